@@ -1,0 +1,279 @@
+//! Listing EC2 resources, and reading from their descriptions how they hang together.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::{Result, bail};
+use futures::future::try_join_all;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::kinds::{self, *};
+use super::{Aws, xml};
+use crate::cloud::{ApiError, Handle, Held, Life, Params, Resource, TagQuery};
+
+const FILTER_VALUE_LIMIT: usize = 200;
+
+pub(super) fn filter(name: &str, values: &[&str]) -> Params {
+    Params::flatten(&json!({"Filter": [{"Name": name, "Value": values}]}))
+}
+
+pub(super) fn is_not_found(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<ApiError>().is_some_and(|error| error.code.ends_with("NotFound"))
+}
+
+impl Aws {
+    /// Every item of a describe, over all its pages. An empty page with a token is not the end.
+    async fn pages(&self, region: &str, action: &str, set: &str, mut params: Params) -> Result<Vec<Value>> {
+        let (mut items, mut tokens) = (Vec::new(), HashSet::new());
+        loop {
+            let page = self.ec2(region, action, &params).await?;
+            items.extend(xml::items(&page, set).into_iter().cloned());
+            let Some(token) = xml::text(&page, "nextToken") else { return Ok(items) };
+            if !tokens.insert(token.clone()) {
+                bail!("{action} in {region} repeats a page token, so its list never ends");
+            }
+            params.set("NextToken", token);
+        }
+    }
+
+    pub(super) async fn describe(&self, region: &str, kind: &Kind, params: &Params) -> Result<Vec<Value>> {
+        let mut params = params.clone();
+        if let Some((_, largest)) = kind.page {
+            params.set("MaxResults", largest.min(1000).to_string());
+        }
+        let set = if *kind == INSTANCE { "reservationSet.instancesSet" } else { kind.set };
+        self.pages(region, kind.describe, set, params).await
+    }
+
+    pub(super) async fn list(&self, region: &str, kind: &Kind, params: &Params) -> Result<Vec<Resource>> {
+        let items = self.describe(region, kind, params).await?;
+        Ok(items.into_iter().filter_map(|item| resource(kind, region, item)).collect())
+    }
+
+    /// Lists by filter, since a describe by id fails as a whole when one id is missing.
+    async fn list_by(&self, region: &str, kind: &Kind, name: &str, values: &[&str]) -> Result<Vec<Resource>> {
+        let mut found = Vec::new();
+        for chunk in values.chunks(FILTER_VALUE_LIMIT) {
+            found.extend(self.list(region, kind, &filter(name, chunk)).await?);
+        }
+        Ok(found)
+    }
+
+    pub(super) async fn list_tagged(
+        &self,
+        region: &str,
+        names: Option<&[String]>,
+        tag: TagQuery<'_>,
+    ) -> Result<Vec<Resource>> {
+        let params = match tag.value {
+            Some(value) => filter(&format!("tag:{}", tag.key), &[value]),
+            None => filter("tag-key", &[tag.key]),
+        };
+        let wanted = |kind: &&Kind| kind.is_taggable() && names.is_none_or(|names| names.iter().any(|n| n == kind.name));
+        let lists = kinds::ALL.into_iter().filter(wanted).map(|kind| self.list(region, kind, &params)).collect_vec();
+        let mut found = try_join_all(lists).await?.concat();
+        self.count_pool_ranges(&mut found).await?;
+        Ok(found)
+    }
+
+    async fn count_pool_ranges(&self, resources: &mut [Resource]) -> Result<()> {
+        for pool in resources.iter_mut().filter(|resource| resource.handle.kind == IPAM_POOL.name) {
+            let params = Params::from_iter([("IpamPoolId", pool.id())]);
+            let ranges = match self.pages(&pool.handle.region, "GetIpamPoolCidrs", "ipamPoolCidrSet", params).await {
+                Err(error) if is_not_found(&error) => Vec::new(),
+                ranges => ranges?,
+            };
+            let provisioned = ranges.iter().filter(|range| range["state"] == "provisioned").count();
+            pool.holds.insert("vpc_ipam_pool_cidr".into(), provisioned);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn read_handles(&self, handles: &[Handle]) -> Result<Vec<Resource>> {
+        let groups = handles.iter().into_group_map_by(|handle| (&handle.region, &handle.kind));
+        let mut found = Vec::new();
+        for ((region, kind), handles) in groups.into_iter().sorted() {
+            let Some(kind) = Kind::named(kind) else { bail!("this version of chaos does not know the type `{kind}`") };
+            let ids = handles.iter().map(|handle| handle.id.as_str()).unique().collect_vec();
+            let mut listed = Vec::new();
+            if *kind == IPAM_ALLOCATION {
+                for pool in handles.iter().filter_map(|handle| handle.source.as_ref()).unique().collect_vec() {
+                    listed.extend(self.allocations(region, pool).await?);
+                }
+            } else if kind.id_filter.is_empty() {
+                listed = self.list(region, kind, &Params::default()).await?;
+            } else {
+                listed = self.list_by(region, kind, kind.id_filter, &ids).await?;
+            }
+            let ids: HashSet<&str> = ids.into_iter().collect();
+            found.extend(listed.into_iter().filter(|resource| ids.contains(resource.id())));
+        }
+        Ok(found)
+    }
+
+    async fn allocations(&self, region: &str, pool: &str) -> Result<Vec<Resource>> {
+        let mut allocations = match self.list(region, &IPAM_ALLOCATION, &Params::from_iter([("IpamPoolId", pool)])).await {
+            Err(error) if is_not_found(&error) => Vec::new(),
+            listed => listed?,
+        };
+        for allocation in &mut allocations {
+            allocation.handle.source = Some(pool.into());
+            allocation.uses.push(pool.into());
+        }
+        Ok(allocations)
+    }
+
+    pub(super) async fn list_surroundings(&self, resources: &[Resource]) -> Result<Vec<Resource>> {
+        let mut found = Vec::new();
+        for (region, resources) in resources.iter().into_group_map_by(|resource| &resource.handle.region) {
+            let ids = |kind: &Kind| resources.iter().filter(|r| r.handle.kind == kind.name).map(|r| r.id()).collect_vec();
+            // Also look around in a foreign VPC that the run has built in.
+            let around = resources.iter().flat_map(|resource| &resource.uses).map(String::as_str);
+            let vpcs = around.filter(|id| Kind::of_id(id) == Some(&VPC)).chain(ids(&VPC)).unique().collect_vec();
+            let mut here = self.list_in_vpcs(region, &vpcs).await?;
+            here.extend(self.list_by(region, &VPC, "dhcp-options-id", &ids(&DHCP_OPTIONS)).await?);
+            if [&IPAM, &IPAM_SCOPE, &IPAM_POOL].into_iter().any(|kind| !ids(kind).is_empty()) {
+                here.extend(self.list(region, &IPAM_SCOPE, &Params::default()).await?);
+                here.extend(self.list(region, &IPAM_POOL, &Params::default()).await?);
+            }
+            for pool in ids(&IPAM_POOL) {
+                here.extend(self.pool_users(region, pool).await?);
+            }
+            note_gateway_users(&mut here);
+            found.extend(here);
+        }
+        Ok(found)
+    }
+
+    async fn list_in_vpcs(&self, region: &str, vpcs: &[&str]) -> Result<Vec<Resource>> {
+        if vpcs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut filters = kinds::ALL.into_iter().filter_map(|kind| Some((kind, kind.vpc_filter?))).collect_vec();
+        filters.extend([(&PEERING, "requester-vpc-info.vpc-id"), (&PEERING, "accepter-vpc-info.vpc-id")]);
+        let lists = filters.into_iter().map(|(kind, name)| self.list_by(region, kind, name, vpcs)).collect_vec();
+        let mut found = try_join_all(lists).await?.concat();
+        found.extend(self.list(region, &EGRESS_GATEWAY, &Params::default()).await?);
+        let vpcs: HashSet<&str> = vpcs.iter().copied().collect();
+        found.retain(|resource| resource.uses.iter().any(|id| vpcs.contains(id.as_str())));
+        Ok(found)
+    }
+
+    /// What holds a range of the pool. A deleted VPC's lingering allocation is no user: it goes with the pool.
+    async fn pool_users(&self, region: &str, pool: &str) -> Result<Vec<Resource>> {
+        let mut users = Vec::new();
+        for allocation in self.allocations(region, pool).await? {
+            let field = |name| xml::text(&allocation.detail, name);
+            let is_ours_to_read = field("resourceOwner").is_none_or(|owner| owner == self.account);
+            let holder = field("resourceId").filter(|_| is_ours_to_read);
+            match holder.as_ref().and_then(|id| Kind::of_id(id).map(|kind| (kind, id))) {
+                Some((kind, id)) => {
+                    let region = field("resourceRegion").unwrap_or_else(|| region.into());
+                    let holders = self.list_by(&region, kind, kind.id_filter, &[id]).await?;
+                    users.extend(holders.into_iter().update(|holder| holder.uses.push(pool.into())));
+                }
+                None => users.push(allocation),
+            }
+        }
+        Ok(users)
+    }
+
+    pub(super) async fn lingering_allocations(&self, deleted: &[Handle]) -> Result<Vec<Held>> {
+        let by_pool = deleted.iter().filter_map(|vpc| Some(((&vpc.region, vpc.source.as_ref()?), vpc)));
+        let mut held = Vec::new();
+        for ((region, pool), holders) in by_pool.into_group_map().into_iter().sorted() {
+            for Resource { detail, .. } in self.allocations(region, pool).await? {
+                if let Some(holder) = holders.iter().find(|holder| detail["resourceId"] == holder.id) {
+                    let range = xml::text(&detail, "cidr").unwrap_or_default();
+                    let what = format!("{range} of {pool}; IPAM frees it by itself in 10 to 30 minutes");
+                    held.push(Held { by: (*holder).clone(), what });
+                }
+            }
+        }
+        Ok(held)
+    }
+}
+
+/// An internet gateway cannot be detached while anything in its VPC has a public address.
+fn note_gateway_users(resources: &mut [Resource]) {
+    let gateways = resources.iter().filter(|resource| resource.handle.kind == INTERNET_GATEWAY.name);
+    let by_vpc: HashMap<String, String> =
+        gateways.filter_map(|gateway| Some((gateway.uses.first()?.clone(), gateway.id().into()))).collect();
+    for resource in resources {
+        let public = ["natGatewayAddressSet.allocationId", "ipAddress", "association.publicIp"];
+        if public.iter().any(|path| xml::text(&resource.detail, path).is_some()) {
+            resource.uses.extend(xml::text(&resource.detail, "vpcId").and_then(|vpc| by_vpc.get(&vpc).cloned()));
+        }
+    }
+}
+
+/// `None` for a tombstone of something deleted.
+fn resource(kind: &Kind, region: &str, detail: Value) -> Option<Resource> {
+    let field = |path: &str| xml::text(&detail, path);
+    let state = ["state", "instanceState.name", "status.code"].into_iter().find_map(field).unwrap_or_default();
+    let life = match state.to_lowercase().as_str() {
+        "deleted" | "terminated" | "delete-complete" => return None,
+        "deleting" | "shutting-down" | "delete-in-progress" => Life::Deleting,
+        "failed" | "rejected" | "expired" if *kind != ENDPOINT => Life::Failed,
+        _ => Life::Alive,
+    };
+    let all = |paths: &[&str]| paths.iter().flat_map(|path| xml::texts(&detail, path)).collect_vec();
+    let tag = |tag: &Value| Some((xml::text(tag, "key")?, xml::text(tag, "value").unwrap_or_default()));
+    let id = field(kind.id_field)?;
+    let mentions = [
+        "ipPermissions.groups.groupId",
+        "ipPermissionsEgress.groups.groupId",
+        "routeSet.gatewayId",
+        "routeSet.natGatewayId",
+        "routeSet.egressOnlyInternetGatewayId",
+        "routeSet.vpcPeeringConnectionId",
+        "routeSet.networkInterfaceId",
+        "routeSet.instanceId",
+    ];
+    let serves: &[&str] = match kind.name {
+        "eip" => &["networkInterfaceId"],
+        _ => &["associationSet.subnetId", "associationSet.gatewayId"],
+    };
+    let mut holds = BTreeMap::new();
+    if *kind == ROUTE_TABLE {
+        let routes = xml::items(&detail, "routeSet").into_iter().filter(|route| route["gatewayId"] != "local");
+        holds.insert("route".into(), routes.count());
+        holds.insert("route_table_association".into(), all(serves).len());
+    }
+    Some(Resource {
+        life,
+        tags: xml::items(&detail, "tagSet").into_iter().filter_map(tag).collect(),
+        part_of: whole_of(kind, &detail),
+        uses: all(kind.uses).iter().map(|id| id_in_arn(id)).collect(),
+        mentions: all(&mentions).into_iter().filter(|other| *other != id).unique().collect(),
+        serves: all(serves),
+        holds,
+        created: ["createTime", "launchTime", "creationTimestamp"]
+            .into_iter()
+            .find_map(|path| humantime::parse_rfc3339_weak(&field(path)?).ok()),
+        handle: Handle { kind: kind.name.into(), id, region: region.into(), source: None },
+        detail,
+    })
+}
+
+fn id_in_arn(arn: &str) -> String {
+    arn.rsplit('/').next().unwrap_or(arn).into()
+}
+
+/// What a resource is a part of, going only by facts that AWS sets and a user cannot.
+fn whole_of(kind: &Kind, detail: &Value) -> Option<String> {
+    let is = |path, value: &str| xml::texts(detail, path).iter().any(|found| found == value);
+    let field = |path| xml::text(detail, path);
+    match kind.name {
+        "security_group" if is("groupName", "default") => field("vpcId"),
+        "route_table" if is("associationSet.main", "true") => field("vpcId"),
+        "network_acl" if is("default", "true") => field("vpcId"),
+        "vpc_ipam_scope" if is("isDefault", "true") => field("ipamArn").map(|arn| id_in_arn(&arn)),
+        "network_interface" if is("requesterManaged", "true") => {
+            let owner = field("description")?.rsplit(' ').next()?.to_owned();
+            Kind::of_id(&owner).map(|_| owner)
+        }
+        "network_interface" if is("attachment.deleteOnTermination", "true") => field("attachment.instanceId"),
+        _ => None,
+    }
+}

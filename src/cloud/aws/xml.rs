@@ -1,0 +1,105 @@
+//! EC2's XML as JSON values: an element of `<item>`s is an array, and every scalar is text.
+
+use anyhow::{Context, Result};
+use quick_xml::escape::partial_escape;
+use roxmltree::{Document, Node};
+use serde_json::Value;
+
+use crate::cloud::Marker;
+
+pub fn parse(body: &[u8]) -> Result<Value> {
+    fn convert(node: Node) -> Value {
+        let mut children = node.children().filter(Node::is_element).peekable();
+        match children.peek().map(|child| child.tag_name().name()) {
+            None => node.text().unwrap_or_default().into(),
+            Some("item") => children.map(convert).collect(),
+            Some(_) => children.map(|child| (child.tag_name().name(), convert(child))).collect(),
+        }
+    }
+    let text = std::str::from_utf8(body).context("the reply is not text")?;
+    Ok(convert(Document::parse(text.trim_start()).context("the reply is not XML")?.root_element()))
+}
+
+/// Writes `<name>…</name>`, or nothing for null.
+pub fn write(out: &mut String, name: &str, value: &Value) {
+    match value {
+        Value::Null => {}
+        Value::Array(items) if items.is_empty() => out.extend(["<", name, "/>"]),
+        _ => {
+            out.extend(["<", name, ">"]);
+            write_content(out, value);
+            out.extend(["</", name, ">"]);
+        }
+    }
+}
+
+pub fn write_content(out: &mut String, value: &Value) {
+    match value {
+        Value::Null => {}
+        Value::Array(items) => items.iter().for_each(|item| write(out, "item", item)),
+        Value::Object(fields) => fields.iter().for_each(|(name, field)| write(out, name, field)),
+        Value::String(text) if text.contains(char::is_control) => {
+            out.push_str(&partial_escape(crate::text::printable(text)));
+        }
+        Value::String(text) => out.push_str(&partial_escape(text.as_str())),
+        scalar => out.push_str(&scalar.to_string()),
+    }
+}
+
+/// Every value at a dotted path, looking into each item of the lists on the way.
+pub fn values<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
+    let spread = |value: &'a Value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let mut found: Vec<&Value> = spread(value).iter().collect();
+    for name in path.split('.') {
+        found = found.into_iter().filter_map(|value| value.get(name)).flat_map(spread).collect();
+    }
+    found.retain(|value| !value.is_null());
+    found
+}
+
+/// Like [`values`], without the empty elements that stand for empty lists.
+pub fn items<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
+    values(value, path).into_iter().filter(|item| item.is_object()).collect()
+}
+
+pub fn texts(value: &Value, path: &str) -> Vec<String> {
+    values(value, path).into_iter().filter_map(Value::as_str).filter(|text| !text.is_empty()).map(Into::into).collect()
+}
+
+pub fn text(value: &Value, path: &str) -> Option<String> {
+    texts(value, path).into_iter().next()
+}
+
+/// The document without the items that `marker` describes, if it has any. The rest stays byte for byte.
+pub fn without(body: &[u8], marker: &Marker) -> Option<String> {
+    let source = std::str::from_utf8(body).ok()?.trim_start();
+    let document = Document::parse(source).ok()?;
+    let says = |node: Node, text: &str| node.children().any(|child| child.text() == Some(text));
+    let marked = |item: &Node| {
+        item.parent().is_some_and(|set| set.tag_name().name() == marker.set)
+            && item.children().any(|field| field.has_tag_name(marker.field) && field.text() == Some(&marker.value))
+            && marker.within.as_ref().is_none_or(|id| item.ancestors().any(|outer| says(outer, id)))
+    };
+    let mut rest = source.to_owned();
+    document.descendants().rev().filter(marked).for_each(|item| rest.replace_range(item.range(), ""));
+    (rest.len() < source.len()).then_some(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_marked_route_is_removed_from_its_own_table_only() {
+        let table = |id| json!({"routeTableId": id, "routeSet": [{"cidr": "0.0.0.0/0"}, {"cidr": "<&>"}]});
+        let mut body = String::new();
+        write(&mut body, "Reply", &json!({"routeTableSet": [table("rtb-1"), table("rtb-2")]}));
+        let marker = Marker { set: "routeSet", field: "cidr", value: "0.0.0.0/0".into(), within: Some("rtb-2".into()) };
+        let rest = without(body.as_bytes(), &marker).unwrap();
+        let routes = texts(&parse(rest.as_bytes()).unwrap(), "routeTableSet.routeSet.cidr");
+        assert_eq!(routes, ["0.0.0.0/0", "<&>", "<&>"]);
+        assert_eq!(without(rest.as_bytes(), &marker), None);
+    }
+}

@@ -1,0 +1,109 @@
+//! Resources as the harness sees them on any cloud, and the tags that say whose they are.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub const RUN_TAG: &str = "chaos:run";
+pub const SCENARIO_TAG: &str = "chaos:scenario";
+pub const EXPIRES_TAG: &str = "chaos:expires";
+pub const KEEP_TAG: &str = "chaos:keep";
+
+/// The tags that only the gateway may write.
+pub fn is_run_tag(key: &str) -> bool {
+    [RUN_TAG, SCENARIO_TAG, EXPIRES_TAG].iter().any(|tag| tag.eq_ignore_ascii_case(key))
+}
+
+/// The values of the run tags. They are fixed per scenario, or a retry's client token would mismatch.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Owner {
+    pub run: String,
+    pub scenario: String,
+    /// RFC 3339.
+    pub expires: String,
+}
+
+impl Owner {
+    pub fn tags(&self) -> [(&'static str, &str); 3] {
+        [(RUN_TAG, &self.run), (SCENARIO_TAG, &self.scenario), (EXPIRES_TAG, &self.expires)]
+    }
+}
+
+/// Enough to find a resource again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Handle {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub id: String,
+    pub region: String,
+    /// What it was drawn from, where that is needed to find it or what it holds: an IPAM pool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Life {
+    #[default]
+    Alive,
+    Deleting,
+    /// A tombstone: it costs nothing, blocks nothing, and the cloud removes it.
+    Failed,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Resource {
+    #[serde(flatten)]
+    pub handle: Handle,
+    pub life: Life,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tags: BTreeMap<String, String>,
+    /// What it came with and goes with: a default group's VPC, a service-made interface's owner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<String>,
+    /// What cannot be deleted while this exists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<String>,
+    /// What it refers to in a rule or route, which can be cut if this resource is the run's too.
+    #[serde(skip)]
+    pub mentions: Vec<String>,
+    /// What would be changed by deleting this, such as a route table's subnets.
+    #[serde(skip)]
+    pub serves: Vec<String>,
+    /// How many routes, associations and the like it holds, by type.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub holds: BTreeMap<String, usize>,
+    #[serde(skip)]
+    pub created: Option<SystemTime>,
+    /// The cloud's own description, for the code that deletes it.
+    #[serde(skip)]
+    pub detail: Value,
+}
+
+impl Resource {
+    pub fn id(&self) -> &str {
+        &self.handle.id
+    }
+
+    pub fn tag(&self, key: &str) -> Option<&str> {
+        self.tags.get(key).map(String::as_str)
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.tags.keys().any(|key| key.eq_ignore_ascii_case(KEEP_TAG))
+    }
+
+    /// A resource in its own right, which costs money or blocks something.
+    pub fn is_standing(&self) -> bool {
+        self.life != Life::Failed && self.part_of.is_none()
+    }
+}
+
+/// Something that a deleted resource still holds, and that the cloud frees by itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Held {
+    pub by: Handle,
+    pub what: String,
+}

@@ -1,0 +1,75 @@
+//! A child and everything that it started: its session, and whatever left the session with its mark.
+
+use std::process::Command;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+
+use super::reaper;
+
+const MARK: &str = "CHAOS_FAMILY";
+
+/// What the marks of all this process's families start with.
+pub static HARNESS_MARK: LazyLock<String> = LazyLock::new(|| format!("{}-", crate::text::random_word(16)));
+
+pub struct Family {
+    pub session: i32,
+    mark: String,
+}
+
+impl Family {
+    pub fn mark(command: &mut Command) -> String {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let mark = format!("{}{}.", *HARNESS_MARK, NEXT.fetch_add(1, Ordering::Relaxed));
+        command.env(MARK, &mark);
+        mark
+    }
+
+    pub fn new(session: i32, mark: String) -> Self {
+        reaper::watch(session);
+        Self { session, mark }
+    }
+
+    /// As a terminal or a CI runner does it.
+    pub fn signal_group(&self, signal: Signal) {
+        let _ = killpg(Pid::from_raw(self.session), signal);
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        end(&[self.session], &self.mark);
+        reaper::forget(self.session);
+    }
+}
+
+/// The processes that have not ended, each with its session. Empty where there is no `/proc`.
+pub fn living() -> impl Iterator<Item = (i32, i32)> {
+    std::fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| {
+        let process: i32 = entry.ok()?.file_name().to_str()?.parse().ok()?;
+        let stat = std::fs::read(format!("/proc/{process}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+        let (state, session) = (fields.next()?, fields.nth(2)?.parse().ok()?);
+        (!matches!(state, "Z" | "X")).then_some((process, session))
+    })
+}
+
+/// Kills until nobody is left, since a member may fork in the meantime.
+pub fn end(sessions: &[i32], mark: &str) {
+    let entry = format!("{MARK}={mark}");
+    let is_marked = |process: i32| {
+        let environment = std::fs::read(format!("/proc/{process}/environ")).unwrap_or_default();
+        environment.split(|byte| *byte == 0).any(|variable| variable.starts_with(entry.as_bytes()))
+    };
+    sessions.iter().for_each(|session| drop(killpg(Pid::from_raw(*session), Signal::SIGKILL)));
+    for _ in 0..500 {
+        let members = living().filter(|(process, session)| sessions.contains(session) || is_marked(*process));
+        if members.filter(|(process, _)| kill(Pid::from_raw(*process), Signal::SIGKILL).is_ok()).count() == 0 {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+}

@@ -1,0 +1,111 @@
+//! Copying a user's program, so that their files and state are never touched.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, bail};
+use regex::Regex;
+use walkdir::{DirEntry, WalkDir};
+
+const FILE_LIMIT: usize = 50_000;
+const SIZE_LIMIT: u64 = 2 << 30;
+const LEFT_OUT: [&str; 6] = [".git", ".terraform", ".terragrunt-cache", "terraform.tfstate.d", ".pulumi", "__pycache__"];
+/// The files in which a relative path may name something that the program needs.
+const REFERRING: [&str; 7] = [".tf", ".tofu", ".tf.json", "Pulumi.yaml", "package.json", "go.mod", "requirements.txt"];
+
+static OUTWARD_PATH: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#""(?:file:|\$\{path\.\w+\}/|\./)?(\.\.(?:/[^"$\n]*)?)["$]|\s(\.\./\S*)"#).expect("the pattern is valid"));
+
+fn is_left_out(entry: &DirEntry) -> bool {
+    let (name, holds) = (entry.file_name().to_string_lossy(), |file: &str| entry.file_type().is_dir() && entry.path().join(file).exists());
+    let is_state = name.contains(".tfstate");
+    // Build caches mark themselves, and so do earlier runs.
+    entry.depth() > 0 && (LEFT_OUT.contains(&&*name) || is_state || holds(crate::journal::MANIFEST) && holds("scenarios") || holds("CACHEDIR.TAG") && !is_dependencies(entry))
+}
+
+/// Installed dependencies are large, and are only read.
+fn is_dependencies(entry: &DirEntry) -> bool {
+    entry.file_type().is_dir() && (entry.file_name() == "node_modules" || entry.path().join("pyvenv.cfg").exists())
+}
+
+/// The copy keeps the whole path, so that `../` means in it what it meant in the original.
+pub fn copy_program(dir: &Path, root: &Path) -> Result<PathBuf> {
+    let copy_of = |path: &Path| root.join(path.strip_prefix("/").unwrap_or(path));
+    let (mut queue, mut done) = (vec![dir.to_owned()], BTreeSet::<PathBuf>::new());
+    let (mut files, mut bytes) = (0, 0);
+    while let Some(start) = queue.pop() {
+        if start.ancestors().any(|above| done.contains(above)) {
+            continue;
+        }
+        std::fs::create_dir_all(copy_of(start.parent().unwrap_or(&start)))?;
+        let is_wanted = |entry: &DirEntry| !is_left_out(entry) && !done.contains(entry.path()) && !root.starts_with(entry.path());
+        // Links are followed, or a tool could write through one into the user's files.
+        let mut walk = WalkDir::new(&start).follow_links(true).into_iter().filter_entry(|entry| entry.depth() == 0 || is_wanted(entry));
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Err(error) if error.depth() > 0 && error.io_error().is_none_or(|io| io.kind() == std::io::ErrorKind::NotFound) => continue,
+                entry => entry?,
+            };
+            let (path, copy) = (entry.path(), copy_of(entry.path()));
+            if is_dependencies(&entry) {
+                let _ = std::os::unix::fs::symlink(path, copy);
+                walk.skip_current_dir();
+            } else if entry.file_type().is_dir() {
+                std::fs::create_dir_all(copy)?;
+            } else if entry.file_type().is_file() {
+                (files, bytes) = (files + 1, bytes + entry.metadata()?.len());
+                if files > FILE_LIMIT || bytes > SIZE_LIMIT {
+                    bail!("{} holds more than the limit of {FILE_LIMIT} files or {} GiB\nhint: give the program a folder of its own", start.display(), SIZE_LIMIT >> 30);
+                }
+                copy_file(path, &copy).with_context(|| format!("cannot copy {}", path.display()))?;
+                queue.extend(outward_paths(path));
+            }
+        }
+        drop(walk);
+        done.insert(start);
+    }
+    // Node looks for packages in every folder above, too.
+    for modules in dir.ancestors().skip(1).map(|above| above.join("node_modules")).filter(|modules| modules.is_dir()) {
+        let _ = std::os::unix::fs::symlink(&modules, copy_of(&modules));
+    }
+    Ok(copy_of(dir))
+}
+
+/// The copy is the tool's to change, even if the original is read-only.
+fn copy_file(from: &Path, to: &Path) -> std::io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    std::fs::copy(from, to)?;
+    std::fs::set_permissions(to, PermissionsExt::from_mode(to.metadata()?.permissions().mode() | 0o200))
+}
+
+fn outward_paths(file: &Path) -> Vec<PathBuf> {
+    let refers = REFERRING.iter().any(|ending| file.to_string_lossy().ends_with(ending));
+    let text = if refers { std::fs::read_to_string(file).unwrap_or_default() } else { String::new() };
+    let written = OUTWARD_PATH.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
+    // `..` is resolved by name: the copy has no links for it to go through.
+    let resolve = |relative: &str| {
+        relative.split('/').fold(file.with_file_name(""), |path, part| match part {
+            ".." => path.parent().unwrap_or(&path).into(),
+            "" | "." => path,
+            name => path.join(name),
+        })
+    };
+    written.map(|found| resolve(found.as_str())).filter(|path| path.exists() && path.parent().is_some()).collect()
+}
+
+/// Copies a tool's own folder, keeping its links.
+pub fn clone_tree(from: &Path, to: &Path) -> Result<()> {
+    for entry in WalkDir::new(from) {
+        let entry = entry?;
+        let copy = to.join(entry.path().strip_prefix(from)?);
+        match entry.file_type() {
+            kind if kind.is_dir() => std::fs::create_dir_all(copy)?,
+            kind if kind.is_symlink() => std::os::unix::fs::symlink(entry.path().read_link()?, copy)?,
+            // Providers are hundreds of megabytes, and never change.
+            _ if entry.file_name().to_string_lossy().starts_with("terraform-provider-") => std::fs::hard_link(entry.path(), copy)?,
+            _ => copy_file(entry.path(), &copy)?,
+        }
+    }
+    Ok(())
+}

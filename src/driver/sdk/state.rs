@@ -1,0 +1,166 @@
+//! The SDK driver's own state, and the plan that leads from it to a description.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value};
+
+use crate::driver::Changes;
+use crate::suite::Declared;
+use crate::suite::catalog::ResourceType;
+use crate::suite::reference::{Expr, Reference};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attributes(pub Map<String, Value>);
+
+impl Attributes {
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.0.get(key).map(crate::text::plain)
+    }
+
+    pub fn choice<T: for<'a> From<&'a str>>(&self, key: &str) -> Option<T> {
+        self.text(key).map(|text| text.as_str().into())
+    }
+
+    pub fn number(&self, key: &str) -> Option<i32> {
+        self.text(key)?.parse().ok()
+    }
+
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        self.0.get(key)?.as_bool()
+    }
+
+    pub fn list(&self, key: &str) -> &[Value] {
+        self.0.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A resource that the driver has made.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub name: String,
+    pub kind: &'static ResourceType,
+    pub id: String,
+    /// As last applied or read.
+    pub attributes: Attributes,
+    pub outputs: Map<String, Value>,
+    /// The names of what it depended on when it was last applied.
+    pub needs: Vec<String>,
+    pub timeouts: IndexMap<String, Duration>,
+    /// Unfinished or failed, and so to be replaced.
+    pub is_tainted: bool,
+}
+
+impl Instance {
+    pub fn value(&self, key: &str) -> Option<Value> {
+        if key == "id" { Some(self.id.as_str().into()) } else { self.attributes.0.get(key).or(self.outputs.get(key)).cloned() }
+    }
+
+    /// Takes in what a read showed.
+    pub fn absorb(&mut self, values: Value) {
+        let Value::Object(values) = values else { return };
+        for (key, value) in values {
+            let is_empty = value.is_null() || value.as_object().is_some_and(Map::is_empty);
+            let can_drift = self.kind.attribute(&key).is_some_and(|attribute| !attribute.replaces);
+            if can_drift && is_empty {
+                self.attributes.0.shift_remove(&key);
+            } else if can_drift && (value != false || self.attributes.0.contains_key(&key)) {
+                self.attributes.0.insert(key, value);
+            } else if !is_empty {
+                self.outputs.insert(key, value);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Store {
+    pub current: std::collections::BTreeMap<String, Instance>,
+    /// Replaced, and not yet deleted.
+    pub deposed: Vec<Instance>,
+}
+
+impl Store {
+    pub fn value(&self, reference: &Reference) -> Option<Value> {
+        self.current.get(&reference.head)?.value(&reference.tail)
+    }
+}
+
+/// An empty map of tags is the same as none.
+pub fn evaluate(resource: &Declared, known: &dyn Fn(&Reference) -> Option<Value>) -> IndexMap<String, Option<Value>> {
+    let written = resource.attributes.iter().filter(|(_, expr)| !matches!(expr, Expr::Map(tags) if tags.is_empty()));
+    written.map(|(key, expr)| (key.clone(), expr.evaluate(known))).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    None,
+    Create,
+    Update,
+    Replace,
+}
+
+pub struct Plan {
+    /// Each after what it needs.
+    pub changes: IndexMap<String, Change>,
+    pub removed: Vec<String>,
+    /// Those of the replaced and removed whose old instance goes last, and not first.
+    pub late: HashSet<String>,
+}
+
+/// `seeds` and all that can be reached from them.
+pub fn closure(seeds: impl IntoIterator<Item = String>, next: impl Fn(&str) -> Vec<String>) -> HashSet<String> {
+    let (mut queue, mut reached) = (Vec::from_iter(seeds), HashSet::new());
+    while let Some(name) = queue.pop() {
+        if reached.insert(name.clone()) {
+            queue.extend(next(&name));
+        }
+    }
+    reached
+}
+
+impl Plan {
+    pub fn new(wanted: &IndexMap<String, Declared>, store: &Store, only: &[String]) -> Self {
+        let old_needs = |name: &str| store.current.get(name).map(|old| old.needs.clone()).unwrap_or_default();
+        let is_targeted = |name: &&String| only.is_empty() || only.contains(name);
+        let removed: Vec<String> = store.current.keys().filter(|name| !wanted.contains_key(*name)).filter(is_targeted).cloned().collect();
+        // What is replaced by creating first keeps all that it needs until then, and so does what stays.
+        let creates_first = wanted.iter().filter(|(_, resource)| resource.create_before_destroy).map(|(name, _)| name.clone());
+        let still_needed = wanted.keys().flat_map(|name| old_needs(name)).filter(|name| !wanted.contains_key(name));
+        let late = closure(creates_first.chain(still_needed), old_needs);
+        let mut plan = Self { changes: IndexMap::new(), removed, late };
+        for name in crate::suite::in_order(wanted, wanted.keys().filter(is_targeted).map(String::as_str)) {
+            let change = store.current.get(name).map_or(Change::Create, |old| plan.change(&wanted[name], old, store));
+            plan.changes.insert(name.into(), change);
+        }
+        plan
+    }
+
+    fn change(&self, resource: &Declared, old: &Instance, store: &Store) -> Change {
+        let is_new = |name: &str| matches!(self.changes.get(name), Some(Change::Create | Change::Replace));
+        let new = evaluate(resource, &|reference| store.value(reference).filter(|_| !is_new(&reference.head)));
+        let differs = |key: &&String| new.get(*key).map_or(true, |value| value.is_none() || value.as_ref() != old.attributes.0.get(*key));
+        let changed: Vec<&String> = new.keys().chain(old.attributes.0.keys()).filter(differs).collect();
+        // What is attached to something that is deleted first cannot wait to be updated.
+        let mut referred = resource.attributes.values().flat_map(Expr::references).map(|reference| &reference.head);
+        let loses_its_base = referred.any(|name| self.changes.get(name) == Some(&Change::Replace) && !self.late.contains(name) && old.needs.contains(name));
+        let is_fixed = |key: &&String| resource.kind.attribute(key).is_none_or(|attribute| attribute.replaces);
+        match () {
+            () if old.is_tainted || old.kind.name != resource.kind.name || loses_its_base || changed.iter().any(is_fixed) => Change::Replace,
+            () if changed.is_empty() => Change::None,
+            () => Change::Update,
+        }
+    }
+
+    /// The resources whose present instance must go.
+    pub fn outgoing(&self) -> impl Iterator<Item = &String> {
+        self.changes.iter().filter(|(_, change)| **change == Change::Replace).map(|(name, _)| name).chain(&self.removed)
+    }
+
+    pub fn summary(&self, store: &Store) -> Changes {
+        let count = |wanted| self.changes.values().filter(|change| **change == wanted).count();
+        let delete = self.removed.len() + store.deposed.len();
+        Changes { create: count(Change::Create), update: count(Change::Update), replace: count(Change::Replace), delete }
+    }
+}

@@ -1,0 +1,188 @@
+//! Terraform 1.0 and later, and OpenTofu, through their real CLIs.
+
+mod generate;
+mod init;
+mod output;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+pub use self::init::sources;
+use self::init::{Template, Templates};
+use super::*;
+
+const STATE: &str = "terraform.tfstate";
+
+/// The operations for which each resource type takes a timeout.
+const TIMEOUTS: [(&str, &[&str]); 11] = [
+    ("subnet", &["create", "delete"]),
+    ("internet_gateway", &["create", "update", "delete"]),
+    ("route_table", &["create", "update", "delete"]),
+    ("route", &["create", "update", "delete"]),
+    ("route_table_association", &["create", "update", "delete"]),
+    ("eip", &["update", "delete"]),
+    ("nat_gateway", &["create", "update", "delete"]),
+    ("security_group", &["create", "delete"]),
+    ("vpc_ipam", &["create", "update", "delete"]),
+    ("vpc_ipam_pool", &["create", "update", "delete"]),
+    ("vpc_ipam_pool_cidr", &["create", "delete"]),
+];
+
+pub struct Terraform {
+    cli: &'static str,
+    templates: Arc<Templates>,
+}
+
+impl Terraform {
+    pub fn named(cli: &'static str) -> Self {
+        Self { cli, templates: Arc::default() }
+    }
+}
+
+#[async_trait]
+impl Driver for Terraform {
+    fn name(&self) -> &'static str {
+        self.cli
+    }
+
+    fn abilities(&self) -> Abilities {
+        let stands_in_for = (self.cli == "tofu").then_some("terraform");
+        Abilities { builds_resources: true, pins_provider: true, stands_in_for, timers: Timers::Plugins }
+    }
+
+    async fn probe(&self) -> Result<String> {
+        let remedy = match self.cli {
+            "tofu" => "install it from https://opentofu.org/docs/intro/install/",
+            _ => "install it from https://developer.hashicorp.com/terraform/install",
+        };
+        let version = version_of(self.cli, &["version"], remedy).await?;
+        anyhow::ensure!(!version.contains(" v0."), "{version} is too old, since chaos needs 1.0 or later; {remedy}");
+        Ok(version)
+    }
+
+    fn objection(&self, _: &Operation, description: &Description) -> Option<String> {
+        description.resources.values().find_map(|resource| {
+            let taken = TIMEOUTS.iter().find(|(kind, _)| *kind == resource.kind.name).map_or(&[][..], |(_, taken)| taken);
+            let operation = resource.timeouts.keys().find(|operation| !taken.contains(&operation.as_str()))?;
+            Some(format!("Terraform's aws_{} takes no {operation} timeout", resource.kind.name))
+        })
+    }
+
+    fn open(&self, workspace: Arc<Workspace>) -> Box<dyn Tool> {
+        let (cli, templates) = (self.cli, self.templates.clone());
+        Box::new(Project { cli, templates, workspace, template: None, dir: PathBuf::new(), description: Description::default(), addresses: Default::default() })
+    }
+}
+
+struct Project {
+    cli: &'static str,
+    templates: Arc<Templates>,
+    workspace: Arc<Workspace>,
+    template: Option<Template>,
+    dir: PathBuf,
+    description: Description,
+    /// For generated configurations, by name. A resource that a step removes may still be in the state.
+    addresses: std::collections::HashMap<String, String>,
+}
+
+impl Project {
+    fn command(&self, args: &[&str]) -> Result<Command> {
+        let mut command = self.workspace.command(self.cli, self.description.program.as_ref())?;
+        command.args(args).arg("-no-color").current_dir(&self.dir);
+        if let Some(template) = self.template.as_ref().filter(|template| !template.profiles.is_empty()) {
+            self.workspace.offer_profiles(&mut command, &template.profiles)?;
+        }
+        Ok(command)
+    }
+
+    fn address<'a>(&'a self, name: &'a str) -> &'a str {
+        self.addresses.get(name).map_or(name, String::as_str)
+    }
+
+    fn variables_file(&self) -> PathBuf {
+        self.workspace.dir().join("chaos.tfvars.json")
+    }
+
+    /// A command that plans, and so takes variables and targets.
+    async fn planning(&self, args: &[&str], only: &[String]) -> Result<(Exit, output::Events)> {
+        let mut command = self.command(args)?;
+        command.args(["-json", "-input=false"]).args(only.iter().map(|name| format!("-target={}", self.address(name))));
+        if let Some(program) = &self.description.program {
+            let files = program.var_files.iter().cloned().chain([self.variables_file()]);
+            command.args(files.map(|file| format!("-var-file={}", file.display()))).args(program.args.iter().map(|arg| &arg.0));
+        }
+        let mut events = output::Events::default();
+        let exit = self.workspace.run_reading(command, |line| events.read(line, &self.workspace)).await?;
+        Ok((exit, events))
+    }
+
+    async fn edit_state(&self, args: &[&str], name: &str) -> Result<Attempt> {
+        let mut command = self.command(args)?;
+        command.arg("--").arg(self.address(name));
+        let exit = self.workspace.run(command).await?;
+        Ok(if exit.is_success() { Attempt::Succeeded } else { Attempt::Failed(exit.explanation()) })
+    }
+}
+
+/// Flags that would send state or the working folder somewhere outside the copy.
+fn check_args(program: &Program) -> Result<()> {
+    let leads_outside = |arg: &&crate::suite::Text| ["state", "backup", "out", "chdir", "generate-config-out"].iter().any(|flag| arg.trim_start_matches('-').starts_with(flag) && arg.starts_with('-'));
+    program.args.iter().find(leads_outside).map_or(Ok(()), |arg| Err(anyhow::anyhow!("`{arg}` cannot be among a program's args: chaos keeps all state in its own copy")))
+}
+
+#[async_trait]
+impl Tool for Project {
+    async fn prepare(&mut self, description: &Description) -> Result<()> {
+        description.program.as_ref().map(check_args).transpose()?;
+        let template = self.templates.get(self.cli, &self.workspace, description.program.as_ref()).await?;
+        if self.template.as_ref().is_none_or(|current| current.root != template.root) {
+            let root = self.workspace.dir().join(crate::text::random_word(4));
+            scratch::clone_tree(&template.root, &root).context("cannot copy the initialised program")?;
+            let before = std::mem::replace(&mut self.dir, root.join(&template.inside)).join(STATE);
+            if self.template.replace(template).is_some() && before.exists() {
+                std::fs::rename(before, self.dir.join(STATE))?;
+            }
+        }
+        let site = &self.workspace.site;
+        if description.program.is_some() {
+            std::fs::write(self.variables_file(), serde_json::to_vec(&description.vars)?)?;
+        } else {
+            let configuration = generate::configuration(&description.resources, &site.region, site.provider.1.as_deref());
+            std::fs::write(self.dir.join(init::GENERATED), serde_json::to_vec_pretty(&configuration)?)?;
+            self.addresses.extend(description.resources.iter().map(|(name, resource)| (name.clone(), generate::address(name, resource))));
+        }
+        self.description = description.clone();
+        Ok(())
+    }
+
+    async fn run(&mut self, operation: &Operation) -> Result<Attempt> {
+        let (exit, events) = match operation {
+            Operation::Apply { only } => self.planning(&["apply", "-auto-approve"], only).await?,
+            Operation::Destroy { only, refresh } => {
+                self.planning(&["destroy", "-auto-approve", &format!("-refresh={}", refresh.unwrap_or(true))], only).await?
+            }
+            Operation::Refresh => self.planning(&["apply", "-auto-approve", "-refresh-only"], &[]).await?,
+            Operation::Plan => self.planning(&["plan"], &[]).await?,
+            Operation::Taint(name) => return self.edit_state(&["taint"], name).await,
+            Operation::Forget(name) => return self.edit_state(&["state", "rm"], name).await,
+        };
+        Ok(match operation {
+            _ if !exit.is_success() => events.failure(&exit),
+            Operation::Plan => Attempt::Planned(events.changes),
+            _ => Attempt::Succeeded,
+        })
+    }
+
+    async fn state(&mut self) -> Result<Option<State>> {
+        output::state(&self.dir.join(STATE), self.description.program.is_none()).map(Some)
+    }
+
+    async fn recover(&mut self) -> Result<()> {
+        // The lock itself went with the process; this is only its note.
+        let _ = std::fs::remove_file(self.dir.join(format!(".{STATE}.lock.info")));
+        Ok(())
+    }
+}

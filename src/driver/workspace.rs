@@ -1,0 +1,149 @@
+//! What the harness lends a tool for one scenario.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use super::log::Log;
+use super::{Exit, Program, environment, process, scratch};
+use crate::clock::Clock;
+use crate::journal::{Event, Journal};
+use crate::suite::Signal;
+
+/// Where a tool runs.
+#[derive(Clone)]
+pub(crate) struct Site {
+    /// The scenario's scratch folder.
+    pub dir: PathBuf,
+    /// The run's, for what scenarios share.
+    pub shared: PathBuf,
+    pub gateway: SocketAddr,
+    /// The gateway's certificate.
+    pub authority: String,
+    pub credentials: Vec<(String, String)>,
+    /// The cloud's provider, and the version to use.
+    pub provider: (&'static str, Option<String>),
+    pub region: String,
+    pub clock: Clock,
+    /// Where operations are recorded. What the harness makes for itself is not.
+    pub journal: Option<Arc<Journal>>,
+}
+
+/// What the tool is doing, for whoever must know whether it is idle.
+#[derive(Default)]
+pub(crate) struct Activity {
+    /// The session of the command that is running, or 0.
+    pub session: AtomicI32,
+    /// The session of a plugin that is kept running between commands, or 0.
+    pub plugin_session: AtomicI32,
+    pub open_operations: AtomicUsize,
+}
+
+/// A scratch folder, an environment that leads to the gateway, and supervision of processes.
+pub struct Workspace {
+    pub(crate) site: Site,
+    pub(crate) activity: Arc<Activity>,
+    /// The signals sent during the present attempt.
+    pub(crate) signals: watch::Sender<Vec<Signal>>,
+    log: Mutex<Log>,
+    routing: OnceLock<Vec<(OsString, OsString)>>,
+    started: Mutex<HashMap<(String, String), f64>>,
+}
+
+impl Workspace {
+    pub(crate) fn new(site: Site) -> Arc<Self> {
+        let signals = watch::Sender::default();
+        Arc::new(Self { site, activity: Arc::default(), signals, log: Mutex::default(), routing: OnceLock::new(), started: Mutex::default() })
+    }
+
+    /// A folder of the scenario's own, removed when it ends.
+    pub fn dir(&self) -> &Path {
+        &self.site.dir
+    }
+
+    /// Copies a program, with what it reaches through `../`, and returns the copy's folder.
+    pub fn copy(&self, program: &Program) -> Result<PathBuf> {
+        scratch::copy_program(&program.dir, &self.site.dir.join("copy"))
+    }
+
+    /// A command with the user's environment and `program`'s, that can reach only the gateway.
+    pub fn command(&self, executable: impl AsRef<OsStr>, program: Option<&Program>) -> Result<Command> {
+        if self.routing.get().is_none() {
+            std::fs::create_dir_all(self.site.dir.join("tmp"))?;
+            let _ = self.routing.set(environment::routing(self.site.gateway, &self.site.authority, &self.site.dir)?);
+        }
+        let mut command = Command::new(executable);
+        command.env_clear().envs(environment::inherited()).envs(environment::QUIET).current_dir(&self.site.dir);
+        // What a killed tool leaves in its temporary folder goes with the scratch folder. Plugins put
+        // sockets there, whose paths must stay short.
+        if self.site.dir.as_os_str().len() < 70 {
+            command.env("TMPDIR", self.site.dir.join("tmp"));
+        }
+        command.envs(self.site.credentials.iter().cloned());
+        command.envs(program.into_iter().flat_map(|program| &program.env).map(|(name, value)| (name, &value.0)));
+        command.envs(self.routing.get().into_iter().flatten().cloned());
+        Ok(command)
+    }
+
+    /// Runs a command to its end, passing on the step's signals. Nothing that it starts outlives it.
+    pub async fn run(&self, command: Command) -> Result<Exit> {
+        self.run_reading(command, |line| Some(line.into())).await
+    }
+
+    /// Like [`Self::run`]. `read` sees each line of standard output, and returns what to log for it.
+    pub async fn run_reading(&self, command: Command, read: impl FnMut(&str) -> Option<String> + Send) -> Result<Exit> {
+        process::run(self, command, read).await
+    }
+
+    /// Adds a line to the step's log.
+    pub fn log(&self, line: &str) {
+        self.log.lock().line(line);
+    }
+
+    /// Notes that the tool has begun to `create`, `update` or `delete` a resource, for its duration in reports.
+    pub fn operation_started(&self, address: &str, action: &str) {
+        let mut started = self.started.lock();
+        started.insert((address.into(), action.into()), self.site.clock.now().as_secs_f64());
+        self.activity.open_operations.store(started.len(), SeqCst);
+    }
+
+    /// The counterpart of [`Self::operation_started`].
+    pub fn operation_ended(&self, address: &str, action: &str, succeeded: bool) {
+        let mut open = self.started.lock();
+        let started = open.remove(&(address.into(), action.into()));
+        self.activity.open_operations.store(open.len(), SeqCst);
+        if let Some((journal, started)) = self.site.journal.as_ref().zip(started).filter(|_| action != "read") {
+            journal.append(Event::Operation { address: address.into(), action: action.into(), started, succeeded });
+        }
+    }
+
+    pub(crate) fn log_to(&self, path: PathBuf) {
+        *self.log.lock() = Log::at(path);
+    }
+
+    /// Forgets the attempt's signals, and closes the operations that it left open.
+    pub(crate) fn end_attempt(&self) {
+        self.signals.send_replace(Vec::new());
+        let open: Vec<_> = self.started.lock().keys().cloned().collect();
+        open.iter().for_each(|(address, action)| self.operation_ended(address, action, false));
+    }
+
+    /// The names of profiles that a program may ask for. Each leads to the throwaway key.
+    pub(crate) fn offer_profiles(&self, command: &mut Command, names: &[String]) -> Result<()> {
+        let value = |name: &str| self.site.credentials.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value);
+        let (key, secret) = (value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"));
+        let profile = |name: &String| format!("[{name}]\naws_access_key_id = {key}\naws_secret_access_key = {secret}\n");
+        let path = self.site.dir.join("profiles");
+        std::fs::write(&path, names.iter().map(profile).collect::<String>())?;
+        command.env("AWS_SHARED_CREDENTIALS_FILE", path);
+        Ok(())
+    }
+}

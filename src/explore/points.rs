@@ -1,0 +1,83 @@
+//! The places in a clean run where a fault could strike, with equivalent ones taken together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::cloud::{Call, unnumbered};
+use crate::journal::{self, CallRecord, Entry};
+use crate::suite::Text;
+
+/// How many of the reads that follow a write are tried.
+const READS: usize = 3;
+
+pub struct Point {
+    /// From 1.
+    pub step: usize,
+    pub action: String,
+    /// What tells it from other calls of its name in the step, if there are any.
+    pub label: String,
+    pub conditions: IndexMap<String, Text>,
+    pub skip: u64,
+    pub creates: bool,
+    pub has_token: bool,
+    /// Reads that would show what it made: their action, and how many of that action come before.
+    pub hideable: Vec<(String, u64)>,
+    /// Likewise for reads that had been made before, and so have an answer to repeat.
+    pub repeated: Vec<(String, u64)>,
+}
+
+/// Calls with the same parameter names and switches do the same kind of thing: twenty subnets are one.
+fn shape(call: &Call) -> BTreeSet<(String, String)> {
+    let is_telling = |name: &str| !name.to_lowercase().starts_with("tag") && !matches!(name, "ClientToken" | "Description" | "AvailabilityZone");
+    let value = |value: &str| if matches!(value, "true" | "false") { value.into() } else { "*".into() };
+    call.params.iter().filter(|(name, _)| is_telling(name)).map(|(name, own)| (unnumbered(name), value(own))).collect()
+}
+
+/// In an order that does not depend on the order of parallel calls.
+pub fn points(entries: &[Entry]) -> Vec<Point> {
+    let calls = journal::calls(entries).filter(|call| !call.by_harness).collect_vec();
+    let mut by_action: BTreeMap<(usize, &str), Vec<(usize, BTreeSet<(String, String)>)>> = BTreeMap::new();
+    for (position, call) in calls.iter().enumerate().filter(|(_, call)| call.call.write && call.took_effect == Some(true) && call.call.service != "sts") {
+        by_action.entry((call.step, &call.call.action)).or_default().push((position, shape(&call.call)));
+    }
+    let mut points = Vec::new();
+    for all in by_action.values() {
+        for (position, own) in all.iter().unique_by(|(_, shape)| shape).sorted_by_key(|(_, shape)| shape) {
+            let distinct = own.iter().filter(|entry| !all.iter().all(|(_, other)| other.contains(entry))).collect_vec();
+            let earlier = all.iter().filter(|(before, other)| before < position && distinct.iter().all(|entry| other.contains(entry)));
+            let name = |(name, value): &&(String, String)| if value == "*" { name.clone() } else { format!("{name}={value}") };
+            let has_siblings = all.iter().any(|(_, other)| other != own);
+            let (call, (before, after)) = (calls[*position], calls.split_at(*position));
+            let reads = after.iter().filter(|read| read.step == call.step && !read.call.write && is_about(read, call));
+            let reads = reads.copied().collect_vec();
+            points.push(Point {
+                step: call.step,
+                action: call.call.action.clone(),
+                label: if has_siblings && distinct.is_empty() { "plain".into() } else { distinct.iter().map(name).join(", ") },
+                conditions: distinct.iter().map(|(name, value)| (name.clone(), Text(value.clone()))).collect(),
+                skip: earlier.count() as u64,
+                creates: !call.created.is_empty(),
+                has_token: call.call.params.get("ClientToken").is_some(),
+                hideable: numbered(reads.iter().filter(|_| call.made.is_some())),
+                repeated: numbered(reads.iter().filter(|read| before.iter().any(|earlier| earlier.call == read.call))),
+            });
+        }
+    }
+    points
+}
+
+/// Whether a read names what a write made or changed.
+fn is_about(read: &CallRecord, write: &CallRecord) -> bool {
+    let is_subject = |id: &str| match &write.made {
+        Some(made) => made == id,
+        None => write.call.params.iter().any(|(name, value)| name.contains("Id") && value == id),
+    };
+    read.call.params.iter().any(|(_, value)| is_subject(value))
+}
+
+fn numbered<'a>(reads: impl Iterator<Item = &'a &'a CallRecord>) -> Vec<(String, u64)> {
+    let actions = reads.take(READS).map(|read| read.call.action.clone()).collect_vec();
+    (0..).zip(&actions).map(|(index, action)| (action.clone(), actions[..index].iter().filter(|earlier| *earlier == action).count() as u64)).collect()
+}

@@ -1,0 +1,83 @@
+//! What is happening now: a bar with an estimate on a terminal, and plain lines elsewhere.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use console::style;
+use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
+use parking_lot::Mutex;
+
+use crate::journal::{self, Planned};
+use crate::judge::{Status, judge};
+use crate::runner::Observer;
+use crate::text::{one_line, seconds};
+
+pub struct Progress {
+    out: PathBuf,
+    is_quiet: bool,
+    bar: ProgressBar,
+    running: Mutex<BTreeMap<String, String>>,
+}
+
+impl Progress {
+    pub fn new(out: PathBuf, is_quiet: bool) -> Self {
+        let is_live = !is_quiet && std::env::var_os("CI").is_none();
+        let bar = if is_live { ProgressBar::new(0) } else { ProgressBar::hidden() };
+        bar.set_length(0);
+        bar.set_style(ProgressStyle::with_template("{spinner} {pos}/{len} in {elapsed}, about {eta} left\n{msg}").unwrap_or(ProgressStyle::default_spinner()));
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(150));
+        }
+        Self { out, is_quiet, bar, running: Mutex::default() }
+    }
+
+    pub fn expect(&self, more: usize) {
+        self.bar.inc_length(more as u64);
+    }
+
+    pub fn say(&self, line: &str) {
+        if !self.is_quiet {
+            self.bar.suspend(|| super::say(line));
+        }
+    }
+
+    pub fn close(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    fn show_running(&self, change: impl FnOnce(&mut BTreeMap<String, String>)) {
+        let mut running = self.running.lock();
+        change(&mut running);
+        self.bar.set_message(running.iter().take(8).map(|(title, what)| format!("  {}: {what}", one_line(title))).join("\n"));
+    }
+}
+
+impl Observer for Progress {
+    fn doing(&self, scenario: &Planned, what: &str) {
+        tracing::info!("{}: {what}", one_line(&scenario.title()));
+        self.show_running(|running| drop(running.insert(scenario.title(), what.into())));
+    }
+
+    fn finished(&self, scenario: &Planned) {
+        self.show_running(|running| drop(running.remove(&scenario.title())));
+        self.bar.inc(1);
+        if self.is_quiet {
+            return;
+        }
+        let verdict = judge(scenario, &journal::read(&self.out.join(&scenario.folder)).unwrap_or_default());
+        let word = format!("{:9}", verdict.outcome.map_or(verdict.status.to_string(), |outcome| outcome.to_string()));
+        let word = match verdict.status {
+            Status::Passed => style(word).green(),
+            Status::Skipped => style(word).dim(),
+            Status::Failed | Status::Error => style(word).red().bold(),
+        };
+        let (done, total) = (self.bar.position(), self.bar.length().unwrap_or_default());
+        let mut note = if verdict.status == Status::Skipped { verdict.reason.clone().unwrap_or_default() } else { super::terminal::timing(&verdict) };
+        if scenario.trial.is_some() && self.bar.is_hidden() && done < total {
+            note += &format!("; about {} left", seconds(self.bar.elapsed().as_secs_f64() / done as f64 * (total - done) as f64));
+        }
+        self.say(&format!("[{done}/{total}] {word} {} ({})", one_line(&scenario.title()), one_line(&note)));
+    }
+}

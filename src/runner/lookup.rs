@@ -1,0 +1,79 @@
+//! What a running scenario's references stand for.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use crate::cloud::Owner;
+use crate::driver::State;
+use crate::suite::reference::{Reference, references};
+use crate::suite::{After, Draft, ResourceSpec, Scenario, Short, Text, mentioned};
+
+#[derive(Default)]
+pub struct Known {
+    pub owner: Owner,
+    pub region: String,
+    /// What the harness made: `given`, and what `call` steps saved.
+    pub made: State,
+    pub tool: State,
+    /// A reference keeps its last value once its resource is gone, or the final destroy could not run.
+    remembered: HashMap<String, Value>,
+}
+
+impl Known {
+    pub fn new(owner: Owner, region: String) -> Self {
+        Self { owner, region, ..Self::default() }
+    }
+
+    pub fn lookup(&mut self, reference: &Reference) -> Result<Option<Value>> {
+        let path = format!("{}.{}", reference.head, reference.tail);
+        let value = match path.as_str() {
+            "run.id" => json!(self.owner.run),
+            "run.region" => json!(self.region),
+            "scenario.id" => json!(self.owner.scenario),
+            _ if reference.head == "env" => json!(std::env::var(&reference.tail).with_context(|| format!("{reference} is not set"))?),
+            _ => {
+                let current = self.made.lookup(&path).or_else(|| self.tool.lookup(&path));
+                current.or_else(|| self.remembered.get(&path).cloned()).with_context(|| {
+                    let addresses = self.tool.resources.iter().map(|(address, _)| address.as_str());
+                    let address = path.rsplit_once('.').map_or(path.as_str(), |(address, _)| address);
+                    format!("{reference} is not in the tool's state at this point\nhint: {}", crate::text::suggest(address, addresses))
+                })?
+            }
+        };
+        self.remembered.insert(path, value.clone());
+        Ok(Some(value))
+    }
+
+    /// Fills in the references in a selector's conditions.
+    pub fn resolve(&mut self, draft: &Draft, conditions: &mut IndexMap<String, Text>, after: &mut Option<Short<After>>) -> Result<()> {
+        for glob in conditions.values_mut().chain(after.iter_mut().flat_map(|after| after.0.conditions.values_mut())) {
+            *glob = draft.resolve_text(glob, &mut |reference| self.lookup(reference))?;
+        }
+        Ok(())
+    }
+}
+
+/// The part of `given` that a scenario refers to, with all that is connected to it: a pool needs its range.
+pub fn needed_given(given: &IndexMap<String, ResourceSpec>, draft: &Draft, scenario: &Scenario) -> IndexMap<String, ResourceSpec> {
+    let written = json!([draft.vars, scenario.steps, scenario.faults]);
+    let mut names: BTreeSet<String> = references(&written).into_iter().map(|reference| reference.head).collect();
+    names.extend(draft.resources.values().flat_map(mentioned));
+    let programs = json!(draft.programs).to_string();
+    names.extend(given.keys().filter(|name| programs.contains(&format!("${{{name}."))).cloned());
+    names.retain(|name| given.contains_key(name));
+    loop {
+        let before = names.len();
+        for (name, spec) in given {
+            let linked: Vec<String> = mentioned(spec).into_iter().filter(|other| given.contains_key(other)).chain([name.clone()]).collect();
+            if linked.iter().any(|other| names.contains(other)) {
+                names.extend(linked);
+            }
+        }
+        if names.len() == before {
+            return given.iter().filter(|(name, _)| names.contains(*name)).map(|(name, spec)| (name.clone(), spec.clone())).collect();
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! One scenario from its first step to its last.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::lookup::{Known, needed_given};
+use super::plan::{operation, program_keys};
+use super::{Hindrance, Job, Run};
+use crate::clock::{Clock, Mode};
+use crate::cloud::{Allow, Cloud, Grant, Owner, Session};
+use crate::driver::{self, Attempt, Description, Operation, Site, Timers, Tool, Workspace};
+use crate::gateway::{Gateway, Pace, Setup};
+use crate::journal::{self, Event, Header, Journal, RuleId};
+use crate::judge::{CANCELLED, entries_of, judge_step};
+use crate::platform::{self, Embedding};
+use crate::sim::Settings;
+use crate::suite::{Draft, FindingKind, Inject, Outcome, Step};
+
+/// For installing providers and modules, and for reading a tool's state, in real time.
+pub(super) const CHORE_LIMIT: Duration = Duration::from_secs(15 * 60);
+/// How long before its expiry a scenario is stopped, so that it is gone by then.
+const TEARDOWN_TIME: Duration = Duration::from_secs(45 * 60);
+
+pub(super) struct Execution {
+    pub run: Arc<Run>,
+    pub job: Job,
+    pub clock: Clock,
+    pub journal: Arc<Journal>,
+    pub cloud: Arc<dyn Cloud>,
+    pub session: Arc<dyn Session>,
+    pub gateway: Gateway,
+    pub workspace: Arc<Workspace>,
+    pub tool: Box<dyn Tool>,
+    pub draft: Draft,
+    pub known: Known,
+    /// Cancelled with the run, or when the scenario is about to expire.
+    pub stop: CancellationToken,
+    /// Whether the tool has run since its last full destroy.
+    pub needs_destroy: bool,
+    /// Last, so that it outlives the tool.
+    _scratch: tempfile::TempDir,
+}
+
+pub async fn run(run: Arc<Run>, job: Job) {
+    let (clock, now) = (Clock::new(job.clock), SystemTime::now());
+    let owner = Owner { run: run.id.clone(), scenario: crate::text::random_word(8), expires: humantime::format_rfc3339_seconds(now + run.ttl).to_string() };
+    let header = Header {
+        version: journal::VERSION,
+        owner: owner.clone(),
+        started: humantime::format_rfc3339_millis(now).to_string(),
+        region: job.region.clone(),
+        clock: job.clock,
+        is_embedded: run.account.is_none(),
+        scenario: job.scenario.outline(),
+    };
+    let journal = match Journal::create(&run.out.join(&job.planned.folder), header, clock.clone()) {
+        Ok(journal) => Arc::new(journal),
+        Err(error) => return tracing::error!("{error:#}"),
+    };
+    let is_cancelled = run.cancel.gently.is_cancelled();
+    let result = match job.hindrance.clone().or(is_cancelled.then(|| Hindrance::Skip(CANCELLED.into()))) {
+        Some(Hindrance::Skip(reason)) => return journal.append(Event::Skipped { reason }),
+        Some(Hindrance::Error(message)) => Err(anyhow!(message)),
+        None => match Execution::new(run, job, owner, clock, journal.clone()).await {
+            Ok(execution) => Ok(execution.play().await),
+            Err(error) => Err(error),
+        },
+    };
+    if let Err(error) = &result {
+        journal.append(Event::Error { message: format!("{error:#}") });
+    }
+    journal.append(Event::End { cancelled: result.unwrap_or(false) });
+    journal.failure().inspect(|failure| tracing::error!("{failure}"));
+}
+
+impl Execution {
+    async fn new(run: Arc<Run>, job: Job, owner: Owner, clock: Clock, journal: Arc<Journal>) -> Result<Self> {
+        let platform = platform::of(&job.suite);
+        let seed = run.seed.wrapping_add(job.planned.repeat.map_or(0, |repeat| u64::from(repeat) - 1));
+        let (cloud, pace) = match &run.account {
+            Some(account) => (account.cloud.clone(), Pace::Others),
+            None => {
+                let sims = || job.suite.sim.iter().chain(&job.scenario.sim);
+                let timings = sims().flat_map(|sim| &sim.timings).map(|(name, span)| (name.clone(), span.0)).collect();
+                let quotas = sims().flat_map(|sim| sim.quotas.clone()).collect();
+                let Embedding { cloud, embedded } = (platform.embed)(Settings { seed, timings, quotas, ..Settings::default() }, clock.clone())?;
+                let is_paced = job.clock == Mode::Skip && job.driver.abilities().timers != Timers::Shared;
+                (cloud, if is_paced { Pace::Skip(Arc::new(move |is_watched| embedded.next_change(is_watched))) } else { Pace::Others })
+            }
+        };
+        let allow = Allow { patterns: run.allow.clone(), untracked: run.account.is_none() };
+        let session = cloud.clone().open(Grant { owner: owner.clone(), region: job.region.clone(), allow: allow.clone() });
+        let gateway = Gateway::start(Setup {
+            session: session.clone(),
+            journal: journal.clone(),
+            authority: run.authority.clone(),
+            clock: clock.clone(),
+            owner: owner.clone(),
+            remembers_reads: job.scenario.all_faults().any(|fault| fault.inject == Inject::Stale),
+            allow,
+            seed,
+            pace,
+        });
+        let (gateway, scratch) = (gateway.await?, tempfile::Builder::new().prefix("s").tempdir_in(&run.scratch)?);
+        let workspace = Workspace::new(Site {
+            dir: scratch.path().into(),
+            shared: run.scratch.path().into(),
+            gateway: gateway.address,
+            authority: run.authority.pem(),
+            credentials: session.environment(),
+            provider: (platform.provider, job.planned.provider.clone()),
+            region: job.region.clone(),
+            clock: clock.clone(),
+            journal: Some(journal.clone()),
+        });
+        Ok(Self {
+            tool: job.driver.open(workspace.clone()),
+            draft: job.draft.clone(),
+            known: Known::new(owner, job.region.clone()),
+            stop: run.cancel.gently.child_token(),
+            needs_destroy: false,
+            _scratch: scratch,
+            run,
+            job,
+            clock,
+            journal,
+            cloud,
+            session,
+            gateway,
+            workspace,
+        })
+    }
+
+    pub fn note_error(&self, error: &anyhow::Error) {
+        self.journal.append(Event::Error { message: format!("{error:#}") });
+    }
+
+    /// Returns whether the run's cancellation cut it short.
+    async fn play(mut self) -> bool {
+        let (run, stop, journal) = (self.run.clone(), self.stop.clone(), self.journal.clone());
+        let expire = async {
+            // An embedded cloud is gone with its scenario, so nothing in it can expire.
+            if run.account.is_some() {
+                tokio::time::sleep(run.ttl - TEARDOWN_TIME.min(run.ttl / 4)).await;
+                journal.append(Event::Error { message: "it was stopped so that it is gone before it expires; raise --ttl".into() });
+                stop.cancel();
+            }
+            std::future::pending().await
+        };
+        let result = tokio::select! { result = self.written_steps() => result, never = expire => never };
+        let is_cancelled = run.cancel.gently.is_cancelled();
+        let took_shortcut = result.unwrap_or_else(|error| {
+            if !is_cancelled {
+                self.note_error(&error);
+            }
+            false
+        });
+        if !took_shortcut {
+            self.tear_down().await;
+        }
+        is_cancelled
+    }
+
+    /// Returns whether a shortcut left the rest out.
+    async fn written_steps(&mut self) -> Result<bool> {
+        self.make_given().await.context("cannot make what is listed under `given`")?;
+        for (number, step) in (1..).zip(self.job.scenario.steps.clone()) {
+            if self.stop.is_cancelled() {
+                break;
+            }
+            self.step(number, &step).await?;
+            let (has_missed, is_known) = self.journal.view(|entries| {
+                let findings = judge_step(&step, number, entries_of(entries, number));
+                let has_missed = findings.iter().any(|finding| finding.kind == FindingKind::Expectation);
+                (has_missed, findings.is_empty() && self.job.shortcut.as_ref().is_some_and(|shortcut| shortcut(entries, number)))
+            });
+            if has_missed || is_known {
+                return Ok(is_known);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn make_given(&mut self) -> Result<()> {
+        let needed = needed_given(&self.job.suite.given, &self.draft, &self.job.scenario);
+        if needed.is_empty() {
+            return Ok(());
+        }
+        self.run.observer.doing(&self.job.planned, "given");
+        let resources = self.draft.declare(&needed, &mut |reference| self.known.lookup(reference))?;
+        let mut maker = driver::for_given().open(Workspace::new(Site { journal: None, ..self.workspace.site.clone() }));
+        maker.prepare(&Description { resources, ..Description::default() }).await?;
+        let attempt = self.stop.run_until_cancelled(maker.run(&Operation::Apply { only: Vec::new() })).await;
+        self.gateway.end_attempt().await;
+        if let Some(Attempt::Failed(error)) = attempt.transpose()? {
+            bail!(error);
+        }
+        self.known.made = maker.state().await?.unwrap_or_default();
+        Ok(())
+    }
+
+    pub async fn step(&mut self, number: usize, step: &Step) -> Result<()> {
+        let (operation, written) = (operation(step), self.job.scenario.steps.len());
+        self.run.observer.doing(&self.job.planned, &if number > written { "final destroy".into() } else { format!("{} ({number}/{written})", step.verb) });
+        self.workspace.log_to(self.run.out.join(&self.job.planned.folder).join(format!("step-{number}.log")));
+        self.draft.apply(step);
+        // The added destroy uses the last description that could be prepared.
+        if operation.is_some() && number <= written {
+            self.prepare(number).await?;
+        }
+        self.arm(number, step)?;
+        self.journal.append(Event::StepStarted { step: number });
+        let result = match &operation {
+            Some(operation) => {
+                self.needs_destroy = true;
+                self.run_tool(number, step, operation).await
+            }
+            None => self.harness_step(number, step).await,
+        };
+        self.journal.append(Event::StepEnded { step: number });
+        self.gateway.begin_step(number, Vec::new(), None);
+        self.needs_destroy &= !step.is_full_destroy() || self.stop.is_cancelled();
+        let observed = self.observe(number, step).await;
+        result.and(observed)
+    }
+
+    async fn prepare(&mut self, number: usize) -> Result<()> {
+        self.gateway.begin_step(number, Vec::new(), None);
+        let description = self.draft.describe(&program_keys(&*self.job.driver), &mut |reference| self.known.lookup(reference))?;
+        let prepared = self.gateway.while_installing(tokio::time::timeout(CHORE_LIMIT, self.tool.prepare(&description)));
+        self.stop.run_until_cancelled(prepared).await.context("cancelled")?.context("preparing the program took too long")?
+    }
+
+    /// Hands the gateway the step's rules, then the scenario's.
+    fn arm(&mut self, number: usize, step: &Step) -> Result<()> {
+        let own = step.faults.iter().enumerate().map(|(index, fault)| (RuleId { step: Some(number), index }, fault.clone()));
+        let shared = self.job.scenario.faults.iter().enumerate().map(|(index, fault)| (RuleId { step: None, index }, fault.clone()));
+        let is_alive = |steps: &[usize]| number <= self.job.scenario.steps.len() && (steps.is_empty() || steps.contains(&number));
+        let mut faults = Vec::new();
+        for (id, mut fault) in own.chain(shared.filter(|(_, fault)| is_alive(&fault.steps))) {
+            match self.known.resolve(&self.draft, &mut fault.conditions, &mut fault.after) {
+                Ok(()) => faults.push((id, fault)),
+                // A scenario's rule may name something that only a later step makes.
+                Err(_) if id.step.is_none() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let mut interrupt = step.interrupt.clone();
+        if let Some(interrupt) = &mut interrupt {
+            self.known.resolve(&self.draft, &mut interrupt.conditions, &mut interrupt.after)?;
+        }
+        self.gateway.begin_step(number, faults, interrupt);
+        Ok(())
+    }
+
+    async fn harness_step(&mut self, number: usize, step: &Step) -> Result<()> {
+        let error = match &step.action {
+            Some(action) => self.call(action, step).await?,
+            None => {
+                let wait = self.clock.sleep(step.wait.map(|wait| wait.0).unwrap_or_default());
+                self.stop.run_until_cancelled(self.clock.drive(wait)).await.and(None)
+            }
+        };
+        let outcome = if error.is_some() { Outcome::Failure } else { Outcome::Success };
+        self.journal.append(Event::AttemptEnded { step: number, outcome, error, changes: None });
+        Ok(())
+    }
+
+    /// Returns the cloud's error, if it gave one.
+    async fn call(&mut self, action: &str, step: &Step) -> Result<Option<String>> {
+        let params = self.draft.resolve(&json!(step.params), &mut |reference| self.known.lookup(reference))?;
+        let reply = self.gateway.call(self.session.compose(action, &params)?).await.with_context(|| format!("{action} got no answer"))?;
+        if let (Some(name), None) = (&step.save, &reply.error) {
+            let id = reply.marker.as_ref().map(|marker| &marker.value).with_context(|| format!("{action} makes nothing that `save` could name"))?;
+            self.known.made.resources.insert(0, (name.clone(), json!({"id": id})));
+        }
+        Ok(reply.error.map(|error| error.to_string()))
+    }
+}
