@@ -73,7 +73,7 @@ impl Shared {
     fn arrive(&self, call: &Call) -> Option<Interrupt> {
         let mut rules = self.rules.lock();
         if let Pace::Skip(forecast) = &self.pace
-            && self.exchanges.len() <= 1 + self.delayed.len()
+            && self.unanswered.len() <= 1 + self.delayed.len()
             && !rules.is_counting(call)
         {
             self.pacer.lock().pace(call, forecast);

@@ -27,7 +27,7 @@ pub use self::tls::Authority;
 use crate::clock::Clock;
 use crate::cloud::{Allow, Owner, Reply, Session};
 use crate::journal::{Journal, RuleId};
-use crate::suite::{Fault, Interrupt};
+use crate::suite::{Fault, Interrupt, Selects};
 use crate::transport::Body;
 
 pub struct Setup {
@@ -71,6 +71,8 @@ struct Shared {
     interrupted: Notify,
     sockets: Arc<sockets::Sockets>,
     exchanges: TaskTracker,
+    /// Calls whose reply has not reached its connection yet.
+    unanswered: TaskTracker,
     /// Those of the exchanges that are sitting out a `delay`.
     delayed: TaskTracker,
     tunnels: TaskTracker,
@@ -105,6 +107,7 @@ impl Gateway {
             interrupted: Notify::new(),
             sockets: Arc::default(),
             exchanges: TaskTracker::new(),
+            unanswered: TaskTracker::new(),
             delayed: TaskTracker::new(),
             tunnels: TaskTracker::new(),
             closed: CancellationToken::new(),
@@ -162,7 +165,7 @@ impl Gateway {
         let shared = self.shared.clone();
         move || {
             let delayed = shared.delayed.len();
-            shared.sockets.rest(delayed).filter(|_| shared.exchanges.len() <= delayed && shared.tunnels.is_empty())
+            shared.sockets.rest().filter(|_| shared.exchanges.len().max(shared.unanswered.len()) <= delayed && shared.tunnels.is_empty())
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::clock::Clock;
 use crate::cloud::aws::kinds::prefix_of;
 use crate::cloud::{Call, Marker, Reply};
 use crate::journal::RuleId;
-use crate::suite::{Fault, Inject, Selector, Text, Times};
+use crate::suite::{Fault, Inject, Selector, Selects, Text, Times};
 use crate::text::stable_hash;
 
 /// How many distinct reads are remembered for `stale`.

@@ -26,6 +26,8 @@ struct Dropped;
 impl Shared {
     /// Runs until the gateway closes.
     fn spawn(&self, work: impl Future<Output: Send + 'static> + Send + 'static) {
+        // Tokio's cooperative yields wake late, and would be taken for rest.
+        let work = self.sockets.watch(tokio::task::unconstrained(work));
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(work));
     }
 
@@ -108,6 +110,7 @@ impl Shared {
         // A call that the tool abandons must still be seen through and journalled, so it has a task of its own.
         let hung_up = CancellationToken::new();
         let _on_hang_up = hung_up.clone().drop_guard();
+        let _unanswered = self.unanswered.token();
         let exchange = self.exchanges.spawn(self.clone().exchange(request, hung_up));
         exchange.await.ok().flatten().map(crate::cloud::Reply::into_response).ok_or(Dropped)
     }

@@ -1,13 +1,15 @@
-//! Knowing whether the gateway owes the tool anything, so that time never jumps over the harness's own delay.
+//! Knowing whether the gateway has anything to do, so that time never jumps over the harness's own delay.
 
 use std::collections::HashMap;
+use std::future::poll_fn;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::task::{Context, Poll};
 
+use futures::task::{ArcWake, AtomicWaker};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
@@ -16,83 +18,98 @@ use tokio::net::TcpStream;
 #[derive(Default)]
 pub struct Sockets {
     open: Mutex<HashMap<u64, OwnedFd>>,
-    /// Connections that have been read from and not yet answered.
-    unanswered: AtomicUsize,
-    /// Grows with everything that happens on any of them.
-    activity: AtomicU64,
+    keys: AtomicU64,
+    /// A turn begins when a task is woken, and ends when it has been polled. Equal counts mean rest.
+    turns_begun: AtomicU64,
+    turns_ended: AtomicU64,
 }
 
 impl Sockets {
     pub fn add(&self, socket: &impl AsFd) -> io::Result<u64> {
-        let key = self.activity.fetch_add(1, SeqCst);
+        let key = self.keys.fetch_add(1, SeqCst);
         self.open.lock().insert(key, socket.as_fd().try_clone_to_owned()?);
         Ok(key)
     }
 
-    pub fn remove(&self, key: u64) {
-        self.open.lock().remove(&key);
+    /// A number that stays the same while nothing happens, or `None` while a socket is unread or a task is awake.
+    pub fn rest(&self) -> Option<u64> {
+        let (ended, open) = (self.turns_ended.load(SeqCst), self.open.lock());
+        let mut watched: Vec<PollFd> = open.values().map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLIN)).collect();
+        (poll(&mut watched, PollTimeout::ZERO) == Ok(0) && self.turns_begun.load(SeqCst) == ended).then_some(ended)
     }
 
-    /// A number that stays the same while nothing happens, or `None` while something is unread or unanswered.
-    /// `withheld` calls are unanswered on purpose.
-    pub fn rest(&self, withheld: usize) -> Option<u64> {
-        let (activity, open) = (self.activity.load(SeqCst), self.open.lock());
-        let mut watched: Vec<PollFd> = open.values().map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLIN)).collect();
-        let is_resting = poll(&mut watched, PollTimeout::ZERO) == Ok(0) && self.unanswered.load(SeqCst) <= withheld;
-        is_resting.then_some(activity)
+    /// Counts the turns of a task, from this call on.
+    pub fn watch<F: Future>(self: &Arc<Self>, work: F) -> impl Future<Output = F::Output> + use<F> {
+        let task = Arc::new(Task { sockets: self.clone(), is_woken: AtomicBool::new(false), waker: AtomicWaker::new() });
+        ArcWake::wake_by_ref(&task);
+        async move {
+            let (mut work, waker) = (pin!(work), futures::task::waker(task.clone()));
+            let output = poll_fn(|context| {
+                task.waker.register(context.waker());
+                task.turn(false, || work.as_mut().poll(&mut Context::from_waker(&waker)))
+            });
+            let output = output.await;
+            // A finished task counts as woken for good, so that late wakes begin no turn.
+            task.turn(true, || output)
+        }
     }
 }
 
+struct Task {
+    sockets: Arc<Sockets>,
+    is_woken: AtomicBool,
+    waker: AtomicWaker,
+}
+
+impl Task {
+    fn turn<T>(&self, stays_woken: bool, work: impl FnOnce() -> T) -> T {
+        self.sockets.turns_begun.fetch_add(1, SeqCst);
+        let was_woken = self.is_woken.swap(stays_woken, SeqCst);
+        let output = work();
+        self.sockets.turns_ended.fetch_add(1 + u64::from(was_woken), SeqCst);
+        output
+    }
+}
+
+impl ArcWake for Task {
+    fn wake_by_ref(task: &Arc<Self>) {
+        task.sockets.turns_begun.fetch_add(1, SeqCst);
+        if task.is_woken.swap(true, SeqCst) {
+            task.sockets.turns_ended.fetch_add(1, SeqCst);
+        }
+        task.waker.wake();
+    }
+}
+
+/// A connection that is looked at for unread data for as long as it lives.
 pub struct Watched {
     stream: TcpStream,
     sockets: Arc<Sockets>,
     key: u64,
-    is_unanswered: bool,
 }
 
 impl Watched {
     pub fn new(stream: TcpStream, sockets: Arc<Sockets>) -> io::Result<Self> {
         stream.set_nodelay(true)?;
-        Ok(Self { key: sockets.add(&stream)?, stream, sockets, is_unanswered: false })
-    }
-
-    fn set_unanswered(&mut self, is_unanswered: bool) {
-        match (std::mem::replace(&mut self.is_unanswered, is_unanswered), is_unanswered) {
-            (false, true) => drop(self.sockets.unanswered.fetch_add(1, SeqCst)),
-            (true, false) => drop(self.sockets.unanswered.fetch_sub(1, SeqCst)),
-            _ => {}
-        }
+        Ok(Self { key: sockets.add(&stream)?, stream, sockets })
     }
 }
 
 impl Drop for Watched {
     fn drop(&mut self) {
-        self.sockets.remove(self.key);
-        self.set_unanswered(false);
+        self.sockets.open.lock().remove(&self.key);
     }
 }
 
 impl AsyncRead for Watched {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        // Marked first: between the read and the mark, a call would otherwise be nowhere.
-        let was_unanswered = self.is_unanswered;
-        self.set_unanswered(true);
-        let poll = Pin::new(&mut self.stream).poll_read(context, buffer);
-        if poll.is_ready() {
-            self.sockets.activity.fetch_add(1, SeqCst);
-        } else {
-            self.set_unanswered(was_unanswered);
-        }
-        poll
+        Pin::new(&mut self.stream).poll_read(context, buffer)
     }
 }
 
 impl AsyncWrite for Watched {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        let poll = Pin::new(&mut self.stream).poll_write(context, bytes);
-        self.sockets.activity.fetch_add(1, SeqCst);
-        self.set_unanswered(!matches!(poll, Poll::Ready(Ok(written)) if written == bytes.len()));
-        poll
+        Pin::new(&mut self.stream).poll_write(context, bytes)
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {

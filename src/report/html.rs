@@ -23,7 +23,7 @@ fn fold(entries: &[Entry]) -> Vec<Value> {
         match open.get(&key).filter(|_| !is_event) {
             Some(row) => (rows[*row].1, rows[*row].2) = (rows[*row].1 + 1, entry.t),
             None => {
-                if is_event { open.retain(|(_, other, _), _| other.action != call.call.action) } else { drop(open.insert(key, rows.len())) }
+                if is_event { open.retain(|(_, other, _), _| other.action != call.call.action); } else { open.insert(key, rows.len()); }
                 rows.push((call, 1, entry.t));
             }
         }

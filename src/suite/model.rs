@@ -192,6 +192,10 @@ maps! {
     }
 }
 
+pub trait Selects {
+    fn selector(&self) -> Selector;
+}
+
 /// Declares a map that begins with the keys of a selector. (`flatten` would cost the errors their place.)
 macro_rules! with_selector {
     ($(#[$outer:meta])* $name:ident { $($own:tt)* }) => {
@@ -217,8 +221,8 @@ macro_rules! with_selector {
             }
         }
 
-        impl $name {
-            pub fn selector(&self) -> Selector {
+        impl Selects for $name {
+            fn selector(&self) -> Selector {
                 let Self { call, conditions, after, skip, times, lasts, probability, .. } = self.clone();
                 Selector { call, conditions, after, skip, times, lasts, probability }
             }

@@ -37,7 +37,7 @@ impl Plan {
             let used = resource.uses.iter().filter_map(|id| nodes.get(id.as_str()).copied());
             let mentioned = resource.mentions.iter().filter_map(|id| nodes.get(id.as_str()).copied());
             if let Some(node) = node_of(resource) {
-                used.filter(|other| *other != node).for_each(|other| drop(graph.update_edge(node, other, ())));
+                for other in used.filter(|other| *other != node) { graph.update_edge(node, other, ()); }
                 for other in mentioned.filter(|other| mentions.insert((resource.id(), *other))) {
                     graph[other].mentioned_by.push(resource.clone());
                 }

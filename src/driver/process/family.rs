@@ -64,7 +64,9 @@ pub fn end(sessions: &[i32], mark: &str) {
         let environment = std::fs::read(format!("/proc/{process}/environ")).unwrap_or_default();
         environment.split(|byte| *byte == 0).any(|variable| variable.starts_with(entry.as_bytes()))
     };
-    sessions.iter().for_each(|session| drop(killpg(Pid::from_raw(*session), Signal::SIGKILL)));
+    for session in sessions {
+ let _ = killpg(Pid::from_raw(*session), Signal::SIGKILL);
+}
     for _ in 0..500 {
         let members = living().filter(|(process, session)| sessions.contains(session) || is_marked(*process));
         if members.filter(|(process, _)| kill(Pid::from_raw(*process), Signal::SIGKILL).is_ok()).count() == 0 {

@@ -62,7 +62,7 @@ fn complete(kind: &str, body: &mut Map<String, Value>, major: u32) {
     };
     let rules = body.iter_mut().filter(|(key, _)| matches!(key.as_str(), "ingress" | "egress"));
     for rule in rules.filter_map(|(_, rules)| rules.as_array_mut()).flatten().filter_map(Value::as_object_mut) {
-        optional.iter().for_each(|key| drop(rule.entry(*key).or_insert(Value::Null)));
+        for key in optional { rule.entry(*key).or_insert(Value::Null); }
     }
     // `domain` replaced `vpc` in version 5.
     if kind == "eip" && major < 5 {
