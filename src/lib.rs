@@ -13,6 +13,7 @@ mod journal;
 mod judge;
 mod platform;
 mod report;
+mod rest;
 mod runner;
 mod secrets;
 mod sim;

@@ -33,6 +33,8 @@ pub(crate) struct Site {
     pub provider: (&'static str, Option<String>),
     pub region: String,
     pub clock: Clock,
+    /// Whether the tool may be run in a cheaper way than a user would run it.
+    pub may_take_shortcuts: bool,
     /// Where operations are recorded. What the harness makes for itself is not.
     pub journal: Option<Arc<Journal>>,
 }
@@ -44,6 +46,8 @@ pub(crate) struct Activity {
     pub session: AtomicI32,
     /// The session of a plugin that is kept running between commands, or 0.
     pub plugin_session: AtomicI32,
+    /// What passes messages between that plugin and the tool.
+    pub relay: crate::rest::Watch,
     pub open_operations: AtomicUsize,
 }
 

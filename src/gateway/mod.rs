@@ -4,7 +4,6 @@ mod exchange;
 mod pacer;
 mod rules;
 mod server;
-mod sockets;
 mod tls;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -27,6 +26,7 @@ pub use self::tls::Authority;
 use crate::clock::Clock;
 use crate::cloud::{Allow, Owner, Reply, Session};
 use crate::journal::{Journal, RuleId};
+use crate::rest::Watch;
 use crate::suite::{Fault, Interrupt, Selects};
 use crate::transport::Body;
 
@@ -69,7 +69,7 @@ struct Shared {
     calls: AtomicU64,
     is_installing: AtomicBool,
     interrupted: Notify,
-    sockets: Arc<sockets::Sockets>,
+    watch: Watch,
     exchanges: TaskTracker,
     /// Calls whose reply has not reached its connection yet.
     unanswered: TaskTracker,
@@ -105,7 +105,7 @@ impl Gateway {
             calls: AtomicU64::new(0),
             is_installing: AtomicBool::new(false),
             interrupted: Notify::new(),
-            sockets: Arc::default(),
+            watch: Watch::default(),
             exchanges: TaskTracker::new(),
             unanswered: TaskTracker::new(),
             delayed: TaskTracker::new(),
@@ -165,7 +165,7 @@ impl Gateway {
         let shared = self.shared.clone();
         move || {
             let delayed = shared.delayed.len();
-            shared.sockets.rest().filter(|_| shared.exchanges.len().max(shared.unanswered.len()) <= delayed && shared.tunnels.is_empty())
+            shared.watch.rest().filter(|_| shared.exchanges.len().max(shared.unanswered.len()) <= delayed && shared.tunnels.is_empty())
         }
     }
 }

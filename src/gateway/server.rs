@@ -13,9 +13,9 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::Shared;
-use super::sockets::Watched;
 use crate::cloud::{ApiError, Call, REFUSED};
 use crate::journal::{CallRecord, Event};
+use crate::rest::Watched;
 use crate::transport::{self, Body, drop_hop_headers, header_text, response, streamed, whole};
 
 /// Makes the server close the connection without a reply.
@@ -26,17 +26,16 @@ struct Dropped;
 impl Shared {
     /// Runs until the gateway closes.
     fn spawn(&self, work: impl Future<Output: Send + 'static> + Send + 'static) {
-        // Tokio's cooperative yields wake late, and would be taken for rest.
-        let work = self.sockets.watch(tokio::task::unconstrained(work));
+        let work = self.watch.task(work);
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(work));
     }
 
     pub(super) fn listen(self: &Arc<Self>, listener: TcpListener) -> Result<()> {
-        self.sockets.add(&listener)?;
+        self.watch.add(&listener)?;
         let gateway = self.clone();
         self.spawn(async move {
             loop {
-                let accepted = listener.accept().await.and_then(|(stream, _)| Watched::new(stream, gateway.sockets.clone()));
+                let accepted = listener.accept().await.and_then(|(stream, _)| stream.set_nodelay(true).and(Watched::new(stream, gateway.watch.clone())));
                 let Ok(stream) = accepted else {
                     // Probably out of file descriptors, until some connection ends.
                     tokio::time::sleep(std::time::Duration::from_millis(50)).await;

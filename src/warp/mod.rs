@@ -91,6 +91,7 @@ impl Watcher {
     fn try_jump(&mut self, gateway_rest: &impl Fn() -> Option<u64>) -> Option<()> {
         let is_waiting_for_providers = || self.activity.open_operations.load(SeqCst) > 0;
         let sessions = [self.activity.session.load(SeqCst), self.activity.plugin_session.load(SeqCst)];
+        let gateway_rest = || Some(gateway_rest()? + self.activity.relay.rest()?);
         let gateway_before = gateway_rest().filter(|_| sessions[0] != 0 && is_waiting_for_providers())?;
         // Listing processes costs the most, so first see whether the known ones are busy.
         self.members.retain(|process| executable(*process).is_some());

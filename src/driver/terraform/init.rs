@@ -1,9 +1,9 @@
 //! One `init` per program and provider version, which every scenario of the run then copies.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
 use itertools::Itertools;
@@ -25,6 +25,10 @@ pub struct Template {
     pub inside: PathBuf,
     /// The AWS profiles that the program names.
     pub profiles: Vec<String>,
+    /// Every word of the program and its modules. `None` if it configures its provider more than once, since one
+    /// running provider can hold only one configuration.
+    pub words: Option<Arc<HashSet<String>>>,
+    pub schemas: super::warm::Schemas,
 }
 
 /// Behind one lock, since a plugin cache cannot take two `init`s at once.
@@ -73,7 +77,7 @@ async fn initialise(cli: &str, workspace: &Workspace, program: Option<&Program>,
         let hint = "providers come from the registry, or from the mirror that TF_CLI_CONFIG_FILE names";
         anyhow::bail!("`{cli} init` failed: {said}{}", if said.contains("provider") { format!("\nhint: {hint}") } else { String::new() });
     }
-    Ok(Template { inside: dir.strip_prefix(&root)?.into(), profiles: profiles(&dir), root })
+    Ok(Template { inside: dir.strip_prefix(&root)?.into(), profiles: profiles(&dir), words: words(&root, site.provider.0), schemas: Default::default(), root })
 }
 
 /// Gives the run a plugin cache, unless the user has one.
@@ -94,6 +98,15 @@ pub fn sources(dir: &Path) -> impl Iterator<Item = String> {
     let files = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
     let is_source = |path: &PathBuf| [".tf", ".tofu", ".tf.json", ".tfvars"].iter().any(|ending| path.to_string_lossy().ends_with(ending));
     files.filter(is_source).filter_map(|path| std::fs::read_to_string(path).ok())
+}
+
+fn words(root: &Path, provider: &str) -> Option<Arc<HashSet<String>>> {
+    let folders = walkdir::WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_dir());
+    let text = folders.flat_map(|folder| sources(folder.path()).collect_vec()).join("\n");
+    let mut words: HashSet<String> = text.split(|c: char| !c.is_alphanumeric() && c != '_').map(Into::into).collect();
+    words.extend(crate::suite::catalog::TYPES.iter().map(|kind| format!("aws_{}", kind.name)));
+    let configurations = Regex::new(&format!(r#"provider\s+"?{provider}\b"#)).ok()?.find_iter(&text).count();
+    (configurations <= 1 && !words.contains("alias")).then(|| Arc::new(words))
 }
 
 fn profiles(dir: &Path) -> Vec<String> {

@@ -3,6 +3,7 @@
 mod generate;
 mod init;
 mod output;
+mod warm;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -73,7 +74,7 @@ impl Driver for Terraform {
 
     fn open(&self, workspace: Arc<Workspace>) -> Box<dyn Tool> {
         let (cli, templates) = (self.cli, self.templates.clone());
-        Box::new(Project { cli, templates, workspace, template: None, dir: PathBuf::new(), description: Description::default(), addresses: Default::default() })
+        Box::new(Project { cli, templates, workspace, template: None, warm: None, dir: PathBuf::new(), description: Description::default(), addresses: Default::default() })
     }
 }
 
@@ -82,6 +83,7 @@ struct Project {
     templates: Arc<Templates>,
     workspace: Arc<Workspace>,
     template: Option<Template>,
+    warm: Option<warm::Warm>,
     dir: PathBuf,
     description: Description,
     /// For generated configurations, by name. A resource that a step removes may still be in the state.
@@ -90,8 +92,23 @@ struct Project {
 
 impl Project {
     fn command(&self, args: &[&str]) -> Result<Command> {
-        let mut command = self.workspace.command(self.cli, self.description.program.as_ref())?;
-        command.args(args).arg("-no-color").current_dir(&self.dir);
+        let mut command = self.command_for(self.cli.as_ref())?;
+        command.args(args).arg("-no-color").envs(self.warm.iter().map(|warm| ("TF_REATTACH_PROVIDERS", &warm.reattach)));
+        Ok(command)
+    }
+
+    /// Whatever keeps the provider from being kept warm, Terraform can still start it in the usual way.
+    async fn warm_up(&mut self) {
+        let Some(Template { words: Some(words), schemas, .. }) = self.template.clone() else { return };
+        if self.warm.is_none() && self.workspace.site.may_take_shortcuts {
+            let started = warm::Warm::start(&self.workspace, &self.dir, |provider| self.command_for(provider), words, schemas).await;
+            self.warm = started.inspect_err(|error| tracing::debug!("cannot keep the provider warm: {error:#}")).ok();
+        }
+    }
+
+    fn command_for(&self, executable: &std::path::Path) -> Result<Command> {
+        let mut command = self.workspace.command(executable, self.description.program.as_ref())?;
+        command.current_dir(&self.dir);
         if let Some(template) = self.template.as_ref().filter(|template| !template.profiles.is_empty()) {
             self.workspace.offer_profiles(&mut command, &template.profiles)?;
         }
@@ -143,6 +160,9 @@ impl Tool for Project {
             scratch::clone_tree(&template.root, &root).context("cannot copy the initialised program")?;
             let before = std::mem::replace(&mut self.dir, root.join(&template.inside)).join(STATE);
             if self.template.replace(template).is_some() && before.exists() {
+                // The state may hold types that the new program does not mention.
+                self.warm = None;
+                self.template.iter_mut().for_each(|template| template.words = None);
                 std::fs::rename(before, self.dir.join(STATE))?;
             }
         }
@@ -159,6 +179,7 @@ impl Tool for Project {
     }
 
     async fn run(&mut self, operation: &Operation) -> Result<Attempt> {
+        self.warm_up().await;
         let (exit, events) = match operation {
             Operation::Apply { only } => self.planning(&["apply", "-auto-approve"], only).await?,
             Operation::Destroy { only, refresh } => {
@@ -169,6 +190,8 @@ impl Tool for Project {
             Operation::Taint(name) => return self.edit_state(&["taint"], name).await,
             Operation::Forget(name) => return self.edit_state(&["state", "rm"], name).await,
         };
+        // A provider goes with the command that was signalled.
+        self.warm.take_if(|_| !self.workspace.signals.borrow().is_empty());
         Ok(match operation {
             _ if !exit.is_success() => events.failure(&exit),
             Operation::Plan => Attempt::Planned(events.changes),
