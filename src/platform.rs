@@ -53,7 +53,10 @@ pub static ALL: [Platform; 2] = [
         embed: |settings, clock| {
             let embedded: Arc<dyn Embedded> = Arc::new(sim::aws::Account::new(settings, clock.clone()));
             let (keys, transport) = (aws::Keys::fixed("EMBEDDED", "embedded"), Arc::new(InProcess(embedded.clone())));
-            Ok(Embedding { cloud: Arc::new(aws::Aws::new(sim::aws::ACCOUNT, "us-east-1", keys, transport, clock)), embedded })
+            Ok(Embedding {
+                cloud: Arc::new(aws::Aws::new(sim::aws::ACCOUNT, "us-east-1", keys, transport, clock)),
+                embedded,
+            })
         },
         connect: |account, endpoint| {
             Box::pin(async move {
@@ -100,8 +103,16 @@ pub fn of(suite: &Suite) -> &'static Platform {
 /// Gives a suite that names no cloud the one whose resources its programs declare.
 pub fn settle(suite: &mut Suite) -> Result<Vocabulary, Vec<&'static str>> {
     if suite.cloud.is_none() {
-        let files = suite.programs_mut().flat_map(|program| std::fs::read_dir(&program.dir)).flatten().flatten().map(|entry| entry.path());
-        let sources: Vec<String> = files.filter(|path| path.extension().is_some_and(|ending| ending == "tf")).flat_map(std::fs::read_to_string).collect();
+        let files = suite
+            .programs_mut()
+            .flat_map(|program| std::fs::read_dir(&program.dir))
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let sources: Vec<String> = files
+            .filter(|path| path.extension().is_some_and(|ending| ending == "tf"))
+            .flat_map(std::fs::read_to_string)
+            .collect();
         let is_declared = |platform: &&Platform| {
             let signs = [format!("resource \"{}_", platform.provider), format!("provider \"{}\"", platform.provider)];
             sources.iter().any(|source| signs.iter().any(|sign| source.contains(sign)))

@@ -37,13 +37,15 @@ impl Watch {
     /// A number that stays the same while nothing happens, or `None` while a socket is unread or a task is awake.
     pub fn rest(&self) -> Option<u64> {
         let (ended, open) = (self.0.turns_ended.load(SeqCst), self.0.open.lock());
-        let mut watched: Vec<PollFd> = open.values().map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLIN)).collect();
+        let mut watched: Vec<PollFd> =
+            open.values().map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLIN)).collect();
         (poll(&mut watched, PollTimeout::ZERO) == Ok(0) && self.0.turns_begun.load(SeqCst) == ended).then_some(ended)
     }
 
     /// Counts the turns of a task, from this call on.
     pub fn task<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
-        let task = Arc::new(Task { shared: self.0.clone(), is_woken: AtomicBool::new(false), waker: AtomicWaker::new() });
+        let task =
+            Arc::new(Task { shared: self.0.clone(), is_woken: AtomicBool::new(false), waker: AtomicWaker::new() });
         ArcWake::wake_by_ref(&task);
         async move {
             // Tokio's cooperative yields wake late, and would be taken for rest.
@@ -111,7 +113,11 @@ impl<S> Drop for Watched<S> {
 }
 
 impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
         Pin::new(&mut self.stream).poll_read(context, buffer)
     }
 }

@@ -11,8 +11,16 @@ use crate::text::names_a_secret;
 const SHORTEST: usize = 8;
 
 static KNOWN: LazyLock<RwLock<Vec<String>>> = LazyLock::new(|| {
-    let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| Some((name.into_string().ok()?, value.into_string().ok()?));
-    RwLock::new(std::env::vars_os().filter_map(text).filter(|(name, value)| is_secret(name, value)).map(|pair| pair.1).collect())
+    let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    RwLock::new(
+        std::env::vars_os()
+            .filter_map(text)
+            .filter(|(name, value)| is_secret(name, value))
+            .map(|pair| pair.1)
+            .collect(),
+    )
 });
 
 fn is_secret(name: &str, value: &str) -> bool {
@@ -28,5 +36,8 @@ pub fn note(name: &str, value: &str) {
 
 pub fn scrub(text: &str) -> Cow<'_, str> {
     let hide = |text: Cow<'_, str>, secret: &String| text.replace(secret, "***");
-    KNOWN.read().iter().fold(text.into(), |text, secret| if text.contains(secret) { hide(text, secret).into() } else { text })
+    KNOWN
+        .read()
+        .iter()
+        .fold(text.into(), |text, secret| if text.contains(secret) { hide(text, secret).into() } else { text })
 }

@@ -12,3 +12,7 @@ pub fn seeded(cases: u32) -> Config {
         ..Config::default()
     }
 }
+
+pub fn block_on<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime").block_on(work)
+}

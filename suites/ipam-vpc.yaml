@@ -91,6 +91,6 @@ scenarios:
     steps:
       - do: create
       - do: destroy
-        expect: {outcome: failure, error: timeout, min_duration: 35m, max_duration: 40m}
+        expect: {outcome: failure, error: "timeout|Allocation delete", min_duration: 35m, max_duration: 40m}
     expect:
       findings: [held]

@@ -24,14 +24,11 @@ x-in-order: &in-order
 
 scenarios:
   - name: the attach fails, the NATs fail, and the next run replaces them
-    sim: {timings: {nat_create: 102s}}
     steps:
       - do: create
         faults:
-          - {call: AttachInternetGateway, inject: error, code: InvalidInternetGatewayID.NotFound, times: always}
-        # Providers retry the attach for twenty minutes.
-        timeout: 5m
-        expect: {outcome: any, calls: {CreateNatGateway: 2, CreateRoute: 0}}
+          - {call: AttachInternetGateway, inject: error, code: InvalidInternetGatewayID.NotFound, for: 4m}
+        expect: {outcome: failure, error: Gateway.NotAttached, calls: {CreateNatGateway: 2, CreateRoute: 0}}
       - <<: *in-order
         expect: {calls: {CreateNatGateway: 2}}
       - do: check

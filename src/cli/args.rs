@@ -38,7 +38,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run suites
-    #[command(after_help = "Examples:\n  chaos run suites/\n  chaos run suite.yaml --driver terraform --scenario '*lost*'\n  chaos run suite.yaml --cloud aws --account 123456789012")]
+    #[command(
+        after_help = "Examples:\n  chaos run suites/\n  chaos run suite.yaml --driver terraform --scenario '*lost*'\n  chaos run suite.yaml --cloud aws --account 123456789012"
+    )]
     Run {
         /// Suite files, or folders of them
         #[arg(required = true, value_name = "PATH")]
@@ -47,13 +49,19 @@ pub enum Command {
         run: RunArgs,
     },
     /// Try a fault or a kill at every write, and report what each leaves behind
-    #[command(after_help = "Examples:\n  chaos explore ./network\n  chaos explore suite.yaml --driver terraform --inject drop_reply,kill --budget 20m\n  chaos explore ./network --baseline accepted/result.json")]
+    #[command(
+        after_help = "Examples:\n  chaos explore ./network\n  chaos explore suite.yaml --driver terraform --inject drop_reply,kill --budget 20m\n  chaos explore ./network --baseline accepted/result.json"
+    )]
     Explore(ExploreArgs),
     /// Show, and with --delete remove, what runs have left in a real account
-    #[command(after_help = "Examples:\n  chaos sweep --from reports/RUN --account 123456789012 --delete\n  chaos sweep --run RUN --cloud aws --account 123456789012 --region eu-west-1\n  chaos sweep --expired --cloud aws --account 123456789012 --delete")]
+    #[command(
+        after_help = "Examples:\n  chaos sweep --from reports/RUN --account 123456789012 --delete\n  chaos sweep --run RUN --cloud aws --account 123456789012 --region eu-west-1\n  chaos sweep --expired --cloud aws --account 123456789012 --delete"
+    )]
     Sweep(SweepArgs),
     /// Judge saved runs again, merge shards, or compare with a baseline
-    #[command(after_help = "Examples:\n  chaos report shard-1 shard-2 shard-3 --out merged\n  chaos report reports/RUN --baseline last-night --max-slowdown 50")]
+    #[command(
+        after_help = "Examples:\n  chaos report shard-1 shard-2 shard-3 --out merged\n  chaos report reports/RUN --baseline last-night --max-slowdown 50"
+    )]
     Report {
         #[arg(required = true, value_name = "RUN_DIR")]
         folders: Vec<PathBuf>,
@@ -249,12 +257,19 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 fn shard(text: &str) -> Result<Shard, String> {
-    let numbers = text.split_once('/').and_then(|(index, of)| Some(Shard { index: index.parse().ok()?, of: of.parse().ok()? }));
-    numbers.filter(|shard| (1..=shard.of).contains(&shard.index) && shard.of <= 10_000).ok_or("write I/N with I from 1 to N, such as 2/3".into())
+    let numbers =
+        text.split_once('/').and_then(|(index, of)| Some(Shard { index: index.parse().ok()?, of: of.parse().ok()? }));
+    numbers
+        .filter(|shard| (1..=shard.of).contains(&shard.index) && shard.of <= 10_000)
+        .ok_or("write I/N with I from 1 to N, such as 2/3".into())
 }
 
 fn percent(text: &str) -> Result<f64, String> {
-    text.trim_end_matches('%').parse().ok().filter(|percent| *percent >= 0.0).ok_or("write a percentage, such as 50".into())
+    text.trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|percent| *percent >= 0.0)
+        .ok_or("write a percentage, such as 50".into())
 }
 
 fn version(text: &str) -> Result<String, String> {
@@ -266,6 +281,10 @@ fn region(text: &str) -> Result<String, String> {
 }
 
 fn endpoint(text: &str) -> Result<Url, String> {
-    let is_plain = |url: &Url| matches!(url.scheme(), "http" | "https") && url.path() == "/" && url.username().is_empty();
-    Url::parse(text).ok().filter(is_plain).ok_or("write a scheme, a host and a port, such as http://127.0.0.1:4566".into())
+    let is_plain =
+        |url: &Url| matches!(url.scheme(), "http" | "https") && url.path() == "/" && url.username().is_empty();
+    Url::parse(text)
+        .ok()
+        .filter(is_plain)
+        .ok_or("write a scheme, a host and a port, such as http://127.0.0.1:4566".into())
 }

@@ -20,18 +20,34 @@ fn local_providers(name: &str) -> Result<String> {
     let config = std::env::var_os("TF_CLI_CONFIG_FILE").map(PathBuf::from).or(in_home(".terraformrc"));
     let config = config.and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
     let named = config.split('"').skip(1).step_by(2).map(PathBuf::from);
-    let roots = named.chain(std::env::var_os("TF_PLUGIN_CACHE_DIR").map(PathBuf::from)).chain(in_home(".terraform.d/plugins"));
-    let folders = roots.cartesian_product(["registry.terraform.io", "registry.opentofu.org"]).map(|(root, host)| root.join(host).join("hashicorp").join(name));
-    let versions = folders.flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let roots =
+        named.chain(std::env::var_os("TF_PLUGIN_CACHE_DIR").map(PathBuf::from)).chain(in_home(".terraform.d/plugins"));
+    let folders = roots
+        .cartesian_product(["registry.terraform.io", "registry.opentofu.org"])
+        .map(|(root, host)| root.join(host).join("hashicorp").join(name));
+    let versions = folders
+        .flat_map(std::fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
     let versions = versions.filter(|version| crate::suite::is_version(version)).unique();
-    let versions = versions.sorted_by_key(|version| version.split('.').map(|part| part.parse::<u32>().ok()).collect_vec()).join(", ");
-    if versions.is_empty() { Err(anyhow!("none on disk; each run will download it, unless TF_PLUGIN_CACHE_DIR or a mirror is set")) } else { Ok(versions) }
+    let versions = versions
+        .sorted_by_key(|version| version.split('.').map(|part| part.parse::<u32>().ok()).collect_vec())
+        .join(", ");
+    if versions.is_empty() {
+        Err(anyhow!("none on disk; each run will download it, unless TF_PLUGIN_CACHE_DIR or a mirror is set"))
+    } else {
+        Ok(versions)
+    }
 }
 
 fn pulumi_plugin() -> Result<String> {
-    let plugins = std::env::var_os("PULUMI_HOME").map(PathBuf::from).or(in_home(".pulumi")).map(|home| home.join("plugins"));
-    let installed = plugins.into_iter().flat_map(std::fs::read_dir).flatten().flatten().filter(|entry| entry.path().is_dir());
-    let versions = installed.filter_map(|entry| Some(entry.file_name().to_str()?.strip_prefix("resource-aws-v")?.to_owned()));
+    let plugins =
+        std::env::var_os("PULUMI_HOME").map(PathBuf::from).or(in_home(".pulumi")).map(|home| home.join("plugins"));
+    let installed =
+        plugins.into_iter().flat_map(std::fs::read_dir).flatten().flatten().filter(|entry| entry.path().is_dir());
+    let versions =
+        installed.filter_map(|entry| Some(entry.file_name().to_str()?.strip_prefix("resource-aws-v")?.to_owned()));
     let on_path = which::which("pulumi-resource-aws").map(|path| path.display().to_string());
     let found = on_path.into_iter().chain(versions).join(", ");
     if found.is_empty() { Err(anyhow!("run `pulumi plugin install resource aws`")) } else { Ok(found) }
@@ -47,14 +63,28 @@ async fn pulumi_sdk() -> Result<String> {
 fn credential_sources(cloud: &str) -> Result<String> {
     let (variables, files, remedy): (&[&str], &[&str], _) = match cloud {
         "aws" => (
-            &["AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI"],
+            &[
+                "AWS_ACCESS_KEY_ID",
+                "AWS_PROFILE",
+                "AWS_WEB_IDENTITY_TOKEN_FILE",
+                "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+                "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+            ],
             &[".aws/credentials", ".aws/config"],
             "set AWS_PROFILE or run `aws configure`",
         ),
-        _ => (&["AZURE_CLIENT_SECRET", "ARM_CLIENT_SECRET", "AZURE_FEDERATED_TOKEN_FILE"], &[".azure/azureProfile.json"], "run `az login`"),
+        _ => (
+            &["AZURE_CLIENT_SECRET", "ARM_CLIENT_SECRET", "AZURE_FEDERATED_TOKEN_FILE"],
+            &[".azure/azureProfile.json"],
+            "run `az login`",
+        ),
     };
     let set = variables.iter().filter(|name| std::env::var_os(name).is_some()).map(ToString::to_string);
-    let found = set.chain(files.iter().filter(|file| in_home(file).is_some_and(|path| path.exists())).map(|file| format!("~/{file}"))).join(", ");
+    let found = set
+        .chain(
+            files.iter().filter(|file| in_home(file).is_some_and(|path| path.exists())).map(|file| format!("~/{file}")),
+        )
+        .join(", ");
     match found.is_empty() {
         true => Err(anyhow!("none found, and the embedded cloud needs none; for a real account, {remedy}")),
         false => Ok(format!("from {found}; `chaos doctor --cloud {cloud}` tries them")),
@@ -66,14 +96,24 @@ pub async fn doctor(drivers: &[Arc<dyn Driver>], cloud: Option<&str>, endpoint: 
     for driver in drivers {
         checks.push((format!("{} driver", driver.name()), driver.probe().await));
     }
-    checks.extend(platform::ALL.iter().map(|platform| (format!("{} provider", platform.provider), local_providers(platform.provider))));
-    checks.extend([("Pulumi's AWS plugin".into(), pulumi_plugin()), ("Pulumi's Python SDK".into(), pulumi_sdk().await)]);
-    let warp = crate::warp::obstacle().map_or(Ok("the providers' own timers can be skipped".into()), |obstacle| Err(anyhow!("{obstacle}; the skip clock is used instead")));
+    checks.extend(
+        platform::ALL
+            .iter()
+            .map(|platform| (format!("{} provider", platform.provider), local_providers(platform.provider))),
+    );
+    checks
+        .extend([("Pulumi's AWS plugin".into(), pulumi_plugin()), ("Pulumi's Python SDK".into(), pulumi_sdk().await)]);
+    let warp = crate::warp::obstacle().map_or(Ok("the providers' own timers can be skipped".into()), |obstacle| {
+        Err(anyhow!("{obstacle}; the skip clock is used instead"))
+    });
     checks.extend([("skip clock".into(), Ok("works everywhere".into())), ("warp clock".into(), warp)]);
     let mut code = 0;
     for platform in &platform::ALL {
         let result = match cloud == Some(platform.name) {
-            true => (platform.connect)(None, endpoint.clone()).await.map(|account| format!("account {}", account.id)).inspect_err(|_| code = 1),
+            true => (platform.connect)(None, endpoint.clone())
+                .await
+                .map(|account| format!("account {}", account.id))
+                .inspect_err(|_| code = 1),
             false => credential_sources(platform.name),
         };
         checks.push((format!("{} credentials", platform.name), result));

@@ -25,7 +25,10 @@ fn subject(path: &Path, context: &Context) -> Result<Loaded> {
         return suite::load(path, context);
     }
     let Some(driver) = super::init::driver_for(path) else {
-        bail!("{} holds no Terraform or Pulumi project\nhint: name a folder with .tf files or a Pulumi.yaml, or a suite file", path.display());
+        bail!(
+            "{} holds no Terraform or Pulumi project\nhint: name a folder with .tf files or a Pulumi.yaml, or a suite file",
+            path.display()
+        );
     };
     let dir = path.canonicalize()?;
     let name = dir.file_name().unwrap_or_default().to_string_lossy();
@@ -36,12 +39,23 @@ fn subject(path: &Path, context: &Context) -> Result<Loaded> {
 /// Where a suite has scenarios without faults, those show how the program is meant to be run.
 fn clean_runs(jobs: Vec<Job>) -> Vec<Job> {
     let is_plain = |job: &Job| {
-        let is_expected_to_pass = job.scenario.steps.iter().all(|step| step.interrupt.is_none() && step.expected_outcome() == suite::Outcome::Success);
-        is_expected_to_pass && job.scenario.all_faults().next().is_none() && job.scenario.expect.findings.is_empty() && job.scenario.expect.leaks.is_empty()
+        let is_expected_to_pass = job
+            .scenario
+            .steps
+            .iter()
+            .all(|step| step.interrupt.is_none() && step.expected_outcome() == suite::Outcome::Success);
+        is_expected_to_pass
+            && job.scenario.all_faults().next().is_none()
+            && job.scenario.expect.findings.is_empty()
+            && job.scenario.expect.leaks.is_empty()
     };
     let has_plain = jobs.iter().any(is_plain);
     let chosen = jobs.iter().filter(|job| !has_plain || is_plain(job)).map(explore::clean_run);
-    chosen.unique_by(|job| json!([job.planned.column(), job.scenario.steps, job.scenario.sim, job.draft.vars]).to_string()).collect()
+    chosen
+        .unique_by(|job| {
+            json!([job.planned.column(), job.scenario.steps, job.scenario.sim, job.draft.vars]).to_string()
+        })
+        .collect()
 }
 
 /// `None` if a clean run did not pass, since there would be nothing to compare trials with.
@@ -60,10 +74,13 @@ async fn derive(live: &mut Live, clean: Vec<Job>, args: &ExploreArgs) -> Result<
         let matches = |glob: &String| wildmatch::WildMatch::new(glob.rsplit(':').next().unwrap_or(glob)).matches(call);
         (args.inject.is_empty() || args.inject.contains(injection)) && args.call.as_ref().is_none_or(matches)
     };
-    let mut trials = trials.into_iter().filter(is_chosen).map(|(_, job)| job).unique_by(|job| job.planned.key()).collect_vec();
+    let mut trials =
+        trials.into_iter().filter(is_chosen).map(|(_, job)| job).unique_by(|job| job.planned.key()).collect_vec();
     for planned in trials.iter_mut().map(|job| &mut job.planned) {
         let Some(trial) = &planned.trial else { continue };
-        planned.replay = planned.replay.replacen("chaos run", "chaos explore", 1) + " " + &shell_words(["--call", &trial.call, "--inject", &trial.inject]);
+        planned.replay = planned.replay.replacen("chaos run", "chaos explore", 1)
+            + " "
+            + &shell_words(["--call", &trial.call, "--inject", &trial.inject]);
     }
     Ok(Some(plan::repeated(trials, args.run.repeat)))
 }
@@ -88,9 +105,12 @@ async fn try_all(live: &mut Live, trials: Vec<Job>, deadline: Option<Instant>) -
 /// Runs the shortest scenario that may show each cause, then longer ones, and writes down the first that does.
 async fn confirm(live: &mut Live, tried: &[Job]) -> Result<()> {
     let verdicts: Vec<Verdict> = tried.iter().map(|job| verdict_of(&live.run.out, &job.planned)).try_collect()?;
-    let with_job = |group: Vec<&'_ Verdict>| Some((group[0].clone(), tried.iter().find(|job| job.planned.folder == group[0].planned.folder)?));
+    let with_job = |group: Vec<&'_ Verdict>| {
+        Some((group[0].clone(), tried.iter().find(|job| job.planned.folder == group[0].planned.folder)?))
+    };
     let candidates = causes::group(&verdicts).into_iter().filter_map(with_job);
-    let mut open = candidates.map(|(first, job)| (explore::reproductions(job, &first).into_iter(), first, job)).collect_vec();
+    let mut open =
+        candidates.map(|(first, job)| (explore::reproductions(job, &first).into_iter(), first, job)).collect_vec();
     while !open.is_empty() && !live.run.cancel.gently.is_cancelled() {
         let mut second_runs = Vec::new();
         open.retain_mut(|(scenarios, first, job)| {
@@ -98,7 +118,8 @@ async fn confirm(live: &mut Live, tried: &[Job]) -> Result<()> {
             let mut second = Job { scenario, shortcut: None, ..(*job).clone() };
             second.planned.variant = Some("second run".into());
             if let Some(trial) = &mut second.planned.trial {
-                let number = first.planned.folder.trim_start_matches("scenarios/").split('-').next().unwrap_or_default();
+                let number =
+                    first.planned.folder.trim_start_matches("scenarios/").split('-').next().unwrap_or_default();
                 let name = slug(&format!("{} {} {}", trial.call, trial.inject, first.planned.driver));
                 (trial.confirms, trial.found) = (true, Some(format!("found/{number}-{name}.yaml")));
             }
@@ -108,9 +129,12 @@ async fn confirm(live: &mut Live, tried: &[Job]) -> Result<()> {
         let mut unconfirmed = Vec::new();
         for (second, entry) in live.execute(second_runs).await?.into_iter().zip(open) {
             let file = second.planned.trial.as_ref().and_then(|trial| trial.found.as_ref());
-            match file.filter(|_| verdict_of(&live.run.out, &second.planned).is_ok_and(|verdict| causes::reproduces(&verdict, &entry.1))) {
+            match file.filter(|_| {
+                verdict_of(&live.run.out, &second.planned).is_ok_and(|verdict| causes::reproduces(&verdict, &entry.1))
+            }) {
                 Some(file) => {
-                    let suite = explore::standalone(&second, &causes::explain(&entry.1).unwrap_or_default()).to_yaml()?;
+                    let suite =
+                        explore::standalone(&second, &causes::explain(&entry.1).unwrap_or_default()).to_yaml()?;
                     let advice = "# This fails for as long as the finding lasts. To accept it, pin it under the scenario's `expect`.\n";
                     write_whole(&live.run.out.join(file), format!("{advice}{suite}").as_bytes())?;
                 }
@@ -129,12 +153,18 @@ pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet
     let baseline = args.baseline.as_deref().map(|path| Baseline::read(path, None)).transpose()?;
     baseline.iter().try_for_each(|baseline| baseline.check_covers([&*loaded.suite.name]))?;
     if args.run.keep {
-        bail!("an exploration would keep what every trial makes\nhint: leave out --keep, and use it to replay one suite from found/");
+        bail!(
+            "an exploration would keep what every trial makes\nhint: leave out --keep, and use it to replay one suite from found/"
+        );
     }
     // Without a budget nothing is done to a real account, but the embedded cloud can still say how many trials there are.
     let only_counts = real_platform(&args.run.cloud)?.is_some() && args.budget.is_none();
     let elsewhere = tempfile::tempdir()?;
-    let embedded = RunArgs { cloud: CloudArgs { cloud: None, account: None, endpoint: None }, out: Some(elsewhere.path().into()), ..args.run.clone() };
+    let embedded = RunArgs {
+        cloud: CloudArgs { cloud: None, account: None, endpoint: None },
+        out: Some(elsewhere.path().into()),
+        ..args.run.clone()
+    };
     let mut setup = Setup::new(&[loaded], context, drivers, if only_counts { &embedded } else { &args.run }).await?;
     setup.jobs = clean_runs(setup.jobs);
     let mut live = setup.start(is_quiet || only_counts).await?;
@@ -143,7 +173,9 @@ pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet
     let trials = derive(&mut live, setup.jobs, args).await?;
     if only_counts {
         let number = trials.map_or("an unknown number of trials".into(), |trials| count(trials.len(), "trial"));
-        bail!("this would be {number}, each creating and destroying everything, so a real account needs a budget\nhint: pass --budget, such as --budget 1h");
+        bail!(
+            "this would be {number}, each creating and destroying everything, so a real account needs a budget\nhint: pass --budget, such as --budget 1h"
+        );
     }
     let Some(trials) = trials else {
         live.progress.say("The clean run did not pass, so there is nothing to compare trials with.");

@@ -40,10 +40,16 @@ pub fn driver_for(dir: &Path) -> Option<&'static str> {
 /// Variables that have no default, and that no file which Terraform loads by itself sets.
 fn required_variables(dir: &Path) -> Vec<String> {
     let files = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_loaded = |path: &std::path::PathBuf| [".tf", "/terraform.tfvars", ".auto.tfvars"].iter().any(|ending| path.to_string_lossy().ends_with(ending));
-    let bodies = files.filter(is_loaded).filter_map(|path| hcl::parse(&std::fs::read_to_string(path).ok()?).ok()).collect_vec();
+    let is_loaded = |path: &std::path::PathBuf| {
+        [".tf", "/terraform.tfvars", ".auto.tfvars"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    };
+    let bodies =
+        files.filter(is_loaded).filter_map(|path| hcl::parse(&std::fs::read_to_string(path).ok()?).ok()).collect_vec();
     let has = |body: &hcl::Body, key: &str| body.attributes().any(|attribute| attribute.key() == key);
-    let variables = bodies.iter().flat_map(hcl::Body::blocks).filter(|block| block.identifier() == "variable" && !has(block.body(), "default"));
+    let variables = bodies
+        .iter()
+        .flat_map(hcl::Body::blocks)
+        .filter(|block| block.identifier() == "variable" && !has(block.body(), "default"));
     let names = variables.filter_map(|block| Some(block.labels().first()?.as_str().to_owned()));
     names.filter(|name| !bodies.iter().any(|body| has(body, name))).sorted().collect()
 }
@@ -52,15 +58,25 @@ pub fn init(dir: &Path) -> Result<u8> {
     let folders = walkdir::WalkDir::new(dir).max_depth(2).sort_by_file_name().into_iter();
     let is_candidate = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || entry.file_type().is_dir() && !name.starts_with('.') && !["modules", "node_modules"].contains(&&*name)
+        entry.depth() == 0
+            || entry.file_type().is_dir() && !name.starts_with('.') && !["modules", "node_modules"].contains(&&*name)
     };
-    let projects = folders.filter_entry(is_candidate).flatten().filter_map(|entry| Some((entry.depth(), driver_for(entry.path())?, entry.into_path())));
+    let projects = folders
+        .filter_entry(is_candidate)
+        .flatten()
+        .filter_map(|entry| Some((entry.depth(), driver_for(entry.path())?, entry.into_path())));
     let (mut description, mut call, mut required, mut pin) = (EXAMPLE.to_owned(), "CreateVpc", Vec::new(), "");
     match projects.min_by_key(|(depth, ..)| *depth) {
-        None => pin = "    # This pins the leak, so that the scenario passes while it lasts. Remove it to see a failure.\n    expect: {leaks: {vpc: 1}}\n",
+        None => {
+            pin = "    # This pins the leak, so that the scenario passes while it lasts. Remove it to see a failure.\n    expect: {leaks: {vpc: 1}}\n"
+        }
         Some((_, driver, project)) => {
-            let relative = serde_json::json!(Path::new(".").join(project.strip_prefix(dir)?).components().collect::<std::path::PathBuf>());
-            description = format!("# The project runs in a copy with a local backend, so its files and state are not touched.\nprogram: {{{driver}: {relative}}}\n");
+            let relative = serde_json::json!(
+                Path::new(".").join(project.strip_prefix(dir)?).components().collect::<std::path::PathBuf>()
+            );
+            description = format!(
+                "# The project runs in a copy with a local backend, so its files and state are not touched.\nprogram: {{{driver}: {relative}}}\n"
+            );
             let sources = terraform_sources(&project).concat();
             let has_modules = sources.contains("module \"") || driver == "pulumi";
             let known = CREATES.iter().find(|(kind, _)| sources.contains(&format!("resource \"{kind}")));
@@ -69,7 +85,10 @@ pub fn init(dir: &Path) -> Result<u8> {
         }
     }
     if !required.is_empty() {
-        description += &format!("\n# These have no default. Give them test values.\nvars:\n{}", required.iter().map(|name| format!("  # {name}: ...\n")).join(""));
+        description += &format!(
+            "\n# These have no default. Give them test values.\nvars:\n{}",
+            required.iter().map(|name| format!("  # {name}: ...\n")).join("")
+        );
     }
     let suite = format!(
         "version: 1\nname: first-suite\n\n{description}
@@ -96,7 +115,9 @@ scenarios:
     );
     let path = dir.join(FILE);
     let mut file = std::fs::File::create_new(&path).map_err(|error| match error.kind() {
-        std::io::ErrorKind::AlreadyExists => anyhow!("{} already exists, and was left as it is\nhint: run it with `chaos run {0}`", path.display()),
+        std::io::ErrorKind::AlreadyExists => {
+            anyhow!("{} already exists, and was left as it is\nhint: run it with `chaos run {0}`", path.display())
+        }
         _ => anyhow!("cannot write {}: {error}", path.display()),
     })?;
     file.write_all(suite.as_bytes()).context("cannot write the suite")?;

@@ -19,35 +19,52 @@ pub fn context(drivers: &[Arc<dyn Driver>], args: &VarArgs) -> Result<Context> {
             true => hcl::from_str(&text).with_context(|| format!("cannot read {}", file.display()))?,
             false => suite::parse_value(file, &text)?,
         };
-        let Value::Object(values) = value else { bail!("{} is not a map of variables\nhint: write `name: value` on each line", file.display()) };
+        let Value::Object(values) = value else {
+            bail!("{} is not a map of variables\nhint: write `name: value` on each line", file.display())
+        };
         file_vars.extend(values);
     }
     for assignment in &args.vars {
-        let (name, text) = assignment.split_once('=').filter(|(name, _)| !name.is_empty()).with_context(|| format!("`--var {assignment}` has no value\nhint: write --var name=value"))?;
-        let value = if text.starts_with(['[', '{']) { suite::parse_value(Path::new("--var"), text)? } else { text.into() };
+        let (name, text) = assignment
+            .split_once('=')
+            .filter(|(name, _)| !name.is_empty())
+            .with_context(|| format!("`--var {assignment}` has no value\nhint: write --var name=value"))?;
+        let value =
+            if text.starts_with(['[', '{']) { suite::parse_value(Path::new("--var"), text)? } else { text.into() };
         vars.insert(name.into(), value);
     }
     file_vars.iter().chain(&vars).for_each(|(name, value)| crate::secrets::note(name, &crate::text::plain(value)));
-    Ok(Context { drivers: drivers.iter().map(|driver| driver.name()).collect(), file_vars, vars, cloud: crate::platform::settle })
+    Ok(Context {
+        drivers: drivers.iter().map(|driver| driver.name()).collect(),
+        file_vars,
+        vars,
+        cloud: crate::platform::settle,
+    })
 }
 
 /// The suites directly in a folder. Its subfolders hold programs, or suites that are run on purpose.
 fn suites_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_suite = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_yaml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"));
+        let is_yaml = path
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"));
         is_yaml && !name.starts_with('.') && !name.starts_with("Pulumi.") && path.is_file()
     };
     let found = std::fs::read_dir(folder)?.flatten().map(|entry| entry.path()).filter(is_suite).sorted().collect_vec();
     if found.is_empty() {
-        bail!("there is no suite in {}\nhint: `chaos init` writes one, and `chaos explore` needs none", folder.display());
+        bail!(
+            "there is no suite in {}\nhint: `chaos init` writes one, and `chaos explore` needs none",
+            folder.display()
+        );
     }
     Ok(found)
 }
 
 /// Reports what is wrong with all of them, not just the first.
 pub fn suites(paths: &[PathBuf], context: &Context) -> Result<Vec<Loaded>> {
-    let files: Vec<Vec<PathBuf>> = paths.iter().map(|path| if path.is_dir() { suites_in(path) } else { Ok(vec![path.clone()]) }).try_collect()?;
+    let files: Vec<Vec<PathBuf>> =
+        paths.iter().map(|path| if path.is_dir() { suites_in(path) } else { Ok(vec![path.clone()]) }).try_collect()?;
     let files = files.into_iter().flatten().unique_by(|file| file.canonicalize().unwrap_or(file.clone()));
     let (loaded, errors): (Vec<_>, Vec<_>) = files.map(|file| suite::load(&file, context)).partition_result();
     if errors.is_empty() { Ok(loaded) } else { Err(anyhow!(Invalid(errors.iter().map(super::describe).join("\n")))) }

@@ -36,14 +36,18 @@ pub fn main(drivers: Vec<Arc<dyn Driver>>) -> ExitCode {
     }
     // Only this crate's events: the SDKs' would show credentials.
     let level = [Level::WARN, Level::INFO, Level::DEBUG][usize::from(cli.verbose).min(2)];
-    let format = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).with_ansi(console::colors_enabled_stderr());
+    let format = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .with_ansi(console::colors_enabled_stderr());
     let _ = tracing_subscriber::registry().with(format).with(Targets::new().with_target("chaos", level)).try_init();
     // Every scenario holds sockets, pipes and files, and the usual soft limit is low.
     if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
         let _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(8192)), hard);
     }
     let drivers = driver::built_in().into_iter().chain(drivers).collect();
-    let result = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(dispatch(cli, drivers)));
+    let result =
+        tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(dispatch(cli, drivers)));
     result.inspect_err(|error| warn(&describe(error))).unwrap_or(REFUSED).into()
 }
 
@@ -59,17 +63,32 @@ async fn dispatch(cli: Cli, drivers: Vec<Arc<dyn Driver>>) -> Result<u8> {
         Command::Init { dir } => return init::init(&dir),
         Command::Doctor { cloud, endpoint } => return doctor::doctor(&drivers, cloud.as_deref(), endpoint).await,
         Command::Report { folders, out, baseline, max_slowdown } => {
-            return report(&folders, out, baseline.map(|path| Baseline::read(&path, max_slowdown)).transpose()?.as_ref());
+            return report(
+                &folders,
+                out,
+                baseline.map(|path| Baseline::read(&path, max_slowdown)).transpose()?.as_ref(),
+            );
         }
         Command::Sim { listen, instant, no_quotas, secret_key } => {
-            let listener = tokio::net::TcpListener::bind(listen).await.with_context(|| format!("cannot listen on {listen}"))?;
+            let listener =
+                tokio::net::TcpListener::bind(listen).await.with_context(|| format!("cannot listen on {listen}"))?;
             say(&format!("http://{}", listener.local_addr()?));
-            let settings = crate::sim::Settings { seed: rand::random(), instant, no_quotas, secret: secret_key, ..Default::default() };
+            let settings = crate::sim::Settings {
+                seed: rand::random(),
+                instant,
+                no_quotas,
+                secret: secret_key,
+                ..Default::default()
+            };
             crate::sim::server::serve(listener, settings).await?;
         }
         Command::Validate { paths, vars } => {
             for loaded in load::suites(&paths, &load::context(&drivers, &vars)?)?.iter().filter(|_| !cli.quiet) {
-                say(&format!("{}: ok, {}", loaded.path.display(), crate::text::count(loaded.suite.scenarios.len(), "scenario")));
+                say(&format!(
+                    "{}: ok, {}",
+                    loaded.path.display(),
+                    crate::text::count(loaded.suite.scenarios.len(), "scenario")
+                ));
             }
         }
         Command::Schema => say(&serde_json::to_string_pretty(&Suite::schema())?),
@@ -85,7 +104,9 @@ async fn dispatch(cli: Cli, drivers: Vec<Arc<dyn Driver>>) -> Result<u8> {
 
 fn report(folders: &[PathBuf], out: Option<PathBuf>, baseline: Option<&Baseline>) -> Result<u8> {
     let report = Report::read(folders, baseline, true)?;
-    baseline.iter().try_for_each(|baseline| baseline.check_covers(report.scenarios.iter().map(|verdict| verdict.planned.suite.as_str())))?;
+    baseline.iter().try_for_each(|baseline| {
+        baseline.check_covers(report.scenarios.iter().map(|verdict| verdict.planned.suite.as_str()))
+    })?;
     let out = out.unwrap_or_else(|| if let [only] = folders { only.clone() } else { "reports/merged".into() });
     report.write(&out)?;
     say(&format!("{}\nReports: {}", report::summary(&report), out.join("report.html").display()));

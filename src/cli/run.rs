@@ -48,13 +48,16 @@ pub fn real_platform(args: &CloudArgs) -> Result<Option<&'static Platform>> {
 
 pub async fn connect(platform: &Platform, args: &CloudArgs) -> Result<Account> {
     let named = args.account.clone().filter(|account| !account.is_empty());
-    let named = named.context("a real account must be named before anything is done to it\nhint: pass --account ID, or set CHAOS_ACCOUNT")?;
+    let named = named.context(
+        "a real account must be named before anything is done to it\nhint: pass --account ID, or set CHAOS_ACCOUNT",
+    )?;
     (platform.connect)(Some(named), args.endpoint.clone()).await
 }
 
 /// Sorts by time, and is still unique.
 pub fn new_id() -> String {
-    let stamp = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(['-', ':', 'Z'], "").replace('T', "-");
+    let stamp =
+        humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(['-', ':', 'Z'], "").replace('T', "-");
     format!("{stamp}-{}", random_word(6))
 }
 
@@ -67,7 +70,12 @@ fn replay_flags(args: &RunArgs, seed: u64) -> Vec<String> {
     flags.extend((args.repeat > 1).then(|| ("--repeat", args.repeat.to_string())));
     flags.extend(args.vars.vars.iter().map(|assignment| ("--var", hide(assignment))));
     flags.extend(args.vars.files.iter().map(|file| ("--var-file", file.display().to_string())));
-    flags.extend(args.clock.to_possible_value().filter(|_| args.clock != ClockChoice::Auto).map(|clock| ("--clock", clock.get_name().into())));
+    flags.extend(
+        args.clock
+            .to_possible_value()
+            .filter(|_| args.clock != ClockChoice::Auto)
+            .map(|clock| ("--clock", clock.get_name().into())),
+    );
     flags.extend(args.allow.iter().map(|pattern| ("--allow", pattern.clone())));
     if let Some(cloud) = args.cloud.cloud.clone().filter(|cloud| cloud != "sim") {
         flags.extend([("--cloud", cloud), ("--account", args.cloud.account.clone().unwrap_or_default())]);
@@ -77,7 +85,12 @@ fn replay_flags(args: &RunArgs, seed: u64) -> Vec<String> {
 }
 
 impl Setup {
-    pub async fn new(suites: &[Loaded], context: Context, drivers: Vec<Arc<dyn Driver>>, args: &RunArgs) -> Result<Self> {
+    pub async fn new(
+        suites: &[Loaded],
+        context: Context,
+        drivers: Vec<Arc<dyn Driver>>,
+        args: &RunArgs,
+    ) -> Result<Self> {
         let real = real_platform(&args.cloud)?;
         let clock = match args.clock {
             ClockChoice::Auto => None,
@@ -93,7 +106,11 @@ impl Setup {
         if let Some(real) = real {
             if suites.iter().all(|loaded| platform::of(&loaded.suite).name != real.name) {
                 let wanted = platform::of(&suites[0].suite).name;
-                bail!("{} is a suite for {wanted}, and cannot run on {}\nhint: pass --cloud {wanted}, or leave --cloud out", suites[0].path.display(), real.name);
+                bail!(
+                    "{} is a suite for {wanted}, and cannot run on {}\nhint: pass --cloud {wanted}, or leave --cloud out",
+                    suites[0].path.display(),
+                    real.name
+                );
             }
             account = Some(connect(real, &args.cloud).await?);
         }
@@ -112,13 +129,19 @@ impl Setup {
         };
         let mut planner = Planner::new(&choices)?;
         let mut jobs = planner.jobs(suites).await?;
-        let reason = |job: &Job| if let Some(Hindrance::Skip(reason)) = &job.hindrance { Some(reason.clone()) } else { None };
+        let reason =
+            |job: &Job| if let Some(Hindrance::Skip(reason)) = &job.hindrance { Some(reason.clone()) } else { None };
         // A run that did nothing must not look like one that passed.
         if jobs.iter().all(|job| reason(job).is_some()) {
             if jobs.iter().any(|job| job.lacks_its_tool) {
-                jobs.iter_mut().filter(|job| job.lacks_its_tool).for_each(|job| job.hindrance = reason(job).map(Hindrance::Error));
+                jobs.iter_mut()
+                    .filter(|job| job.lacks_its_tool)
+                    .for_each(|job| job.hindrance = reason(job).map(Hindrance::Error));
             } else {
-                bail!("nothing would run, since every scenario is skipped:\n  {}", jobs.iter().filter_map(reason).unique().join("\n  "));
+                bail!(
+                    "nothing would run, since every scenario is skipped:\n  {}",
+                    jobs.iter().filter_map(reason).unique().join("\n  ")
+                );
             }
         }
         Ok(Self { args: args.clone(), account, seed, notes: planner.notes, jobs })
@@ -159,7 +182,13 @@ impl Setup {
         // A region has room for five VPCs and one IPAM.
         let parallel = args.jobs.map_or(if run.account.is_some() { 1 } else { cores }, |jobs| jobs as usize);
         if let Some(account) = &run.account {
-            progress.say(&format!("Run {} on {} account {}. What it makes expires after {}.", run.id, manifest.cloud, account.id, humantime::format_duration(args.ttl)));
+            progress.say(&format!(
+                "Run {} on {} account {}. What it makes expires after {}.",
+                run.id,
+                manifest.cloud,
+                account.id,
+                humantime::format_duration(args.ttl)
+            ));
             run.cancel.gently.run_until_cancelled(preflight(account, &self.jobs, parallel, &progress)).await;
         }
         Ok(Live { run, progress, manifest, parallel })
@@ -172,22 +201,40 @@ fn clear_earlier_run(out: &Path) -> Result<()> {
         return Ok(());
     }
     let earlier = Manifest::read(out)?;
-    let may_remain = |verdict: &crate::judge::Verdict| !verdict.is_complete || !verdict.remaining.is_empty() || !verdict.kept.is_empty();
-    if !earlier.is_embedded() && !out.join(super::sweep::SWEPT).exists() && Report::read(&[out.into()], None, false)?.scenarios.iter().any(may_remain) {
-        bail!("{} holds run {}, whose resources may remain\nhint: run `{}` first, or choose another --out", out.display(), earlier.run, sweep_command(&earlier, out));
+    let may_remain = |verdict: &crate::judge::Verdict| {
+        !verdict.is_complete || !verdict.remaining.is_empty() || !verdict.kept.is_empty()
+    };
+    if !earlier.is_embedded()
+        && !out.join(super::sweep::SWEPT).exists()
+        && Report::read(&[out.into()], None, false)?.scenarios.iter().any(may_remain)
+    {
+        bail!(
+            "{} holds run {}, whose resources may remain\nhint: run `{}` first, or choose another --out",
+            out.display(),
+            earlier.run,
+            sweep_command(&earlier, out)
+        );
     }
     for folder in earlier.scenarios.iter().map(|planned| planned.folder.as_str()).chain(["sweep"]) {
         let _ = std::fs::remove_dir_all(out.join(folder));
     }
-    let found = earlier.scenarios.iter().filter_map(|planned| planned.trial.as_ref()?.found.as_deref()).filter(|file| !file.contains(".."));
-    found.chain(report::FILES).for_each(|file| drop(std::fs::remove_file(out.join(".").join(file.trim_start_matches('/')))));
+    let found = earlier
+        .scenarios
+        .iter()
+        .filter_map(|planned| planned.trial.as_ref()?.found.as_deref())
+        .filter(|file| !file.contains(".."));
+    found
+        .chain(report::FILES)
+        .for_each(|file| drop(std::fs::remove_file(out.join(".").join(file.trim_start_matches('/')))));
     Ok(())
 }
 
 /// Says what will be made, and warns of quotas.
 async fn preflight(account: &Account, jobs: &[Job], parallel: usize, progress: &Progress) {
     let running = jobs.iter().filter(|job| job.hindrance.is_none()).collect_vec();
-    for (region, jobs) in running.iter().into_group_map_by(|job| &job.region).into_iter().sorted_by_key(|(region, _)| *region) {
+    for (region, jobs) in
+        running.iter().into_group_map_by(|job| &job.region).into_iter().sorted_by_key(|(region, _)| *region)
+    {
         let mut most: BTreeMap<String, usize> = BTreeMap::new();
         for job in &jobs {
             for (kind, number) in plan::declared_types(job) {
@@ -196,21 +243,30 @@ async fn preflight(account: &Account, jobs: &[Job], parallel: usize, progress: &
         }
         let at_once = parallel.min(jobs.len());
         let listed = most.iter().map(|(kind, number)| format!("{number} {kind}")).join(", ");
-        let programs = if jobs.iter().any(|job| !job.draft.programs.is_empty()) { "what its program declares" } else { "" };
+        let programs =
+            if jobs.iter().any(|job| !job.draft.programs.is_empty()) { "what its program declares" } else { "" };
         let what = [listed.as_str(), programs].into_iter().filter(|part| !part.is_empty()).join(", and ");
-        progress.say(&format!("{} will run in {region}, {at_once} at a time. Each will create up to: {what}.", count(jobs.len(), "scenario")));
+        progress.say(&format!(
+            "{} will run in {region}, {at_once} at a time. Each will create up to: {what}.",
+            count(jobs.len(), "scenario")
+        ));
         most.values_mut().for_each(|number| *number *= at_once);
         if !programs.is_empty() {
             most.entry("vpc".into()).or_insert(at_once);
         }
-        let warnings = account.cloud.quota_warnings(region, &most).await.unwrap_or_else(|error| vec![format!("cannot check the quotas: {error:#}")]);
+        let warnings = account
+            .cloud
+            .quota_warnings(region, &most)
+            .await
+            .unwrap_or_else(|error| vec![format!("cannot check the quotas: {error:#}")]);
         warnings.iter().for_each(|warning| warn(&format!("warning: {warning}")));
     }
 }
 
 pub fn cancel_on_signals() -> Result<Cancel> {
     let cancel = Cancel::default();
-    let [mut interrupt, mut terminate, mut hang_up] = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+    let [mut interrupt, mut terminate, mut hang_up] =
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
     let stages = [
         (cancel.gently.clone(), "Cancelling: stopping the tools and cleaning up. Interrupt again to stop at once."),
         (cancel.at_once.clone(), "Stopping at once."),
@@ -226,7 +282,14 @@ pub fn cancel_on_signals() -> Result<Cancel> {
 }
 
 pub fn sweep_command(manifest: &Manifest, out: &Path) -> String {
-    let mut words = vec!["chaos", "sweep", "--from", out.to_str().unwrap_or("."), "--account", manifest.account.as_deref().unwrap_or_default()];
+    let mut words = vec![
+        "chaos",
+        "sweep",
+        "--from",
+        out.to_str().unwrap_or("."),
+        "--account",
+        manifest.account.as_deref().unwrap_or_default(),
+    ];
     words.extend(manifest.endpoint.iter().flat_map(|endpoint| ["--endpoint", endpoint]));
     shell_words(words.into_iter().chain(["--delete"]))
 }
@@ -251,10 +314,13 @@ impl Live {
         self.progress.close();
         let (out, cancel) = (&self.run.out, &self.run.cancel);
         self.manifest.is_finished = !cancel.at_once.is_cancelled();
-        let written = self.manifest.write(out).and_then(|()| Report::read(std::slice::from_ref(out), baseline, false)).and_then(|report| {
-            say(&report::summary(&report));
-            report.write(out).map(|()| report)
-        });
+        let written =
+            self.manifest.write(out).and_then(|()| Report::read(std::slice::from_ref(out), baseline, false)).and_then(
+                |report| {
+                    say(&report::summary(&report));
+                    report.write(out).map(|()| report)
+                },
+            );
         let (code, keeps) = match written {
             Ok(report) => {
                 say(&format!("Reports: {}", out.join("report.html").display()));

@@ -55,7 +55,8 @@ impl Row {
 
     fn line(&self) -> Vec<String> {
         let why = self.proof.map(|proof| proof.to_string()).into_iter().chain(self.reason.clone()).join(", but ");
-        let (Handle { kind, id, region, .. }, age) = (self.handle.clone(), self.age_s.map_or("?".into(), |age| seconds(age as f64)));
+        let (Handle { kind, id, region, .. }, age) =
+            (self.handle.clone(), self.age_s.map_or("?".into(), |age| seconds(age as f64)));
         vec![kind, id, region, self.run.clone().unwrap_or("-".into()), age, why]
     }
 }
@@ -63,13 +64,20 @@ impl Row {
 /// The run folder's journals, and the cloud that it names. Flags must agree with it.
 fn saved_run(folder: &Path, args: &CloudArgs) -> Result<(Manifest, Vec<Saved>, CloudArgs)> {
     let manifest = Manifest::read(folder)?;
-    for (flag, given, recorded) in [("--cloud", &args.cloud, Some(&manifest.cloud)), ("--account", &args.account, manifest.account.as_ref())] {
-        if let Some((given, recorded)) = given.as_ref().zip(recorded).filter(|(given, recorded)| !given.eq_ignore_ascii_case(recorded)) {
+    for (flag, given, recorded) in
+        [("--cloud", &args.cloud, Some(&manifest.cloud)), ("--account", &args.account, manifest.account.as_ref())]
+    {
+        if let Some((given, recorded)) =
+            given.as_ref().zip(recorded).filter(|(given, recorded)| !given.eq_ignore_ascii_case(recorded))
+        {
             bail!("{flag} is {given}, but the run in {} was on {recorded}", folder.display());
         }
     }
-    let journals: Vec<Saved> = manifest.scenarios.iter().map(|planned| journal::read(&folder.join(&planned.folder))).try_collect()?;
-    for (planned, damage) in manifest.scenarios.iter().zip(&journals).filter_map(|(planned, saved)| Some((planned, saved.damage?))) {
+    let journals: Vec<Saved> =
+        manifest.scenarios.iter().map(|planned| journal::read(&folder.join(&planned.folder))).try_collect()?;
+    for (planned, damage) in
+        manifest.scenarios.iter().zip(&journals).filter_map(|(planned, saved)| Some((planned, saved.damage?)))
+    {
         warn(&format!("warning: {}: {damage}, and the run's tag covers the rest", planned.folder));
     }
     let endpoint = args.endpoint.clone().or(manifest.endpoint.as_deref().map(url::Url::parse).transpose()?);
@@ -87,7 +95,9 @@ async fn claim(args: &SweepArgs, account: &Account, whose: Whose, journals: &[Sa
         claim.limit_to(&args.regions);
     }
     if !is_whole && (args.regions.is_empty() || !account.cloud.is_regional()) {
-        claim.regions.extend(account.cloud.regions().await.context("cannot list the regions; name them with --region")?);
+        claim
+            .regions
+            .extend(account.cloud.regions().await.context("cannot list the regions; name them with --region")?);
     }
     if !args.kinds.is_empty() {
         claim.kinds = Some(args.kinds.clone());
@@ -124,14 +134,24 @@ async fn perform(args: &SweepArgs, account: &Account, claim: Result<Claim>, outc
     }
     let doomed = found.iter().filter(|resource| !resource.is_kept()).count();
     if args.delete && doomed > args.max_delete {
-        bail!("there are {doomed} resources to delete, and --max-delete is {}; nothing was deleted\nhint: check the table, then pass --max-delete {doomed}", args.max_delete);
+        bail!(
+            "there are {doomed} resources to delete, and --max-delete is {}; nothing was deleted\nhint: check the table, then pass --max-delete {doomed}",
+            args.max_delete
+        );
     }
     if args.delete {
-        let (Swept { deleted, remaining, .. }, result) = Sweeper { cloud, clock: &clock, claim: &claim, limit: args.max_delete }.sweep(found).await;
-        let fates = deleted.into_iter().map(|handle| (handle, None)).chain(remaining.into_iter().map(|left| (left.handle, Some(left.reason))));
-        let mut rows: indexmap::IndexMap<String, Row> = outcome.rows.drain(..).map(|row| (row.handle.id.clone(), row)).collect();
+        let (Swept { deleted, remaining, .. }, result) =
+            Sweeper { cloud, clock: &clock, claim: &claim, limit: args.max_delete }.sweep(found).await;
+        let fates = deleted
+            .into_iter()
+            .map(|handle| (handle, None))
+            .chain(remaining.into_iter().map(|left| (left.handle, Some(left.reason))));
+        let mut rows: indexmap::IndexMap<String, Row> =
+            outcome.rows.drain(..).map(|row| (row.handle.id.clone(), row)).collect();
         for (handle, reason) in fates {
-            let row = rows.entry(handle.id.clone()).or_insert_with(|| Row::new(&Resource { handle, ..Resource::default() }, &claim, cloud));
+            let row = rows
+                .entry(handle.id.clone())
+                .or_insert_with(|| Row::new(&Resource { handle, ..Resource::default() }, &claim, cloud));
             (row.fate, row.reason) = (if reason.is_some() { "remaining" } else { "deleted" }, reason);
         }
         outcome.rows = rows.into_values().collect();
@@ -144,14 +164,19 @@ async fn perform(args: &SweepArgs, account: &Account, claim: Result<Claim>, outc
 }
 
 fn write_reports(out: &Path, args: &SweepArgs, account: &str, outcome: &Outcome) -> Result<()> {
-    let with_fate = |fates: &[&str]| outcome.rows.iter().filter(|row| fates.contains(&row.fate)).map(|row| &row.handle.id).collect_vec();
+    let with_fate = |fates: &[&str]| {
+        outcome.rows.iter().filter(|row| fates.contains(&row.fate)).map(|row| &row.handle.id).collect_vec()
+    };
     let result = json!({
         "version": 1, "account": account, "dry_run": !args.delete, "resources": outcome.rows, "swept": with_fate(&["deleted"]),
         "remaining": with_fate(&["found", "remaining"]), "kept": with_fate(&["kept"]), "held": outcome.held, "error": outcome.error,
     });
     write_whole(&out.join("result.json"), &serde_json::to_vec_pretty(&result)?)?;
     let case = |row: &Row| {
-        let (name, reason) = (format!("{} {}", row.handle.kind, row.handle.id), row.reason.clone().unwrap_or("this was a dry run".into()));
+        let (name, reason) = (
+            format!("{} {}", row.handle.kind, row.handle.id),
+            row.reason.clone().unwrap_or("this was a dry run".into()),
+        );
         let result = match row.fate {
             "deleted" => Case::Passed,
             "kept" => Case::Skipped(reason),
@@ -160,13 +185,19 @@ fn write_reports(out: &Path, args: &SweepArgs, account: &str, outcome: &Outcome)
         junit::case("sweep", &name, 0.0, result, "")
     };
     let listing = junit::case("sweep", "inventory", 0.0, outcome.error.clone().map_or(Case::Passed, Case::Error), "");
-    write_whole(&out.join("junit.xml"), &junit::document([("sweep".into(), [listing].into_iter().chain(outcome.rows.iter().map(case)).collect())])?)
+    write_whole(
+        &out.join("junit.xml"),
+        &junit::document([("sweep".into(), [listing].into_iter().chain(outcome.rows.iter().map(case)).collect())])?,
+    )
 }
 
 pub async fn sweep(args: &SweepArgs) -> Result<u8> {
     let (whose, journals, cloud) = match (&args.from, &args.run) {
-        (Some(folder), _) => saved_run(folder, &args.cloud).map(|(manifest, journals, cloud)| (Whose::Run(manifest.run), journals, cloud))?,
-        (_, Some(id)) if id.is_empty() || id.contains(['*', '?', '\\']) => bail!("`{id}` is not a run's id\nhint: it is in the run's summary, and in its resources' {RUN_TAG} tag"),
+        (Some(folder), _) => saved_run(folder, &args.cloud)
+            .map(|(manifest, journals, cloud)| (Whose::Run(manifest.run), journals, cloud))?,
+        (_, Some(id)) if id.is_empty() || id.contains(['*', '?', '\\']) => {
+            bail!("`{id}` is not a run's id\nhint: it is in the run's summary, and in its resources' {RUN_TAG} tag")
+        }
         (_, Some(id)) => (Whose::Run(id.clone()), Vec::new(), args.cloud.clone()),
         _ => (Whose::Expired(SystemTime::now()), Vec::new(), args.cloud.clone()),
     };
@@ -175,14 +206,18 @@ pub async fn sweep(args: &SweepArgs) -> Result<u8> {
             say("That run was on the embedded cloud, which ended with it. There is nothing to sweep.");
             return Ok(0);
         }
-        bail!("a sweep has no default cloud\nhint: pass --cloud aws or --cloud azure with --account, or --from a run folder");
+        bail!(
+            "a sweep has no default cloud\nhint: pass --cloud aws or --cloud azure with --account, or --from a run folder"
+        );
     };
     let kinds = (platform.vocabulary)().kinds;
     if let Some(unknown) = args.kinds.iter().find(|kind| !kinds.contains(&kind.as_str())) {
         bail!("unknown type `{unknown}`\nhint: {}", suggest(unknown, kinds));
     }
     let account = super::run::connect(platform, &cloud).await?;
-    let is_unfinished = |saved: &Saved| saved.entries.last().is_some_and(|last| !matches!(last.event, Event::End { .. } | Event::Skipped { .. }));
+    let is_unfinished = |saved: &Saved| {
+        saved.entries.last().is_some_and(|last| !matches!(last.event, Event::End { .. } | Event::Skipped { .. }))
+    };
     if journals.iter().any(is_unfinished) {
         warn("note: the run did not finish. If it is still going, it may make more after this sweep.");
     }
@@ -193,19 +228,31 @@ pub async fn sweep(args: &SweepArgs) -> Result<u8> {
         outcome.error = Some("the sweep was cancelled".into());
     }
     let of = |fate| outcome.rows.iter().filter(move |row| row.fate == fate);
-    of("remaining").for_each(|row| say(&format!("remains: {} {}: {}", row.handle.kind, row.handle.id, row.reason.as_deref().unwrap_or_default())));
-    outcome.held.iter().for_each(|held| say(&format!("held: {} {} is deleted, but still holds {}", held.by.kind, held.by.id, held.what)));
+    of("remaining").for_each(|row| {
+        say(&format!("remains: {} {}: {}", row.handle.kind, row.handle.id, row.reason.as_deref().unwrap_or_default()))
+    });
+    outcome.held.iter().for_each(|held| {
+        say(&format!("held: {} {} is deleted, but still holds {}", held.by.kind, held.by.id, held.what))
+    });
     let left = of("found").count() + of("remaining").count();
     match &outcome.error {
         Some(error) => warn(&format!("error: {error}")),
-        None if args.delete && !outcome.rows.is_empty() => say(&format!("{} deleted, {left} remaining, {} kept.", of("deleted").count(), of("kept").count())),
+        None if args.delete && !outcome.rows.is_empty() => {
+            say(&format!("{} deleted, {left} remaining, {} kept.", of("deleted").count(), of("kept").count()))
+        }
         None if left == 0 => say("Nothing to sweep."),
         None => say(&format!("This was a dry run. Add --delete to remove {}.", count(left, "resource"))),
     }
     let is_clean = left == 0 && outcome.error.is_none();
-    let usual = || args.from.as_ref().map_or(Path::new("reports").join(format!("sweep-{}", super::run::new_id())), |folder| folder.join("sweep"));
+    let usual = || {
+        args.from
+            .as_ref()
+            .map_or(Path::new("reports").join(format!("sweep-{}", super::run::new_id())), |folder| folder.join("sweep"))
+    };
     // A read-only folder is no reason to say that a sweep failed.
-    write_reports(&args.out.clone().unwrap_or_else(usual), args, &account.id, &outcome).inspect_err(|error| warn(&format!("warning: {error:#}"))).ok();
+    write_reports(&args.out.clone().unwrap_or_else(usual), args, &account.id, &outcome)
+        .inspect_err(|error| warn(&format!("warning: {error:#}")))
+        .ok();
     if let Some(folder) = args.from.as_ref().filter(|_| is_clean && args.regions.is_empty() && args.kinds.is_empty()) {
         let _ = write_whole(&folder.join(SWEPT), b"");
     }

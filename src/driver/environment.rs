@@ -55,7 +55,11 @@ pub fn inherited() -> Vec<(OsString, OsString)> {
     let all: Vec<(OsString, OsString)> = std::env::vars_os().collect();
     let name_of = |name: &OsString| name.to_string_lossy().to_uppercase();
     let is_key = |name: &str| is_cloud_credential(name) || name == "AWS_ACCESS_KEY_ID";
-    let keys: Vec<String> = all.iter().filter(|(name, value)| is_key(&name_of(name)) && value.len() >= 8).map(|(_, value)| value.to_string_lossy().into()).collect();
+    let keys: Vec<String> = all
+        .iter()
+        .filter(|(name, value)| is_key(&name_of(name)) && value.len() >= 8)
+        .map(|(_, value)| value.to_string_lossy().into())
+        .collect();
     let is_passed_on = |(name, value): &(OsString, OsString)| {
         let name = name_of(name);
         let is_withheld = WITHHELD.iter().any(|prefix| name.starts_with(prefix)) && !HARMLESS.contains(&name.as_str());
@@ -67,7 +71,9 @@ pub fn inherited() -> Vec<(OsString, OsString)> {
 
 /// Sends everything through the gateway. The files that this names are written into `folder`.
 pub fn routing(gateway: SocketAddr, authority: &str, folder: &Path) -> Result<Vec<(OsString, OsString)>> {
-    let file = |name: &str, content: &str| std::fs::write(folder.join(name), content).map(|()| folder.join(name).into_os_string());
+    let file = |name: &str, content: &str| {
+        std::fs::write(folder.join(name), content).map(|()| folder.join(name).into_os_string())
+    };
     // Downloads are tunnelled and not opened, so the usual roots are needed too.
     let mut roots = authority.to_owned();
     for root in crate::transport::trusted_roots()? {

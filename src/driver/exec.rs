@@ -26,8 +26,12 @@ impl Driver for Exec {
 
     fn objection(&self, operation: &Operation, description: &Description) -> Option<String> {
         match operation {
-            Operation::Plan if description.program.as_ref()?.plan.is_none() => Some("`check` needs a `plan` command".into()),
-            Operation::Refresh | Operation::Taint(_) | Operation::Forget(_) => Some("exec has no refresh, taint or forget".into()),
+            Operation::Plan if description.program.as_ref()?.plan.is_none() => {
+                Some("`check` needs a `plan` command".into())
+            }
+            Operation::Refresh | Operation::Taint(_) | Operation::Forget(_) => {
+                Some("exec has no refresh, taint or forget".into())
+            }
             _ => None,
         }
     }
@@ -52,7 +56,12 @@ impl Script {
             Command::Words(words) => command.args(["-c", r#"exec "$@""#, "sh"]).args(words.iter().map(|word| &word.0)),
         };
         command.args(program.args.iter().map(|arg| &arg.0)).current_dir(&self.copy).env("CHAOS_ONLY", only.join(" "));
-        command.envs(self.description.vars.iter().map(|(name, value)| (format!("CHAOS_VAR_{}", name.replace('-', "_")), plain(value))));
+        command.envs(
+            self.description
+                .vars
+                .iter()
+                .map(|(name, value)| (format!("CHAOS_VAR_{}", name.replace('-', "_")), plain(value))),
+        );
         Ok(command)
     }
 
@@ -91,11 +100,20 @@ impl Tool for Script {
             (Some(0), Operation::Plan) => Attempt::Planned(Changes::default()),
             (Some(2), Operation::Plan) => {
                 let said: Value = serde_json::from_str(&output).unwrap_or(json!({"update": 1}));
-                let [create, update, replace, delete] = ["create", "update", "replace", "delete"].map(|key| said[key].as_u64().unwrap_or(0) as usize);
-                Attempt::Planned(Changes { create, update: update.max(usize::from(create + replace + delete == 0)), replace, delete })
+                let [create, update, replace, delete] =
+                    ["create", "update", "replace", "delete"].map(|key| said[key].as_u64().unwrap_or(0) as usize);
+                Attempt::Planned(Changes {
+                    create,
+                    update: update.max(usize::from(create + replace + delete == 0)),
+                    replace,
+                    delete,
+                })
             }
             (Some(0), _) => Attempt::Succeeded,
-            (Some(126 | 127), _) => Attempt::Unusable(format!("{}\nhint: check that the command exists and can be executed", exit.explanation())),
+            (Some(126 | 127), _) => Attempt::Unusable(format!(
+                "{}\nhint: check that the command exists and can be executed",
+                exit.explanation()
+            )),
             _ => Attempt::Failed(exit.explanation()),
         })
     }
@@ -107,7 +125,9 @@ impl Tool for Script {
         exit.or_error("the `state` command")?;
         let mut state = State::default();
         match serde_json::from_str(&output) {
-            Ok(Value::Object(ids)) => ids.into_iter().for_each(|(name, id)| state.add(name, if id.is_object() { id } else { json!({"id": id}) })),
+            Ok(Value::Object(ids)) => ids
+                .into_iter()
+                .for_each(|(name, id)| state.add(name, if id.is_object() { id } else { json!({"id": id}) })),
             Ok(Value::Array(ids)) => ids.iter().for_each(|id| state.add(plain(id), json!({"id": id}))),
             _ => output.split_whitespace().for_each(|id| state.add(id, json!({"id": id}))),
         }

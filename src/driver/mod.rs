@@ -171,7 +171,9 @@ impl State {
         if let Some(keys) = path.strip_prefix("output.") {
             return descend(&Value::Object(self.outputs.clone()), keys);
         }
-        self.resources.iter().find_map(|(address, attributes)| descend(attributes, path.strip_prefix(address)?.strip_prefix('.')?))
+        self.resources
+            .iter()
+            .find_map(|(address, attributes)| descend(attributes, path.strip_prefix(address)?.strip_prefix('.')?))
     }
 }
 

@@ -10,18 +10,27 @@ use walkdir::{DirEntry, WalkDir};
 
 const FILE_LIMIT: usize = 50_000;
 const SIZE_LIMIT: u64 = 2 << 30;
-const LEFT_OUT: [&str; 6] = [".git", ".terraform", ".terragrunt-cache", "terraform.tfstate.d", ".pulumi", "__pycache__"];
+const LEFT_OUT: [&str; 6] =
+    [".git", ".terraform", ".terragrunt-cache", "terraform.tfstate.d", ".pulumi", "__pycache__"];
 /// The files in which a relative path may name something that the program needs.
 const REFERRING: [&str; 7] = [".tf", ".tofu", ".tf.json", "Pulumi.yaml", "package.json", "go.mod", "requirements.txt"];
 
-static OUTWARD_PATH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""(?:file:|\$\{path\.\w+\}/|\./)?(\.\.(?:/[^"$\n]*)?)["$]|\s(\.\./\S*)"#).expect("the pattern is valid"));
+static OUTWARD_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#""(?:file:|\$\{path\.\w+\}/|\./)?(\.\.(?:/[^"$\n]*)?)["$]|\s(\.\./\S*)"#)
+        .expect("the pattern is valid")
+});
 
 fn is_left_out(entry: &DirEntry) -> bool {
-    let (name, holds) = (entry.file_name().to_string_lossy(), |file: &str| entry.file_type().is_dir() && entry.path().join(file).exists());
+    let (name, holds) = (entry.file_name().to_string_lossy(), |file: &str| {
+        entry.file_type().is_dir() && entry.path().join(file).exists()
+    });
     let is_state = name.contains(".tfstate");
     // Build caches mark themselves, and so do earlier runs.
-    entry.depth() > 0 && (LEFT_OUT.contains(&&*name) || is_state || holds(crate::journal::MANIFEST) && holds("scenarios") || holds("CACHEDIR.TAG") && !is_dependencies(entry))
+    entry.depth() > 0
+        && (LEFT_OUT.contains(&&*name)
+            || is_state
+            || holds(crate::journal::MANIFEST) && holds("scenarios")
+            || holds("CACHEDIR.TAG") && !is_dependencies(entry))
 }
 
 /// Installed dependencies are large, and are only read.
@@ -39,12 +48,21 @@ pub fn copy_program(dir: &Path, root: &Path) -> Result<PathBuf> {
             continue;
         }
         std::fs::create_dir_all(copy_of(start.parent().unwrap_or(&start)))?;
-        let is_wanted = |entry: &DirEntry| !is_left_out(entry) && !done.contains(entry.path()) && !root.starts_with(entry.path());
+        let is_wanted =
+            |entry: &DirEntry| !is_left_out(entry) && !done.contains(entry.path()) && !root.starts_with(entry.path());
         // Links are followed, or a tool could write through one into the user's files.
-        let mut walk = WalkDir::new(&start).follow_links(true).into_iter().filter_entry(|entry| entry.depth() == 0 || is_wanted(entry));
+        let mut walk = WalkDir::new(&start)
+            .follow_links(true)
+            .into_iter()
+            .filter_entry(|entry| entry.depth() == 0 || is_wanted(entry));
         while let Some(entry) = walk.next() {
             let entry = match entry {
-                Err(error) if error.depth() > 0 && error.io_error().is_none_or(|io| io.kind() == std::io::ErrorKind::NotFound) => continue,
+                Err(error)
+                    if error.depth() > 0
+                        && error.io_error().is_none_or(|io| io.kind() == std::io::ErrorKind::NotFound) =>
+                {
+                    continue;
+                }
                 entry => entry?,
             };
             let (path, copy) = (entry.path(), copy_of(entry.path()));
@@ -56,7 +74,11 @@ pub fn copy_program(dir: &Path, root: &Path) -> Result<PathBuf> {
             } else if entry.file_type().is_file() {
                 (files, bytes) = (files + 1, bytes + entry.metadata()?.len());
                 if files > FILE_LIMIT || bytes > SIZE_LIMIT {
-                    bail!("{} holds more than the limit of {FILE_LIMIT} files or {} GiB\nhint: give the program a folder of its own", start.display(), SIZE_LIMIT >> 30);
+                    bail!(
+                        "{} holds more than the limit of {FILE_LIMIT} files or {} GiB\nhint: give the program a folder of its own",
+                        start.display(),
+                        SIZE_LIMIT >> 30
+                    );
                 }
                 copy_file(path, &copy).with_context(|| format!("cannot copy {}", path.display()))?;
                 queue.extend(outward_paths(path));
@@ -103,7 +125,9 @@ pub fn clone_tree(from: &Path, to: &Path) -> Result<()> {
             kind if kind.is_dir() => std::fs::create_dir_all(copy)?,
             kind if kind.is_symlink() => std::os::unix::fs::symlink(entry.path().read_link()?, copy)?,
             // Providers are hundreds of megabytes, and never change.
-            _ if entry.file_name().to_string_lossy().starts_with("terraform-provider-") => std::fs::hard_link(entry.path(), copy)?,
+            _ if entry.file_name().to_string_lossy().starts_with("terraform-provider-") => {
+                std::fs::hard_link(entry.path(), copy)?
+            }
             _ => copy_file(entry.path(), &copy)?,
         }
     }

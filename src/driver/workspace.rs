@@ -65,7 +65,14 @@ pub struct Workspace {
 impl Workspace {
     pub(crate) fn new(site: Site) -> Arc<Self> {
         let signals = watch::Sender::default();
-        Arc::new(Self { site, activity: Arc::default(), signals, log: Mutex::default(), routing: OnceLock::new(), started: Mutex::default() })
+        Arc::new(Self {
+            site,
+            activity: Arc::default(),
+            signals,
+            log: Mutex::default(),
+            routing: OnceLock::new(),
+            started: Mutex::default(),
+        })
     }
 
     /// A folder of the scenario's own, removed when it ends.
@@ -142,9 +149,11 @@ impl Workspace {
 
     /// The names of profiles that a program may ask for. Each leads to the throwaway key.
     pub(crate) fn offer_profiles(&self, command: &mut Command, names: &[String]) -> Result<()> {
-        let value = |name: &str| self.site.credentials.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value);
+        let value =
+            |name: &str| self.site.credentials.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value);
         let (key, secret) = (value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"));
-        let profile = |name: &String| format!("[{name}]\naws_access_key_id = {key}\naws_secret_access_key = {secret}\n");
+        let profile =
+            |name: &String| format!("[{name}]\naws_access_key_id = {key}\naws_secret_access_key = {secret}\n");
         let path = self.site.dir.join("profiles");
         std::fs::write(&path, names.iter().map(profile).collect::<String>())?;
         command.env("AWS_SHARED_CREDENTIALS_FILE", path);

@@ -27,15 +27,39 @@ pub enum Injection {
 
 /// A job's steps without their faults, expectations and checks, ending in a destroy.
 pub fn clean_run(job: &Job) -> Job {
-    let plain = |step: &Step| Step { faults: Vec::new(), interrupt: None, retry: None, timeout: None, expect: Expect::default(), ..step.clone() };
-    let mut steps = job.scenario.steps.iter().filter(|step| step.verb != Verb::Check).map(plain).dedup_by(|a, b| is_rerun(a, b)).collect_vec();
+    let plain = |step: &Step| Step {
+        faults: Vec::new(),
+        interrupt: None,
+        retry: None,
+        timeout: None,
+        expect: Expect::default(),
+        ..step.clone()
+    };
+    let mut steps = job
+        .scenario
+        .steps
+        .iter()
+        .filter(|step| step.verb != Verb::Check)
+        .map(plain)
+        .dedup_by(|a, b| is_rerun(a, b))
+        .collect_vec();
     steps.pop_if(|last| last.is_full_destroy());
     // A trial is judged by its check, so the clean run must pass one too. Not every tool can plan.
-    let plans = job.driver.objection(&crate::driver::Operation::Plan, &job.draft.describe(&crate::runner::plan::program_keys(&*job.driver), &mut |_| Ok(Some("".into()))).unwrap_or_default()).is_none();
-    let is_complete = steps.last().is_some_and(|last| matches!(last.verb, Verb::Create | Verb::Mutate) && last.only.is_empty());
+    let plans = job
+        .driver
+        .objection(
+            &crate::driver::Operation::Plan,
+            &job.draft
+                .describe(&crate::runner::plan::program_keys(&*job.driver), &mut |_| Ok(Some("".into())))
+                .unwrap_or_default(),
+        )
+        .is_none();
+    let is_complete =
+        steps.last().is_some_and(|last| matches!(last.verb, Verb::Create | Verb::Mutate) && last.only.is_empty());
     steps.extend((plans && is_complete).then(|| Step::new(Verb::Check)));
     steps.push(Step::new(Verb::Destroy));
-    let scenario = Scenario { steps, faults: Vec::new(), expect: Pins::default(), matrix: Vec::new(), ..job.scenario.clone() };
+    let scenario =
+        Scenario { steps, faults: Vec::new(), expect: Pins::default(), matrix: Vec::new(), ..job.scenario.clone() };
     Job { scenario, ..job.clone() }
 }
 
@@ -50,7 +74,13 @@ fn is_rerun(first: &Step, second: &Step) -> bool {
 /// Every trial that a clean run suggests, likeliest first. `shortcuts` lets them end when the rest is known.
 pub fn trials(clean: &Job, entries: &[Entry], shortcuts: bool) -> Vec<(Injection, Job)> {
     let mut ranked = Vec::new();
-    let is_explored = |point: &&Point| clean.scenario.steps.get(point.step - 1).is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy));
+    let is_explored = |point: &&Point| {
+        clean
+            .scenario
+            .steps
+            .get(point.step - 1)
+            .is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy))
+    };
     for point in points(entries).iter().filter(is_explored) {
         for injection in <Injection as clap::ValueEnum>::value_variants().iter().copied() {
             let reads = match injection {
@@ -62,7 +92,8 @@ pub fn trials(clean: &Job, entries: &[Entry], shortcuts: bool) -> Vec<(Injection
                 let mut job = trial(clean, point, injection, read.map(|read| (number, read)));
                 job.shortcut = shortcut::rejoins(entries, point.step, point.step).filter(|_| shortcuts);
                 // A lost create that no token protects is where most leaks come from.
-                let is_long_shot = !point.creates || point.has_token && matches!(injection, Injection::DropReply | Injection::ErrorAfter);
+                let is_long_shot = !point.creates
+                    || point.has_token && matches!(injection, Injection::DropReply | Injection::ErrorAfter);
                 ranked.push(((is_long_shot, injection, number), job));
             }
         }
@@ -73,10 +104,13 @@ pub fn trials(clean: &Job, entries: &[Entry], shortcuts: bool) -> Vec<(Injection
 /// Inject, heal, run the tool again, check, destroy.
 fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(String, u64))>) -> Job {
     let written = &clean.scenario.steps;
-    let mut hit = Step { expect: Expect { outcome: Some(Outcome::Any), ..Expect::default() }, ..written[point.step - 1].clone() };
+    let mut hit =
+        Step { expect: Expect { outcome: Some(Outcome::Any), ..Expect::default() }, ..written[point.step - 1].clone() };
     let (call, conditions, skip) = (point.action.clone(), point.conditions.clone(), point.skip);
     let fault = |inject| Fault { call: call.clone(), conditions: conditions.clone(), skip, inject, ..Fault::default() };
-    let interrupt = |signal| Some(Interrupt { call: call.clone(), conditions: conditions.clone(), skip, signal, ..Interrupt::default() });
+    let interrupt = |signal| {
+        Some(Interrupt { call: call.clone(), conditions: conditions.clone(), skip, signal, ..Interrupt::default() })
+    };
     match (injection, read) {
         (_, Some((_, (action, earlier)))) => {
             let inject = if injection == Injection::Hide { Inject::Hide } else { Inject::Stale };
@@ -104,15 +138,26 @@ fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(
     let nth = written[..point.step].iter().filter(|step| step.verb == hit.verb).count();
     let place = format!("{}{}: {call}{label}", hit.verb, if nth > 1 { format!(" {nth}") } else { String::new() });
     let name = format!("{place}, {injection}{}", read.map_or(String::new(), |(number, _)| format!(" read {number}")));
-    let trial = Trial { call, inject: injection.to_string(), point: place, read: read.map(|(number, _)| number), ..Trial::default() };
+    let trial = Trial {
+        call,
+        inject: injection.to_string(),
+        point: place,
+        read: read.map(|(number, _)| number),
+        ..Trial::default()
+    };
     let planned = Planned { name: name.clone(), trial: Some(trial), ..clean.planned.clone() };
-    Job { planned, scenario: Scenario { name: Text(name), description: Text::default(), steps, ..clean.scenario.clone() }, ..clean.clone() }
+    Job {
+        planned,
+        scenario: Scenario { name: Text(name), description: Text::default(), steps, ..clean.scenario.clone() },
+        ..clean.clone()
+    }
 }
 
 /// Scenarios that may reproduce what a trial found, the shortest first. None takes a shortcut.
 pub fn reproductions(trial: &Job, verdict: &Verdict) -> Vec<Scenario> {
     let full = &trial.scenario;
-    let hit = full.steps.iter().position(|step| !step.faults.is_empty() || step.interrupt.is_some()).unwrap_or_default();
+    let hit =
+        full.steps.iter().position(|step| !step.faults.is_empty() || step.interrupt.is_some()).unwrap_or_default();
     let cut = |length: usize| Scenario { steps: full.steps.iter().take(length).cloned().collect(), ..full.clone() };
     if verdict.outcome == Some(TrialOutcome::Recovered) {
         let mut failing = cut(hit + 1);
@@ -121,17 +166,35 @@ pub fn reproductions(trial: &Job, verdict: &Verdict) -> Vec<Scenario> {
     }
     // The runner adds the final destroy.
     let needs_rerun = verdict.outcome == Some(TrialOutcome::Stuck) || full.steps[hit].verb == Verb::Destroy;
-    [hit + 1, hit + 2, full.steps.len()].into_iter().skip(usize::from(needs_rerun)).map(|length| length.min(full.steps.len())).dedup().map(cut).collect()
+    [hit + 1, hit + 2, full.steps.len()]
+        .into_iter()
+        .skip(usize::from(needs_rerun))
+        .map(|length| length.min(full.steps.len()))
+        .dedup()
+        .map(cut)
+        .collect()
 }
 
 /// A suite that stands on its own, with the variables that the exploration ran with.
 pub fn standalone(job: &Job, explanation: &str) -> Suite {
     let driver = Some(job.planned.driver.clone());
-    let matrix = job.planned.provider.iter().map(|version| Variant { driver: driver.clone(), provider: Some(Text(version.clone())), ..Variant::default() });
-    let scenario = Scenario { drivers: driver.iter().cloned().collect(), matrix: matrix.collect(), ..job.scenario.clone() };
+    let matrix = job.planned.provider.iter().map(|version| Variant {
+        driver: driver.clone(),
+        provider: Some(Text(version.clone())),
+        ..Variant::default()
+    });
+    let scenario =
+        Scenario { drivers: driver.iter().cloned().collect(), matrix: matrix.collect(), ..job.scenario.clone() };
     let vars = job.draft.vars.iter().map(|(name, value)| {
         let is_secret = crate::text::names_a_secret(name) && job.suite.vars.get(name) != Some(value);
         (name.clone(), if is_secret { "give it with --var".into() } else { value.clone() })
     });
-    Suite { version: Some(1), description: Text(explanation.into()), region: Some(job.region.clone()), vars: vars.collect(), scenarios: vec![scenario], ..(*job.suite).clone() }
+    Suite {
+        version: Some(1),
+        description: Text(explanation.into()),
+        region: Some(job.region.clone()),
+        vars: vars.collect(),
+        scenarios: vec![scenario],
+        ..(*job.suite).clone()
+    }
 }

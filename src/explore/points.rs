@@ -30,7 +30,9 @@ pub struct Point {
 
 /// Calls with the same parameter names and switches do the same kind of thing: twenty subnets are one.
 fn shape(call: &Call) -> BTreeSet<(String, String)> {
-    let is_telling = |name: &str| !name.to_lowercase().starts_with("tag") && !matches!(name, "ClientToken" | "Description" | "AvailabilityZone");
+    let is_telling = |name: &str| {
+        !name.to_lowercase().starts_with("tag") && !matches!(name, "ClientToken" | "Description" | "AvailabilityZone")
+    };
     let value = |value: &str| if matches!(value, "true" | "false") { value.into() } else { "*".into() };
     call.params.iter().filter(|(name, _)| is_telling(name)).map(|(name, own)| (unnumbered(name), value(own))).collect()
 }
@@ -39,15 +41,22 @@ fn shape(call: &Call) -> BTreeSet<(String, String)> {
 pub fn points(entries: &[Entry]) -> Vec<Point> {
     let calls = journal::calls(entries).filter(|call| !call.by_harness).collect_vec();
     let mut by_action: BTreeMap<(usize, &str), Vec<(usize, BTreeSet<(String, String)>)>> = BTreeMap::new();
-    for (position, call) in calls.iter().enumerate().filter(|(_, call)| call.call.write && call.took_effect == Some(true) && call.call.service != "sts") {
+    for (position, call) in calls
+        .iter()
+        .enumerate()
+        .filter(|(_, call)| call.call.write && call.took_effect == Some(true) && call.call.service != "sts")
+    {
         by_action.entry((call.step, &call.call.action)).or_default().push((position, shape(&call.call)));
     }
     let mut points = Vec::new();
     for all in by_action.values() {
         for (position, own) in all.iter().unique_by(|(_, shape)| shape).sorted_by_key(|(_, shape)| shape) {
             let distinct = own.iter().filter(|entry| !all.iter().all(|(_, other)| other.contains(entry))).collect_vec();
-            let earlier = all.iter().filter(|(before, other)| before < position && distinct.iter().all(|entry| other.contains(entry)));
-            let name = |(name, value): &&(String, String)| if value == "*" { name.clone() } else { format!("{name}={value}") };
+            let earlier = all
+                .iter()
+                .filter(|(before, other)| before < position && distinct.iter().all(|entry| other.contains(entry)));
+            let name =
+                |(name, value): &&(String, String)| if value == "*" { name.clone() } else { format!("{name}={value}") };
             let has_siblings = all.iter().any(|(_, other)| other != own);
             let (call, (before, after)) = (calls[*position], calls.split_at(*position));
             let reads = after.iter().filter(|read| read.step == call.step && !read.call.write && is_about(read, call));
@@ -55,7 +64,11 @@ pub fn points(entries: &[Entry]) -> Vec<Point> {
             points.push(Point {
                 step: call.step,
                 action: call.call.action.clone(),
-                label: if has_siblings && distinct.is_empty() { "plain".into() } else { distinct.iter().map(name).join(", ") },
+                label: if has_siblings && distinct.is_empty() {
+                    "plain".into()
+                } else {
+                    distinct.iter().map(name).join(", ")
+                },
                 conditions: distinct.iter().map(|(name, value)| (name.clone(), Text(value.clone()))).collect(),
                 skip: earlier.count() as u64,
                 creates: !call.created.is_empty(),
@@ -79,5 +92,10 @@ fn is_about(read: &CallRecord, write: &CallRecord) -> bool {
 
 fn numbered<'a>(reads: impl Iterator<Item = &'a &'a CallRecord>) -> Vec<(String, u64)> {
     let actions = reads.take(READS).map(|read| read.call.action.clone()).collect_vec();
-    (0..).zip(&actions).map(|(index, action)| (action.clone(), actions[..index].iter().filter(|earlier| *earlier == action).count() as u64)).collect()
+    (0..)
+        .zip(&actions)
+        .map(|(index, action)| {
+            (action.clone(), actions[..index].iter().filter(|earlier| *earlier == action).count() as u64)
+        })
+        .collect()
 }

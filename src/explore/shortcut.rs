@@ -25,14 +25,20 @@ fn position(entries: &[Entry], step: usize) -> Option<Position> {
     for entry in own {
         match &entry.event {
             Event::ToolState { pending, .. } if !pending.is_empty() => return None,
-            Event::ToolState { resources, .. } => position.state = resources.iter().map(|resource| resource.address.clone()).collect(),
+            Event::ToolState { resources, .. } => {
+                position.state = resources.iter().map(|resource| resource.address.clone()).collect()
+            }
             Event::Inventory { resources, gone, .. } => {
                 let makers = crate::judge::makers(entries);
                 let is_given = |id: &str| makers.get(id).is_some_and(|call| call.by_harness);
-                let is_sound = |resource: &crate::cloud::Resource| resource.life == Life::Alive && (tracked.contains(&resource.id().to_lowercase()) || is_given(resource.id()));
+                let is_sound = |resource: &crate::cloud::Resource| {
+                    resource.life == Life::Alive
+                        && (tracked.contains(&resource.id().to_lowercase()) || is_given(resource.id()))
+                };
                 was_read = gone.is_empty() && resources.iter().all(is_sound);
                 for resource in resources {
-                    let counts = resource.holds.iter().map(|(kind, count)| (kind, *count)).chain([(&resource.handle.kind, 1)]);
+                    let counts =
+                        resource.holds.iter().map(|(kind, count)| (kind, *count)).chain([(&resource.handle.kind, 1)]);
                     counts.for_each(|(kind, count)| *position.cloud.entry(kind.clone()).or_default() += count);
                 }
             }
@@ -44,7 +50,8 @@ fn position(entries: &[Entry], step: usize) -> Option<Position> {
 }
 
 fn writes(entries: &[Entry], steps: std::ops::RangeInclusive<usize>) -> BTreeMap<String, usize> {
-    let done = journal::calls(entries).filter(|call| call.call.write && call.took_effect == Some(true) && steps.contains(&call.step));
+    let done = journal::calls(entries)
+        .filter(|call| call.call.write && call.took_effect == Some(true) && steps.contains(&call.step));
     done.fold(BTreeMap::new(), |mut counts, call| {
         *counts.entry(call.call.action.clone()).or_default() += 1;
         counts

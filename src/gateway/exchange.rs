@@ -53,11 +53,13 @@ impl Shared {
             // The signal reaches the tool in real time, which no jump may overtake.
             let _hold = self.clock.hold();
             self.interrupted.notify_one();
-            let grace = interrupt.grace.map_or(Duration::from_secs(2), |grace| grace.0.min(Duration::from_secs(86_400)));
+            let grace =
+                interrupt.grace.map_or(Duration::from_secs(2), |grace| grace.0.min(Duration::from_secs(86_400)));
             tokio::time::timeout(grace, is_abandoned()).await.is_err()
         };
 
-        let (reply, delay) = if withhold(When::Before).await { self.inject(&mut received, &mut record).await } else { (None, None) };
+        let (reply, delay) =
+            if withhold(When::Before).await { self.inject(&mut received, &mut record).await } else { (None, None) };
         self.pacer.lock().observe(&received.call, reply.as_ref());
         self.journal.append(Event::Call(Box::new(record)));
         if !withhold(When::After).await {
@@ -103,7 +105,10 @@ impl Shared {
             Inject::Delay => from_cloud,
             Inject::Hide | Inject::Stale => answer,
         };
-        let code = reply.as_ref().filter(|_| fault.inject != Inject::Delay).and_then(|reply| Some(reply.error.as_ref()?.code.clone()));
+        let code = reply
+            .as_ref()
+            .filter(|_| fault.inject != Inject::Delay)
+            .and_then(|reply| Some(reply.error.as_ref()?.code.clone()));
         record.fault = Some(Fired { rule, inject: fault.inject, code });
         (reply, fault.duration.map(|duration| duration.0))
     }
@@ -130,7 +135,9 @@ impl Shared {
 
     /// Takes a call to the cloud, if the safety rules let it go. `None` if no answer came.
     async fn deliver(&self, received: &mut Received, record: &mut CallRecord) -> Option<Reply> {
-        let stop = |received: &Received, status, code, message: String| self.session.error(received, &ApiError::new(status, code, message));
+        let stop = |received: &Received, status, code, message: String| {
+            self.session.error(received, &ApiError::new(status, code, message))
+        };
         let reply = match self.session.admit(received).await {
             Ok(Admission::Forward(effect)) => match self.record_intent(&effect, record.number) {
                 Ok(()) => return self.forward(received, &effect, record).await,
@@ -139,7 +146,9 @@ impl Shared {
             Ok(Admission::Answer(reply)) => *reply,
             Ok(Admission::Refuse(reason)) => stop(received, 400, REFUSED, reason),
             Err(error) => {
-                self.journal.append(Event::Error { message: format!("cannot tell whose resource {} would change: {error:#}", received.call.action) });
+                self.journal.append(Event::Error {
+                    message: format!("cannot tell whose resource {} would change: {error:#}", received.call.action),
+                });
                 stop(received, 400, "OwnershipUnknown", format!("chaos cannot tell whose resource this is: {error:#}"))
             }
         };
@@ -150,7 +159,11 @@ impl Shared {
     fn record_intent(&self, effect: &Effect, call: u64) -> anyhow::Result<()> {
         match &effect.creates {
             Some(resource) => self.journal.try_append(Event::Intent { call, resource: resource.clone() }),
-            None => self.journal.failure().filter(|_| effect.untracked).map_or(Ok(()), |failure| Err(anyhow::anyhow!(failure))),
+            None => self
+                .journal
+                .failure()
+                .filter(|_| effect.untracked)
+                .map_or(Ok(()), |failure| Err(anyhow::anyhow!(failure))),
         }
     }
 
@@ -171,7 +184,12 @@ impl Shared {
         record.untracked = effect.untracked && record.took_effect != Some(false);
         if reply.error.is_none() {
             record.deleted.clone_from(&effect.deletes);
-            record.took_along = effect.takes_along.iter().filter(|inside| inside.life == Life::Alive).map(|inside| inside.handle.clone()).collect();
+            record.took_along = effect
+                .takes_along
+                .iter()
+                .filter(|inside| inside.life == Life::Alive)
+                .map(|inside| inside.handle.clone())
+                .collect();
         }
         if !record.by_harness {
             self.rules.lock().observe(&received.call, &reply);

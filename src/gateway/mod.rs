@@ -165,7 +165,10 @@ impl Gateway {
         let shared = self.shared.clone();
         move || {
             let delayed = shared.delayed.len();
-            shared.watch.rest().filter(|_| shared.exchanges.len().max(shared.unanswered.len()) <= delayed && shared.tunnels.is_empty())
+            shared
+                .watch
+                .rest()
+                .filter(|_| shared.exchanges.len().max(shared.unanswered.len()) <= delayed && shared.tunnels.is_empty())
         }
     }
 }

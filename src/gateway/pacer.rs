@@ -50,7 +50,9 @@ impl Pacer {
 
     /// `None` stands for a dropped connection.
     pub fn observe(&mut self, call: &Call, reply: Option<&Reply>) {
-        let answer = reply.filter(|reply| reply.error.is_none() && !reply.is_obstacle).map_or(Answer::Refused, |reply| Answer::Said(substance(reply)));
+        let answer = reply
+            .filter(|reply| reply.error.is_none() && !reply.is_obstacle)
+            .map_or(Answer::Refused, |reply| Answer::Said(substance(reply)));
         if (call.write && answer != Answer::Refused) || self.answers.len() > MEMORY_LIMIT {
             *self = Self::new(self.clock.clone());
             return;
@@ -77,7 +79,8 @@ impl Pacer {
     pub fn pace(&mut self, call: &Call, forecast: &Forecast) {
         let earlier = self.answers.get(&without_token(call));
         let is_polled = |id: &str| {
-            call.params.iter().any(|(_, value)| value.eq_ignore_ascii_case(id)) || matches!(earlier, Some(Answer::Said(said)) if said.contains(id))
+            call.params.iter().any(|(_, value)| value.eq_ignore_ascii_case(id))
+                || matches!(earlier, Some(Answer::Said(said)) if said.contains(id))
         };
         let until = |change: Option<Duration>| change.map(|at| at.saturating_sub(self.clock.now()));
         let room = match earlier {

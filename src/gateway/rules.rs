@@ -39,7 +39,16 @@ fn matches(call: &Call, pattern: &str, conditions: &IndexMap<String, Text>) -> b
 impl Trigger {
     fn new(selector: Selector) -> Self {
         let is_armed = selector.after.is_none();
-        Self { selector, arming_calls: 0, is_armed, matched: 0, fired: 0, ends_at: None, barrier: None, draws: HashMap::new() }
+        Self {
+            selector,
+            arming_calls: 0,
+            is_armed,
+            matched: 0,
+            fired: 0,
+            ends_at: None,
+            barrier: None,
+            draws: HashMap::new(),
+        }
     }
 
     fn times(&self) -> Times {
@@ -47,7 +56,8 @@ impl Trigger {
     }
 
     fn watches(&self, call: &Call, now: Duration) -> bool {
-        let is_spent = matches!(self.times(), Times::Exactly(times) if self.fired >= times) || self.ends_at.is_some_and(|end| now >= end);
+        let is_spent = matches!(self.times(), Times::Exactly(times) if self.fired >= times)
+            || self.ends_at.is_some_and(|end| now >= end);
         self.is_armed && !is_spent && matches(call, &self.selector.call, &self.selector.conditions)
     }
 
@@ -75,7 +85,12 @@ impl Trigger {
 
     /// Says whether a call that took effect has just armed it.
     fn is_armed_by(&mut self, call: &Call) -> bool {
-        let Some(after) = self.selector.after.as_ref().filter(|after| !self.is_armed && matches(call, &after.call, &after.conditions)) else {
+        let Some(after) = self
+            .selector
+            .after
+            .as_ref()
+            .filter(|after| !self.is_armed && matches(call, &after.call, &after.conditions))
+        else {
             return false;
         };
         self.arming_calls += 1;
@@ -118,7 +133,16 @@ pub struct Rules {
 impl Rules {
     pub fn new(seed: u64, clock: Clock, noise: Vec<String>, remembers: bool) -> Self {
         let answers = remembers.then(HashMap::new);
-        Self { seed, clock, aliases: HashMap::new(), noise, all: HashMap::new(), active: Vec::new(), interrupt: None, answers }
+        Self {
+            seed,
+            clock,
+            aliases: HashMap::new(),
+            noise,
+            all: HashMap::new(),
+            active: Vec::new(),
+            interrupt: None,
+            answers,
+        }
     }
 
     /// A rule that was active before keeps its counts.
@@ -127,7 +151,12 @@ impl Rules {
         self.all.values_mut().for_each(|rule| rule.trigger.barrier = None);
         for (id, fault) in faults {
             let selector = fault.selector();
-            let rule = self.all.entry(id).or_insert_with(|| Rule { fault, trigger: Trigger::new(selector.clone()), marker: None, answers: HashMap::new() });
+            let rule = self.all.entry(id).or_insert_with(|| Rule {
+                fault,
+                trigger: Trigger::new(selector.clone()),
+                marker: None,
+                answers: HashMap::new(),
+            });
             rule.trigger.selector = selector;
         }
         self.interrupt = interrupt.map(Trigger::new);
@@ -144,8 +173,10 @@ impl Rules {
 
     /// Whether something is counting this call, so that skipping ahead would take its turn away.
     pub fn is_counting(&self, call: &Call) -> bool {
-        let is_counted = |trigger: &Trigger| trigger.matched < trigger.selector.skip || trigger.times() != Times::Always;
-        self.watching(call).any(|rule| is_counted(&rule.trigger)) || self.interrupt.as_ref().is_some_and(|own| own.watches(call, self.clock.now()))
+        let is_counted =
+            |trigger: &Trigger| trigger.matched < trigger.selector.skip || trigger.times() != Times::Always;
+        self.watching(call).any(|rule| is_counted(&rule.trigger))
+            || self.interrupt.as_ref().is_some_and(|own| own.watches(call, self.clock.now()))
     }
 
     /// The first rule that fires wins. `hide` gives what the answer would be without a marked thing.
@@ -196,7 +227,9 @@ impl Rules {
 /// What a call asks for, in words that are the same in every execution and in every order of arrival.
 fn identity(call: &Call, aliases: &HashMap<String, String>, noise: &[String]) -> String {
     let mut identity = call.qualified();
-    for (name, value) in call.params.iter().filter(|(name, _)| !matches!(*name, "ClientToken" | "GroupName" | "NextToken")) {
+    for (name, value) in
+        call.params.iter().filter(|(name, _)| !matches!(*name, "ClientToken" | "GroupName" | "NextToken"))
+    {
         let value = aliases.get(value).map(String::as_str).or(prefix_of(value)).unwrap_or(value);
         identity.extend(["&", name, "=", value]);
     }
@@ -219,17 +252,24 @@ mod tests {
     }
 
     fn subnet(number: usize) -> Call {
-        let params = Params::from_iter([("CidrBlock", format!("10.0.{number}.0/24")), ("ClientToken", crate::text::random_word(9))]);
+        let params = Params::from_iter([
+            ("CidrBlock", format!("10.0.{number}.0/24")),
+            ("ClientToken", crate::text::random_word(9)),
+        ]);
         Call { service: "ec2".into(), action: "CreateSubnet".into(), write: true, params, ..Call::default() }
     }
 
     #[test]
     fn the_first_rule_that_fires_wins_and_the_rest_do_not_count_that_call() {
-        let mut rules = rules(0, json!([
-            {"call": "ec2:Create*", "inject": "error", "skip": 1, "times": 2},
-            {"call": "CreateSubnet", "where": {"CidrBlock": "10.0.?.0/24"}, "inject": "throttle", "skip": 1},
-        ]));
-        let hits: Vec<_> = [0, 1, 2, 30, 4, 5].map(|number| rules.pick(&subnet(number), |_| None).map(|hit| hit.rule.index)).into();
+        let mut rules = rules(
+            0,
+            json!([
+                {"call": "ec2:Create*", "inject": "error", "skip": 1, "times": 2},
+                {"call": "CreateSubnet", "where": {"CidrBlock": "10.0.?.0/24"}, "inject": "throttle", "skip": 1},
+            ]),
+        );
+        let hits: Vec<_> =
+            [0, 1, 2, 30, 4, 5].map(|number| rules.pick(&subnet(number), |_| None).map(|hit| hit.rule.index)).into();
         assert_eq!(hits, [None, Some(0), Some(0), None, Some(1), None]);
     }
 
@@ -246,8 +286,12 @@ mod tests {
     #[test]
     fn chance_follows_the_seed_and_not_the_order_of_arrival() {
         let hit = |seed, order: Vec<usize>| {
-            let mut rules = rules(seed, json!([{"call": "*", "inject": "error", "times": "always", "probability": 0.3}]));
-            order.into_iter().filter(|number| rules.pick(&subnet(*number), |_| None).is_some()).collect::<std::collections::BTreeSet<_>>()
+            let mut rules =
+                rules(seed, json!([{"call": "*", "inject": "error", "times": "always", "probability": 0.3}]));
+            order
+                .into_iter()
+                .filter(|number| rules.pick(&subnet(*number), |_| None).is_some())
+                .collect::<std::collections::BTreeSet<_>>()
         };
         let forwards = hit(7, (0..200).collect());
         assert!((40..80).contains(&forwards.len()), "{} of 200", forwards.len());

@@ -35,7 +35,10 @@ impl Shared {
         let gateway = self.clone();
         self.spawn(async move {
             loop {
-                let accepted = listener.accept().await.and_then(|(stream, _)| stream.set_nodelay(true).and(Watched::new(stream, gateway.watch.clone())));
+                let accepted = listener
+                    .accept()
+                    .await
+                    .and_then(|(stream, _)| stream.set_nodelay(true).and(Watched::new(stream, gateway.watch.clone())));
                 let Ok(stream) = accepted else {
                     // Probably out of file descriptors, until some connection ends.
                     tokio::time::sleep(std::time::Duration::from_millis(50)).await;
@@ -51,7 +54,9 @@ impl Shared {
 
     async fn route(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Body>, Dropped> {
         // With no host in its address, a call uses the gateway as the cloud's endpoint.
-        let Some(host) = request.uri().host().map(str::to_lowercase) else { return self.intercept(request, "gateway").await };
+        let Some(host) = request.uri().host().map(str::to_lowercase) else {
+            return self.intercept(request, "gateway").await;
+        };
         let is_cloud = self.session.serves(&host);
         if !is_cloud && !self.is_installing.load(SeqCst) && !self.allow.host(&host) {
             return Ok(self.refuse_host(&host));

@@ -23,25 +23,63 @@ pub struct Entry {
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     Start(Box<Header>),
-    Skipped { reason: String },
-    StepStarted { step: usize },
-    AttemptEnded { step: usize, outcome: Outcome, error: Option<String>, changes: Option<Changes> },
-    StepEnded { step: usize },
+    Skipped {
+        reason: String,
+    },
+    StepStarted {
+        step: usize,
+    },
+    AttemptEnded {
+        step: usize,
+        outcome: Outcome,
+        error: Option<String>,
+        changes: Option<Changes>,
+    },
+    StepEnded {
+        step: usize,
+    },
     /// On disk before the create is forwarded. The id is empty where the cloud chooses it.
-    Intent { call: u64, resource: Handle },
+    Intent {
+        call: u64,
+        resource: Handle,
+    },
     Call(Box<CallRecord>),
-    Signal { step: usize, signal: Signal, cause: Cause },
+    Signal {
+        step: usize,
+        signal: Signal,
+        cause: Cause,
+    },
     /// The tool's own account of one operation on one resource.
-    Operation { address: String, action: String, started: f64, succeeded: bool },
-    ToolState { step: usize, resources: Vec<Tracked>, pending: Vec<String> },
+    Operation {
+        address: String,
+        action: String,
+        started: f64,
+        succeeded: bool,
+    },
+    ToolState {
+        step: usize,
+        resources: Vec<Tracked>,
+        pending: Vec<String>,
+    },
     /// What was alive after a step, and which of the tool's ids were not.
-    Inventory { step: usize, resources: Vec<Resource>, gone: Vec<Handle>, held: Vec<Held> },
+    Inventory {
+        step: usize,
+        resources: Vec<Resource>,
+        gone: Vec<Handle>,
+        held: Vec<Held>,
+    },
     /// What was alive after the last destroy, once the cloud had settled.
-    FinalInventory { resources: Vec<Resource> },
+    FinalInventory {
+        resources: Vec<Resource>,
+    },
     Swept(Swept),
     /// The harness could not do its job, so the scenario has no verdict.
-    Error { message: String },
-    End { cancelled: bool },
+    Error {
+        message: String,
+    },
+    End {
+        cancelled: bool,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

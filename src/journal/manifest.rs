@@ -126,7 +126,10 @@ impl Manifest {
         let document: serde_json::Value = serde_json::from_slice(&text).with_context(damaged)?;
         check_version(&document, &path)?;
         let manifest: Self = serde_json::from_value(document).with_context(damaged)?;
-        let stays_inside = |planned: &Planned| Path::new(&planned.folder).components().all(|part| matches!(part, Component::Normal(_))) && !planned.folder.is_empty();
+        let stays_inside = |planned: &Planned| {
+            Path::new(&planned.folder).components().all(|part| matches!(part, Component::Normal(_)))
+                && !planned.folder.is_empty()
+        };
         if manifest.run.is_empty() || !manifest.scenarios.iter().all(stays_inside) {
             bail!(damaged());
         }

@@ -36,7 +36,11 @@ impl Journal {
         let path = folder.join(JOURNAL);
         let file = std::fs::create_dir_all(folder).and_then(|()| File::create(&path));
         let file = file.with_context(|| format!("cannot write the journal {}", path.display()))?;
-        let journal = Self { clock, is_durable: !header.is_embedded, state: Mutex::new(State { file, entries: Vec::new(), failure: None }) };
+        let journal = Self {
+            clock,
+            is_durable: !header.is_embedded,
+            state: Mutex::new(State { file, entries: Vec::new(), failure: None }),
+        };
         journal.try_append(Event::Start(Box::new(header)))?;
         Ok(journal)
     }
@@ -57,7 +61,8 @@ impl Journal {
         if state.failure.is_none() {
             let line = serde_json::to_string(&entry)? + "\n";
             let written = state.file.write_all(crate::secrets::scrub(&line).as_bytes());
-            let synced = written.and_then(|()| if self.is_durable && proves_ownership { state.file.sync_data() } else { Ok(()) });
+            let synced = written
+                .and_then(|()| if self.is_durable && proves_ownership { state.file.sync_data() } else { Ok(()) });
             state.failure = synced.err().map(|error| format!("the journal cannot be written: {error}"));
         }
         state.entries.push(entry);

@@ -17,13 +17,17 @@ pub fn tracked_ids(entries: &[Entry]) -> Option<HashSet<String>> {
 
 /// The first call that made each resource. A retry with a client token names the same one again.
 pub fn makers(entries: &[Entry]) -> HashMap<&str, &CallRecord> {
-    journal::calls(entries).rev().flat_map(|call| call.created.iter().map(move |handle| (handle.id.as_str(), call))).collect()
+    journal::calls(entries)
+        .rev()
+        .flat_map(|call| call.created.iter().map(move |handle| (handle.id.as_str(), call)))
+        .collect()
 }
 
 /// Those that block nothing else come first, each followed by the parents that it blocks.
 pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
     let (makers, tracked) = (makers(entries), tracked_ids(entries));
-    let is_tools = |resource: &&Resource| resource.is_standing() && !makers.get(resource.id()).is_some_and(|call| call.by_harness);
+    let is_tools =
+        |resource: &&Resource| resource.is_standing() && !makers.get(resource.id()).is_some_and(|call| call.by_harness);
     let leaked: Vec<&Resource> = alive.iter().filter(is_tools).collect();
     let is_tracked = |resource: &Resource| tracked.as_ref().map(|ids| ids.contains(&resource.id().to_lowercase()));
     let mut blockers: HashMap<&str, &Resource> = HashMap::new();
@@ -36,7 +40,8 @@ pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
             }
         }
     }
-    let blocker_of = |resource: &Resource| blockers.get(resource.id()).copied().filter(|_| is_tracked(resource) != Some(false));
+    let blocker_of =
+        |resource: &Resource| blockers.get(resource.id()).copied().filter(|_| is_tracked(resource) != Some(false));
     let explain = |resource: &&Resource| {
         let (maker, tracked) = (makers.get(resource.id()).copied(), is_tracked(resource));
         let mut message = format!("{} {} ", resource.handle.kind, resource.id());
@@ -55,14 +60,22 @@ pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
         Finding {
             tracked,
             call: maker.map(|call| call.call.action.clone()),
-            fault: maker.and_then(|call| call.fault.as_ref().map(|fault| fault.inject.to_string()).or(call.signal.map(|signal| signal.to_string()))),
+            fault: maker.and_then(|call| {
+                call.fault
+                    .as_ref()
+                    .map(|fault| fault.inject.to_string())
+                    .or(call.signal.map(|signal| signal.to_string()))
+            }),
             blocked_by: blocker_of(resource).map(|blocker| blocker.id().into()),
             call_number: maker.map(|call| call.number),
             ..Finding::new(FindingKind::Leak, maker.map(|call| call.step), message).about(&resource.handle)
         }
     };
     let chain = |resource: &&Resource| {
-        let mut chain: Vec<_> = std::iter::successors(Some(*resource), |link| blocker_of(link)).take(16).map(|link| link.handle.clone()).collect();
+        let mut chain: Vec<_> = std::iter::successors(Some(*resource), |link| blocker_of(link))
+            .take(16)
+            .map(|link| link.handle.clone())
+            .collect();
         chain.reverse();
         chain
     };
@@ -73,10 +86,12 @@ pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
 
 /// What the tool had lost by the time that `call` deleted the container it was in. Only luck cleaned it up.
 pub fn taken_along(before: &[Entry], call: &CallRecord) -> Vec<Finding> {
-    let inside: Vec<Resource> = call.took_along.iter().map(|handle| Resource { handle: handle.clone(), ..Resource::default() }).collect();
+    let inside: Vec<Resource> =
+        call.took_along.iter().map(|handle| Resource { handle: handle.clone(), ..Resource::default() }).collect();
     let mut lost = if inside.is_empty() { Vec::new() } else { leaks(before, &inside) };
     lost.retain(|leak| leak.tracked == Some(false));
-    lost.iter_mut().for_each(|leak| leak.message += &format!(", and it went only because {} took it along", call.call.action));
+    lost.iter_mut()
+        .for_each(|leak| leak.message += &format!(", and it went only because {} took it along", call.call.action));
     lost
 }
 

@@ -23,11 +23,20 @@ pub const CANCELLED: &str = "the run was cancelled";
 pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
     let (entries, mut verdict) = (&saved.entries[..], Verdict { planned: planned.clone(), ..Verdict::default() });
     let Some(header) = journal::header(entries) else {
-        let reason = saved.damage.map_or("it has no journal: the run ended before it started".into(), |damage| damage.to_string());
+        let reason = saved
+            .damage
+            .map_or("it has no journal: the run ended before it started".into(), |damage| damage.to_string());
         return Verdict { status: Status::Error, reason: Some(reason), ..verdict };
     };
-    if let Some(reason) = entries.iter().find_map(|entry| if let Event::Skipped { reason } = &entry.event { Some(reason) } else { None }) {
-        return Verdict { reason: Some(reason.clone()), is_complete: true, was_cancelled: reason == CANCELLED, ..verdict };
+    if let Some(reason) =
+        entries.iter().find_map(|entry| if let Event::Skipped { reason } = &entry.event { Some(reason) } else { None })
+    {
+        return Verdict {
+            reason: Some(reason.clone()),
+            is_complete: true,
+            was_cancelled: reason == CANCELLED,
+            ..verdict
+        };
     }
     let scenario = &header.scenario;
     verdict.clock = Some(header.clock);
@@ -38,14 +47,20 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
     let was_cancelled = verdict.was_cancelled;
     let missed_pins = pins::apply(&scenario.expect, &mut verdict.findings, verdict.leaks_were_judged);
 
-    let is_unmodelled = journal::calls(entries).any(|call| call.error.as_ref().is_some_and(|error| error.code == NOT_MODELLED));
+    let is_unmodelled =
+        journal::calls(entries).any(|call| call.error.as_ref().is_some_and(|error| error.code == NOT_MODELLED));
     if !errors.is_empty() || was_cancelled {
         // A scenario that was cut short says nothing about the tool. What it really left behind still matters.
-        let is_fact = |finding: &Finding| matches!(finding.kind, FindingKind::Leak | FindingKind::Refused | FindingKind::Held);
+        let is_fact =
+            |finding: &Finding| matches!(finding.kind, FindingKind::Leak | FindingKind::Refused | FindingKind::Held);
         verdict.findings.retain(|finding| is_fact(finding) && !(is_unmodelled && header.is_embedded));
     } else {
         verdict.findings.extend(missed_pins);
-        verdict.outcome = planned.trial.as_ref().filter(|trial| !trial.confirms).map(|trial| trial::classify(trial, scenario, &mut verdict));
+        verdict.outcome = planned
+            .trial
+            .as_ref()
+            .filter(|trial| !trial.confirms)
+            .map(|trial| trial::classify(trial, scenario, &mut verdict));
     }
     if !header.is_embedded && !verdict.blocked.is_empty() {
         errors.push(format!("{} could not be swept", crate::text::count(verdict.blocked.len(), "resource")));
@@ -71,8 +86,15 @@ fn judge_steps(scenario: &Scenario, entries: &[Entry], verdict: &mut Verdict) {
     }
     let added = StepResult { added: true, ..summarise(Verb::Destroy, own) };
     if let Some(outcome) = added.outcome.filter(|outcome| *outcome != Outcome::Success) {
-        let how = if steps::was_signalled(own, Cause::Stall) { "was stopped after 5 minutes of nothing but refusals".into() } else { format!("ended in {outcome}") };
-        let refusal = journal::calls(own).rev().filter(|call| call.call.write).find_map(|call| Some((&call.call.action, call.error.as_ref()?)));
+        let how = if steps::was_signalled(own, Cause::Stall) {
+            "was stopped after 5 minutes of nothing but refusals".into()
+        } else {
+            format!("ended in {outcome}")
+        };
+        let refusal = journal::calls(own)
+            .rev()
+            .filter(|call| call.call.write)
+            .find_map(|call| Some((&call.call.action, call.error.as_ref()?)));
         let message = match refusal {
             Some((action, error)) => format!("the final destroy {how}: {action} got {error}"),
             None => steps::with_error(format!("the final destroy {how}"), &added),
@@ -84,17 +106,22 @@ fn judge_steps(scenario: &Scenario, entries: &[Entry], verdict: &mut Verdict) {
 
 fn unfired(scenario: &Scenario, entries: &[Entry], results: &[StepResult]) -> Vec<Finding> {
     let fired: HashSet<RuleId> = journal::calls(entries).filter_map(|call| Some(call.fault.as_ref()?.rule)).collect();
-    let ran = |step: usize| step.checked_sub(1).and_then(|index| results.get(index)).is_some_and(|result| result.outcome.is_some());
+    let ran = |step: usize| {
+        step.checked_sub(1).and_then(|index| results.get(index)).is_some_and(|result| result.outcome.is_some())
+    };
     let mut findings = Vec::new();
     let mut check = |step: Option<usize>, faults: &[Fault]| {
         for (index, fault) in faults.iter().enumerate().filter(|(_, fault)| fault.probability.is_none()) {
             // A rule on the scenario had its chance only if all its steps ran.
             let had_its_chance = match step {
                 Some(step) => ran(step),
-                None => (1..=scenario.steps.len()).filter(|step| fault.steps.is_empty() || fault.steps.contains(step)).all(ran),
+                None => (1..=scenario.steps.len())
+                    .filter(|step| fault.steps.is_empty() || fault.steps.contains(step))
+                    .all(ran),
             };
             if had_its_chance && !fired.contains(&RuleId { step, index }) {
-                let message = format!("the fault {} on {} never fired, so the scenario proved nothing", fault.inject, fault.call);
+                let message =
+                    format!("the fault {} on {} never fired, so the scenario proved nothing", fault.inject, fault.call);
                 findings.push(Finding::new(FindingKind::Unfired, step, message));
             }
         }
@@ -102,10 +129,16 @@ fn unfired(scenario: &Scenario, entries: &[Entry], results: &[StepResult]) -> Ve
     check(None, &scenario.faults);
     (1..).zip(&scenario.steps).for_each(|(number, step)| check(Some(number), &step.faults));
     for (number, step) in (1..).zip(&scenario.steps).filter(|(number, _)| ran(*number)) {
-        let Some(interrupt) = step.interrupt.as_ref().filter(|interrupt| interrupt.probability.is_none()) else { continue };
+        let Some(interrupt) = step.interrupt.as_ref().filter(|interrupt| interrupt.probability.is_none()) else {
+            continue;
+        };
         if !steps::was_signalled(entries_of(entries, number), Cause::Interrupt) {
             let at = interrupt.elapsed.map_or(format!("at {}", interrupt.call), |elapsed| format!("after {elapsed}"));
-            findings.push(Finding::new(FindingKind::Unfired, number, format!("the interrupt {at} never fired, so the scenario proved nothing")));
+            findings.push(Finding::new(
+                FindingKind::Unfired,
+                number,
+                format!("the interrupt {at} never fired, so the scenario proved nothing"),
+            ));
         }
     }
     findings
@@ -123,13 +156,18 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
                 verdict.untracked.extend(call.untracked.then(|| call.call.qualified()));
                 match call.error.as_ref().map(|error| (error.code.as_str(), &error.message)) {
                     Some((NOT_MODELLED, message)) => errors.push(format!("{}: {message}", call.call.action)),
-                    Some((REFUSED, message)) => findings.push(Finding::new(FindingKind::Refused, call.step, format!("{} was refused: {message}", call.call.action))),
+                    Some((REFUSED, message)) => findings.push(Finding::new(
+                        FindingKind::Refused,
+                        call.step,
+                        format!("{} was refused: {message}", call.call.action),
+                    )),
                     _ => {}
                 }
             }
             Event::Inventory { step, gone, held, .. } => {
                 for handle in gone {
-                    let message = format!("{} {} is in the tool's state, but it is gone or has failed", handle.kind, handle.id);
+                    let message =
+                        format!("{} {} is in the tool's state, but it is gone or has failed", handle.kind, handle.id);
                     findings.push(Finding::new(FindingKind::Ghost, *step, message).about(handle));
                 }
                 for held in held {

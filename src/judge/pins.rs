@@ -19,24 +19,33 @@ pub fn apply(pins: &Pins, findings: &mut [Finding], leaks_were_judged: bool) -> 
         finding.warning = finding.kind == FindingKind::Held && !pins.forbid.contains(&finding.kind);
         finding.expected = pins.findings.iter().any(|pin| matches(pin, finding));
     }
-    for pin in pins.findings.iter().filter(|pin| leaks_were_judged || !matches!(pin.kind, FindingKind::Leak | FindingKind::Stuck)) {
+    for pin in pins
+        .findings
+        .iter()
+        .filter(|pin| leaks_were_judged || !matches!(pin.kind, FindingKind::Leak | FindingKind::Stuck))
+    {
         if !findings.iter().any(|finding| matches(pin, finding)) {
             let details = [
                 pin.resource_type.as_ref().map(|kind| format!(" of a {kind}")),
                 pin.step.map(|step| format!(" in step {step}")),
                 pin.message.as_ref().map(|pattern| format!(" that matches `{pattern}`")),
             ];
-            let message = format!("the pinned finding did not happen: {}{}", pin.kind, details.into_iter().flatten().join(""));
+            let message =
+                format!("the pinned finding did not happen: {}{}", pin.kind, details.into_iter().flatten().join(""));
             missed.push(Finding::new(FindingKind::Expectation, None, message));
         }
     }
     for (kind, pinned) in pins.leaks.iter().filter(|_| leaks_were_judged) {
-        let is_of_kind = |finding: &&mut Finding| finding.kind == FindingKind::Leak && finding.resource_type.as_ref() == Some(kind);
+        let is_of_kind =
+            |finding: &&mut Finding| finding.kind == FindingKind::Leak && finding.resource_type.as_ref() == Some(kind);
         let leaks = findings.iter_mut().filter(is_of_kind).collect_vec();
         let is_as_pinned = pinned.admits(leaks.len());
         if !is_as_pinned {
             let message = format!("expected {pinned} leaked {kind}, got {}", leaks.len());
-            missed.push(Finding { resource_type: Some(kind.clone()), ..Finding::new(FindingKind::Expectation, None, message) });
+            missed.push(Finding {
+                resource_type: Some(kind.clone()),
+                ..Finding::new(FindingKind::Expectation, None, message)
+            });
         }
         leaks.into_iter().for_each(|leak| leak.expected = is_as_pinned);
     }

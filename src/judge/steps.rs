@@ -26,7 +26,8 @@ pub fn summarise(verb: Verb, entries: &[Entry]) -> StepResult {
             }
             Event::StepEnded { .. } => {
                 result.outcome = last_outcome;
-                (result.duration_s, result.wall_s) = (rounded(entry.t - entries[0].t), rounded(entry.wall - entries[0].wall));
+                (result.duration_s, result.wall_s) =
+                    (rounded(entry.t - entries[0].t), rounded(entry.wall - entries[0].wall));
             }
             Event::Call(call) if !call.by_harness => {
                 result.calls += 1;
@@ -63,7 +64,9 @@ pub fn judge_step(step: &Step, number: usize, entries: &[Entry]) -> Vec<Finding>
     let is_unfired = expect.outcome.is_none() && wanted == Outcome::Interrupted && outcome == Outcome::Success;
     if wanted != outcome && wanted != Outcome::Any && !is_unfired {
         misses.push(with_error(format!("expected {wanted}, got {outcome}"), &result));
-    } else if let Some(pattern) = expect.error.as_ref().filter(|pattern| !pattern.finds(result.error.as_deref().unwrap_or_default())) {
+    } else if let Some(pattern) =
+        expect.error.as_ref().filter(|pattern| !pattern.finds(result.error.as_deref().unwrap_or_default()))
+    {
         misses.push(with_error(format!("expected an error that matches `{pattern}`, got {outcome}"), &result));
     }
     if let Some(least) = expect.min_duration.filter(|least| result.duration_s < least.0.as_secs_f64()) {
@@ -73,7 +76,11 @@ pub fn judge_step(step: &Step, number: usize, entries: &[Entry]) -> Vec<Finding>
         misses.push(format!("expected it to take at most {most}, but it took {}", seconds(result.duration_s)));
     }
     let mut compare = |expected: Option<Count>, actual: usize, what: String| {
-        misses.extend(expected.filter(|expected| !expected.admits(actual)).map(|expected| format!("expected {expected} {what}, got {actual}")));
+        misses.extend(
+            expected
+                .filter(|expected| !expected.admits(actual))
+                .map(|expected| format!("expected {expected} {what}, got {actual}")),
+        );
     };
     compare(expect.attempts, result.attempts, "attempts".into());
     for (action, expected) in &expect.calls {
@@ -91,21 +98,29 @@ pub fn judge_step(step: &Step, number: usize, entries: &[Entry]) -> Vec<Finding>
             }
             (Event::AttemptEnded { changes: Some(plan), .. }, None) if *plan != Changes::default() => {
                 let Changes { create, update, replace, delete } = plan;
-                let message = format!("the plan is not empty: {create} to create, {update} to update, {replace} to replace, {delete} to delete");
+                let message = format!(
+                    "the plan is not empty: {create} to create, {update} to update, {replace} to replace, {delete} to delete"
+                );
                 drift = Some(Finding::new(FindingKind::Drift, number, message));
             }
             (Event::Inventory { resources, .. }, _) => {
-                step.count.iter().for_each(|(kind, expected)| compare(Some(*expected), count(resources, kind), format!("live {kind}")));
+                step.count.iter().for_each(|(kind, expected)| {
+                    compare(Some(*expected), count(resources, kind), format!("live {kind}"))
+                });
             }
             _ => {}
         }
     }
-    let miss = |message| Finding::new(FindingKind::Expectation, number, format!("step {number} ({}): {message}", step.verb));
+    let miss =
+        |message| Finding::new(FindingKind::Expectation, number, format!("step {number} ({}): {message}", step.verb));
     misses.into_iter().map(miss).chain(drift).collect()
 }
 
 /// The live resources of a type, without what comes with a VPC.
 pub fn count(resources: &[Resource], kind: &str) -> usize {
     let live = resources.iter().filter(|resource| resource.life == Life::Alive);
-    live.map(|resource| usize::from(resource.handle.kind == kind && resource.is_standing()) + resource.holds.get(kind).unwrap_or(&0)).sum()
+    live.map(|resource| {
+        usize::from(resource.handle.kind == kind && resource.is_standing()) + resource.holds.get(kind).unwrap_or(&0)
+    })
+    .sum()
 }

@@ -16,13 +16,20 @@ pub fn classify(trial: &Trial, scenario: &Scenario, verdict: &mut Verdict) -> Tr
         }
     }
     let has = |kind| verdict.findings.iter().any(|finding| finding.kind == kind);
-    let hit = scenario.steps.iter().position(|step| !step.faults.is_empty() || step.interrupt.is_some()).unwrap_or_default();
+    let hit =
+        scenario.steps.iter().position(|step| !step.faults.is_empty() || step.interrupt.is_some()).unwrap_or_default();
     let Some(step) = verdict.steps.get(hit) else { return TrialOutcome::Unreached };
     let went_well = step.outcome == Some(Outcome::Success);
-    let is_stuck = [FindingKind::Stuck, FindingKind::Expectation, FindingKind::Drift, FindingKind::Refused].into_iter().any(has);
-    let is_lost = verdict.findings.iter().any(|finding| finding.kind == FindingKind::Leak && finding.tracked != Some(true));
-    let made_it = verdict.findings.iter().any(|finding| finding.call.as_ref() == Some(&trial.call) && finding.fault.is_some());
-    let rerun_failed = verdict.findings.iter().any(|finding| finding.kind == FindingKind::Expectation && finding.step == Some(hit + 2));
+    let is_stuck =
+        [FindingKind::Stuck, FindingKind::Expectation, FindingKind::Drift, FindingKind::Refused].into_iter().any(has);
+    let is_lost =
+        verdict.findings.iter().any(|finding| finding.kind == FindingKind::Leak && finding.tracked != Some(true));
+    let made_it =
+        verdict.findings.iter().any(|finding| finding.call.as_ref() == Some(&trial.call) && finding.fault.is_some());
+    let rerun_failed = verdict
+        .findings
+        .iter()
+        .any(|finding| finding.kind == FindingKind::Expectation && finding.step == Some(hit + 2));
     match () {
         () if rerun_failed => TrialOutcome::Stuck,
         () if is_lost && went_well && made_it => TrialOutcome::Twin,

@@ -26,17 +26,29 @@ struct Outline {
 
 fn signature(finding: &Value) -> String {
     let step = finding["step"].as_u64().map(|step| format!("in step {step}"));
-    [finding["kind"].as_str().map(String::from), finding["type"].as_str().map(String::from), step].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    [finding["kind"].as_str().map(String::from), finding["type"].as_str().map(String::from), step]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Scenarios without a verdict say nothing either way.
 fn outlines(scenarios: &[Value]) -> Result<BTreeMap<String, Outline>> {
     let mut outlines = BTreeMap::<String, Outline>::new();
-    for scenario in scenarios.iter().filter(|scenario| scenario["status"] == "passed" || scenario["status"] == "failed") {
+    for scenario in scenarios.iter().filter(|scenario| scenario["status"] == "passed" || scenario["status"] == "failed")
+    {
         let outline = outlines.entry(Planned::deserialize(scenario)?.key()).or_default();
         outline.findings.extend(scenario["findings"].as_array().into_iter().flatten().map(signature));
-        for (number, step) in (1..).zip(scenario["steps"].as_array().into_iter().flatten()).filter(|(_, step)| step["outcome"] != "skipped") {
-            outline.durations.entry(format!("step {number} ({})", plain(&step["do"]))).or_default().extend(step["duration_s"].as_f64());
+        for (number, step) in (1..)
+            .zip(scenario["steps"].as_array().into_iter().flatten())
+            .filter(|(_, step)| step["outcome"] != "skipped")
+        {
+            outline
+                .durations
+                .entry(format!("step {number} ({})", plain(&step["do"])))
+                .or_default()
+                .extend(step["duration_s"].as_f64());
         }
     }
     Ok(outlines)
@@ -65,14 +77,21 @@ impl Baseline {
             outlines(result["scenarios"].as_array().context("it lists no scenarios")?)
         };
         let hint = "name a run folder, or the result.json in one";
-        Ok(Self { scenarios: read().map_err(|error| anyhow::anyhow!("cannot read the baseline {}: {error}\nhint: {hint}", file.display()))?, max_slowdown })
+        Ok(Self {
+            scenarios: read().map_err(|error| {
+                anyhow::anyhow!("cannot read the baseline {}: {error}\nhint: {hint}", file.display())
+            })?,
+            max_slowdown,
+        })
     }
 
     /// Refuses a baseline that has none of these suites.
     pub fn check_covers<'a>(&self, suites: impl IntoIterator<Item = &'a str>) -> Result<()> {
         let is_covered = |suite: &str| self.scenarios.keys().any(|key| key.starts_with(&format!("{suite}: ")));
         if !self.scenarios.is_empty() && !suites.into_iter().any(is_covered) {
-            bail!("the baseline is from another suite: it has nothing in common with this run\nhint: name an earlier run of the same suites");
+            bail!(
+                "the baseline is from another suite: it has nothing in common with this run\nhint: name an earlier run of the same suites"
+            );
         }
         Ok(())
     }
@@ -80,23 +99,34 @@ impl Baseline {
     /// A trial's finding that the baseline has is accepted. A scenario accepts findings by pinning them.
     pub fn compare(&self, verdicts: &mut [Verdict]) -> Result<Comparison> {
         let mut comparison = Comparison::default();
-        let median = |times: &[f64]| itertools::Itertools::sorted_by(times.iter().copied(), f64::total_cmp).nth(times.len() / 2);
+        let median =
+            |times: &[f64]| itertools::Itertools::sorted_by(times.iter().copied(), f64::total_cmp).nth(times.len() / 2);
         for (key, now) in outlines(&verdicts.iter().map(|verdict| json!(verdict)).collect::<Vec<_>>())? {
             let nothing = Outline::default();
             let before = self.scenarios.get(&key).unwrap_or(&nothing);
             comparison.new.extend(now.findings.difference(&before.findings).map(|finding| format!("{key}: {finding}")));
-            comparison.fixed.extend(before.findings.difference(&now.findings).map(|finding| format!("{key}: {finding}")));
+            comparison
+                .fixed
+                .extend(before.findings.difference(&now.findings).map(|finding| format!("{key}: {finding}")));
             for (step, times) in &now.durations {
-                let Some((old, new)) = before.durations.get(step).and_then(|old| median(old)).zip(median(times)) else { continue };
-                if new - old > NOISE_SECONDS && new > old * (1.0 + self.max_slowdown.unwrap_or(NOTABLE_PERCENT) / 100.0) {
+                let Some((old, new)) = before.durations.get(step).and_then(|old| median(old)).zip(median(times)) else {
+                    continue;
+                };
+                if new - old > NOISE_SECONDS && new > old * (1.0 + self.max_slowdown.unwrap_or(NOTABLE_PERCENT) / 100.0)
+                {
                     comparison.slower.push(format!("{key}: {step} took {}, up from {}", seconds(new), seconds(old)));
                 }
             }
         }
         comparison.too_slow = self.max_slowdown.is_some() && !comparison.slower.is_empty();
-        for verdict in verdicts.iter_mut().filter(|verdict| verdict.planned.trial.is_some() && verdict.status == Status::Failed) {
+        for verdict in
+            verdicts.iter_mut().filter(|verdict| verdict.planned.trial.is_some() && verdict.status == Status::Failed)
+        {
             let Some(before) = self.scenarios.get(&verdict.planned.key()) else { continue };
-            verdict.findings.iter_mut().for_each(|finding| finding.expected |= before.findings.contains(&signature(&json!(finding))));
+            verdict
+                .findings
+                .iter_mut()
+                .for_each(|finding| finding.expected |= before.findings.contains(&signature(&json!(finding))));
             if !verdict.findings.iter().any(Finding::fails) {
                 verdict.status = Status::Passed;
             }

@@ -36,22 +36,31 @@ pub fn evidence(verdict: &Verdict) -> Option<&Finding> {
         TrialOutcome::Clean | TrialOutcome::Unreached => return None,
         TrialOutcome::Leak | TrialOutcome::Twin => &[FindingKind::Leak],
         TrialOutcome::Ghost => &[FindingKind::Ghost],
-        TrialOutcome::Stuck | TrialOutcome::Recovered => &[FindingKind::Expectation, FindingKind::Drift, FindingKind::Refused, FindingKind::Stuck],
+        TrialOutcome::Stuck | TrialOutcome::Recovered => {
+            &[FindingKind::Expectation, FindingKind::Drift, FindingKind::Refused, FindingKind::Stuck]
+        }
     };
-    kinds.iter().find_map(|kind| verdict.findings.iter().filter(|finding| finding.kind == *kind).min_by_key(|finding| finding.tracked))
+    kinds.iter().find_map(|kind| {
+        verdict.findings.iter().filter(|finding| finding.kind == *kind).min_by_key(|finding| finding.tracked)
+    })
 }
 
 pub fn explain(verdict: &Verdict) -> Option<String> {
     let (trial, finding) = (verdict.planned.trial.as_ref()?, evidence(verdict)?);
-    let lost = verdict.findings.iter().filter(|finding| finding.kind == FindingKind::Leak && finding.tracked != Some(true));
+    let lost =
+        verdict.findings.iter().filter(|finding| finding.kind == FindingKind::Leak && finding.tracked != Some(true));
     let lost = lost.filter_map(|leak| leak.resource_type.as_deref()).sorted().dedup().join(" and ");
     let kind = finding.resource_type.as_deref().unwrap_or("resource");
     let effect = match verdict.outcome? {
-        TrialOutcome::Twin => format!("the tool makes a second {kind} and reports success. The first is in no state, and outlives the destroy"),
+        TrialOutcome::Twin => format!(
+            "the tool makes a second {kind} and reports success. The first is in no state, and outlives the destroy"
+        ),
         TrialOutcome::Leak => format!("the destroy leaves behind: {}", if lost.is_empty() { kind } else { &lost }),
         TrialOutcome::Ghost => format!("the tool's state keeps a {kind} that does not exist"),
         TrialOutcome::Stuck if lost.is_empty() => "running the tool again does not recover".into(),
-        TrialOutcome::Stuck => format!("the tool loses track of the {lost}, and running it again fails on what is already there"),
+        TrialOutcome::Stuck => {
+            format!("the tool loses track of the {lost}, and running it again fails on what is already there")
+        }
         _ => "the tool fails where it could have tried again. The next run recovers".into(),
     };
     Some(format!("When {}, {effect}.", trigger(&trial.inject, &trial.call)))
@@ -59,19 +68,30 @@ pub fn explain(verdict: &Verdict) -> Option<String> {
 
 /// Trials with the same cause, the worst causes first.
 pub fn group(verdicts: &[Verdict]) -> Vec<Vec<&Verdict>> {
-    let explained = verdicts.iter().filter_map(|verdict| Some(((std::cmp::Reverse(verdict.outcome), explain(verdict)?, verdict.planned.column()), verdict)));
+    let explained = verdicts.iter().filter_map(|verdict| {
+        Some(((std::cmp::Reverse(verdict.outcome), explain(verdict)?, verdict.planned.column()), verdict))
+    });
     explained.into_group_map().into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(_, group)| group).collect()
 }
 
 pub fn reproduces(second: &Verdict, first: &Verdict) -> bool {
-    let is_same = |finding: &Finding, original: &Finding| (finding.kind, &finding.resource_type, finding.tracked) == (original.kind, &original.resource_type, original.tracked);
+    let is_same = |finding: &Finding, original: &Finding| {
+        (finding.kind, &finding.resource_type, finding.tracked)
+            == (original.kind, &original.resource_type, original.tracked)
+    };
     let has_fired = second.findings.iter().all(|finding| finding.kind != FindingKind::Unfired);
-    has_fired && evidence(first).is_some_and(|original| second.findings.iter().any(|finding| is_same(finding, original)))
+    has_fired
+        && evidence(first).is_some_and(|original| second.findings.iter().any(|finding| is_same(finding, original)))
 }
 
 pub fn causes(trials: &[Verdict], second_runs: &[Verdict]) -> Vec<Cause> {
     let cause = |group: Vec<&Verdict>| {
-        let confirms = |second: &&Verdict| group.iter().any(|first| (&first.planned.name, first.planned.column()) == (&second.planned.name, second.planned.column()) && reproduces(second, first));
+        let confirms = |second: &&Verdict| {
+            group.iter().any(|first| {
+                (&first.planned.name, first.planned.column()) == (&second.planned.name, second.planned.column())
+                    && reproduces(second, first)
+            })
+        };
         Some(Cause {
             call: group[0].planned.trial.as_ref()?.call.clone(),
             driver: group[0].planned.column(),

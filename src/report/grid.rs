@@ -23,25 +23,49 @@ pub struct Cell {
 }
 
 impl Grid {
-    fn new(verdicts: &[Verdict], place: impl Fn(&Verdict) -> Option<(String, String)>, columns: Vec<String>, text: impl Fn(&[&Verdict], &Verdict) -> String) -> Self {
+    fn new(
+        verdicts: &[Verdict],
+        place: impl Fn(&Verdict) -> Option<(String, String)>,
+        columns: Vec<String>,
+        text: impl Fn(&[&Verdict], &Verdict) -> String,
+    ) -> Self {
         let mut rows: IndexMap<String, IndexMap<String, Vec<usize>>> = IndexMap::new();
-        for (position, (row, column)) in verdicts.iter().enumerate().filter_map(|(position, verdict)| Some((position, place(verdict)?))) {
+        for (position, (row, column)) in
+            verdicts.iter().enumerate().filter_map(|(position, verdict)| Some((position, place(verdict)?)))
+        {
             rows.entry(row).or_default().entry(column).or_default().push(position);
         }
-        let columns = columns.into_iter().filter(|column| rows.values().any(|cells| cells.contains_key(column))).collect_vec();
+        let columns =
+            columns.into_iter().filter(|column| rows.values().any(|cells| cells.contains_key(column))).collect_vec();
         let cell = |positions: &Vec<usize>| {
-            let worst = *positions.iter().rev().max_by_key(|position| (verdicts[**position].status, verdicts[**position].outcome))?;
+            let worst = *positions
+                .iter()
+                .rev()
+                .max_by_key(|position| (verdicts[**position].status, verdicts[**position].outcome))?;
             let all = positions.iter().map(|position| &verdicts[*position]).collect_vec();
-            Some(Cell { text: text(&all, &verdicts[worst]), status: Some(verdicts[worst].status), scenario: Some(worst) })
+            Some(Cell {
+                text: text(&all, &verdicts[worst]),
+                status: Some(verdicts[worst].status),
+                scenario: Some(worst),
+            })
         };
-        let row = |(name, cells): (String, IndexMap<_, _>)| (name, columns.iter().map(|column| cells.get(column).and_then(cell).unwrap_or_default()).collect());
+        let row = |(name, cells): (String, IndexMap<_, _>)| {
+            (name, columns.iter().map(|column| cells.get(column).and_then(cell).unwrap_or_default()).collect())
+        };
         Self { rows: rows.into_iter().map(row).collect(), columns }
     }
 
     pub fn of_scenarios(verdicts: &[Verdict]) -> Self {
-        let place = |verdict: &Verdict| verdict.planned.trial.is_none().then(|| (verdict.planned.row(), verdict.planned.column()));
+        let place = |verdict: &Verdict| {
+            verdict.planned.trial.is_none().then(|| (verdict.planned.row(), verdict.planned.column()))
+        };
         let text = |all: &[&Verdict], worst: &Verdict| match worst.status {
-            Status::Failed | Status::Error if all.len() > 1 => format!("{} {}/{}", worst.status, all.iter().filter(|own| own.status == worst.status).count(), all.len()),
+            Status::Failed | Status::Error if all.len() > 1 => format!(
+                "{} {}/{}",
+                worst.status,
+                all.iter().filter(|own| own.status == worst.status).count(),
+                all.len()
+            ),
             Status::Passed if worst.findings.iter().any(|finding| finding.expected) => "pinned".into(),
             status => status.to_string(),
         };
@@ -52,14 +76,22 @@ impl Grid {
         let has_many = !verdicts.iter().map(|verdict| (&verdict.planned.suite, verdict.planned.column())).all_equal();
         let place = |verdict: &Verdict| {
             let (trial, planned) = (verdict.planned.trial.as_ref()?, &verdict.planned);
-            Some((if has_many { format!("[{}] {}", planned.column(), trial.point) } else { trial.point.clone() }, trial.inject.clone()))
+            Some((
+                if has_many { format!("[{}] {}", planned.column(), trial.point) } else { trial.point.clone() },
+                trial.inject.clone(),
+            ))
         };
         let text = |_: &[&Verdict], worst: &Verdict| match worst.outcome {
             Some(TrialOutcome::Clean) => "ok".into(),
             Some(outcome) => outcome.to_string(),
             None => worst.status.to_string(),
         };
-        let mut grid = Self::new(verdicts, place, crate::explore::Injection::VARIANTS.iter().map(ToString::to_string).collect(), text);
+        let mut grid = Self::new(
+            verdicts,
+            place,
+            crate::explore::Injection::VARIANTS.iter().map(ToString::to_string).collect(),
+            text,
+        );
         grid.rows.sort_by(|a, b| a.0.cmp(&b.0));
         grid
     }
@@ -69,7 +101,12 @@ impl Grid {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Vec<String>> {
-        self.rows.iter().map(|(name, cells)| [name.clone()].into_iter().chain(cells.iter().map(|cell| if cell.text.is_empty() { "-".into() } else { cell.text.clone() })).collect())
+        self.rows.iter().map(|(name, cells)| {
+            [name.clone()]
+                .into_iter()
+                .chain(cells.iter().map(|cell| if cell.text.is_empty() { "-".into() } else { cell.text.clone() }))
+                .collect()
+        })
     }
 }
 
@@ -90,17 +127,34 @@ impl Repeats {
     pub const HEADER: [&str; 5] = ["repeated scenario", "failed", "shortest", "median", "longest"];
 
     pub fn of(verdicts: &[Verdict]) -> Vec<Self> {
-        let repeated = verdicts.iter().filter(|verdict| verdict.planned.repeat.is_some() && verdict.status != Status::Skipped);
+        let repeated =
+            verdicts.iter().filter(|verdict| verdict.planned.repeat.is_some() && verdict.status != Status::Skipped);
         let summarise = |(scenario, runs): (String, Vec<&Verdict>)| {
             let times = runs.iter().map(|run| run.duration_s).sorted_by(f64::total_cmp).collect_vec();
             let (failures, runs) = (runs.iter().filter(|run| run.status != Status::Passed).count(), runs.len());
-            Self { scenario, runs, failures, failure_rate: failures as f64 / runs as f64, min_s: times[0], median_s: times[runs / 2], max_s: times[runs - 1] }
+            Self {
+                scenario,
+                runs,
+                failures,
+                failure_rate: failures as f64 / runs as f64,
+                min_s: times[0],
+                median_s: times[runs / 2],
+                max_s: times[runs - 1],
+            }
         };
-        repeated.into_group_map_by(|verdict| verdict.planned.key()).into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(summarise).collect()
+        repeated
+            .into_group_map_by(|verdict| verdict.planned.key())
+            .into_iter()
+            .sorted_by(|a, b| a.0.cmp(&b.0))
+            .map(summarise)
+            .collect()
     }
 
     pub fn line(&self) -> Vec<String> {
         let failed = format!("{}/{} ({:.0}%)", self.failures, self.runs, self.failure_rate * 100.0);
-        [self.scenario.clone(), failed].into_iter().chain([self.min_s, self.median_s, self.max_s].map(seconds)).collect()
+        [self.scenario.clone(), failed]
+            .into_iter()
+            .chain([self.min_s, self.median_s, self.max_s].map(seconds))
+            .collect()
     }
 }

@@ -17,13 +17,20 @@ const QUIET_LOG_LIMIT: u64 = 4 << 10;
 fn fold(entries: &[Entry]) -> Vec<Value> {
     let mut rows: Vec<(&CallRecord, usize, f64)> = Vec::new();
     let mut open: HashMap<_, usize> = HashMap::new();
-    for (entry, call) in entries.iter().filter_map(|entry| if let Event::Call(call) = &entry.event { Some((entry, &**call)) } else { None }) {
+    for (entry, call) in entries
+        .iter()
+        .filter_map(|entry| if let Event::Call(call) = &entry.event { Some((entry, &**call)) } else { None })
+    {
         let is_event = call.fault.is_some() || call.signal.is_some() || call.call.write && call.error.is_none();
         let key = (call.step, &call.call, call.error.as_ref().map(|error| &error.code));
         match open.get(&key).filter(|_| !is_event) {
             Some(row) => (rows[*row].1, rows[*row].2) = (rows[*row].1 + 1, entry.t),
             None => {
-                if is_event { open.retain(|(_, other, _), _| other.action != call.call.action); } else { open.insert(key, rows.len()); }
+                if is_event {
+                    open.retain(|(_, other, _), _| other.action != call.call.action);
+                } else {
+                    open.insert(key, rows.len());
+                }
                 rows.push((call, 1, entry.t));
             }
         }
@@ -42,7 +49,8 @@ fn fold(entries: &[Entry]) -> Vec<Value> {
 
 /// Each resource from the call that made it to the one that deleted it, if any did.
 fn lifetimes(entries: &[Entry]) -> Vec<Value> {
-    let deleted: HashMap<&String, f64> = journal::calls(entries).flat_map(|call| call.deleted.iter().map(|id| (id, call.started))).collect();
+    let deleted: HashMap<&String, f64> =
+        journal::calls(entries).flat_map(|call| call.deleted.iter().map(|id| (id, call.started))).collect();
     let makers = makers(entries);
     let made = journal::calls(entries).flat_map(|call| call.created.iter().map(move |handle| (call, handle)));
     made.filter(|(call, handle)| makers[handle.id.as_str()].number == call.number)
@@ -52,7 +60,8 @@ fn lifetimes(entries: &[Entry]) -> Vec<Value> {
 
 fn scenario(report: &Report, verdict: &Verdict) -> Value {
     let entries = journal::read(&verdict.dir).unwrap_or_default().entries;
-    let limit = if verdict.findings.is_empty() && verdict.status == Status::Passed { QUIET_LOG_LIMIT } else { LOG_LIMIT };
+    let limit =
+        if verdict.findings.is_empty() && verdict.status == Status::Passed { QUIET_LOG_LIMIT } else { LOG_LIMIT };
     let marks = entries.iter().filter_map(|entry| match &entry.event {
         Event::Signal { signal, cause, .. } => Some(json!({"at": entry.t, "kind": "signal", "text": format!("{} ({cause})", signal.unix_name())})),
         Event::AttemptEnded { step, outcome, .. } if verdict.steps.get(step.wrapping_sub(1)).is_some_and(|step| step.attempts > 1) => {
@@ -73,15 +82,27 @@ fn scenario(report: &Report, verdict: &Verdict) -> Value {
 
 pub fn render(report: &Report) -> Result<String> {
     // In a script element only `<` can end the data or start a comment.
-    let embed = |id: &str, data: &Value| format!("<script type=\"application/json\" id=\"{id}\">{}</script>\n", data.to_string().replace('<', "\\u003c"));
-    let titles = report.scenarios.iter().map(|verdict| json!({"title": verdict.planned.title(), "status": verdict.status}));
-    let mut data = embed("run", &json!({
-        "headline": super::terminal::headline(report), "exit": report.exit_code(), "problems": report.problems,
-        "grids": [["scenario", Grid::of_scenarios(&report.scenarios)], ["call", Grid::of_trials(&report.scenarios)]],
-        "repeats": [Repeats::HEADER, Value::from_iter(report.repeats.iter().map(Repeats::line))],
-        "causes": report.causes, "baseline": report.baseline, "untried": report.untried.len(), "scenarios": Value::from_iter(titles),
-    }));
-    data.extend(report.scenarios.iter().enumerate().map(|(index, verdict)| embed(&format!("data-{index}"), &scenario(report, verdict))));
+    let embed = |id: &str, data: &Value| {
+        format!("<script type=\"application/json\" id=\"{id}\">{}</script>\n", data.to_string().replace('<', "\\u003c"))
+    };
+    let titles =
+        report.scenarios.iter().map(|verdict| json!({"title": verdict.planned.title(), "status": verdict.status}));
+    let mut data = embed(
+        "run",
+        &json!({
+            "headline": super::terminal::headline(report), "exit": report.exit_code(), "problems": report.problems,
+            "grids": [["scenario", Grid::of_scenarios(&report.scenarios)], ["call", Grid::of_trials(&report.scenarios)]],
+            "repeats": [Repeats::HEADER, Value::from_iter(report.repeats.iter().map(Repeats::line))],
+            "causes": report.causes, "baseline": report.baseline, "untried": report.untried.len(), "scenarios": Value::from_iter(titles),
+        }),
+    );
+    data.extend(
+        report
+            .scenarios
+            .iter()
+            .enumerate()
+            .map(|(index, verdict)| embed(&format!("data-{index}"), &scenario(report, verdict))),
+    );
     Ok(format!(
         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n\

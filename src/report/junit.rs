@@ -52,35 +52,61 @@ pub fn document(suites: impl IntoIterator<Item = (String, Vec<TestCase>)>) -> Re
 
 fn outcome_of(findings: &[&Finding], otherwise: Case) -> Case {
     let failing = findings.iter().filter(|finding| finding.fails()).collect_vec();
-    failing.first().map_or(otherwise, |first| Case::Failed(first.kind.to_string(), failing.iter().map(|finding| &finding.message).join("; ")))
+    failing.first().map_or(otherwise, |first| {
+        Case::Failed(first.kind.to_string(), failing.iter().map(|finding| &finding.message).join("; "))
+    })
 }
 
 fn cases(report: &Report, verdict: &Verdict) -> Vec<TestCase> {
     let (planned, title) = (&verdict.planned, verdict.planned.title());
-    let make = |name: &str, time, result, output: &str| case(&planned.suite, &format!("{title} / {name}"), time, result, output);
-    let notes = |findings: &[&Finding]| findings.iter().map(|finding| format!("{}\n", super::terminal::finding_line(finding))).join("");
+    let make = |name: &str, time, result, output: &str| {
+        case(&planned.suite, &format!("{title} / {name}"), time, result, output)
+    };
+    let notes = |findings: &[&Finding]| {
+        findings.iter().map(|finding| format!("{}\n", super::terminal::finding_line(finding))).join("")
+    };
     let reason = verdict.reason.clone().unwrap_or_default();
     if verdict.status == Status::Skipped && verdict.steps.is_empty() {
         return vec![make("scenario", 0.0, Case::Skipped(reason), "")];
     }
-    let step_of = |finding: &Finding| finding.step.filter(|step| finding.kind != FindingKind::Leak && (1..=verdict.steps.len()).contains(step));
-    let of_step = |step: Option<usize>| verdict.findings.iter().filter(|finding| step_of(finding) == step).collect_vec();
+    let step_of = |finding: &Finding| {
+        finding.step.filter(|step| finding.kind != FindingKind::Leak && (1..=verdict.steps.len()).contains(step))
+    };
+    let of_step =
+        |step: Option<usize>| verdict.findings.iter().filter(|finding| step_of(finding) == step).collect_vec();
     let mut cases = Vec::new();
     for (number, step) in (1..).zip(&verdict.steps) {
         let findings = of_step(Some(number));
-        let result = outcome_of(&findings, if step.outcome.is_some() { Case::Passed } else { Case::Skipped("the step did not run".into()) });
-        let limit = if matches!(result, Case::Failed(..)) || verdict.status == Status::Error { FAILED_OUTPUT } else { PASSED_OUTPUT };
+        let result = outcome_of(
+            &findings,
+            if step.outcome.is_some() { Case::Passed } else { Case::Skipped("the step did not run".into()) },
+        );
+        let limit = if matches!(result, Case::Failed(..)) || verdict.status == Status::Error {
+            FAILED_OUTPUT
+        } else {
+            PASSED_OUTPUT
+        };
         let mut output = notes(&findings);
         if verdict.is_simulated() && step.outcome.is_some() {
             output += &format!("The duration is simulated; it took {} of real time.\n", seconds(step.wall_s));
         }
         output.extend(step.pending.iter().map(|operation| format!("pending operation: {operation}\n")));
         output += &report.log(verdict, number, limit);
-        cases.push(make(&format!("{number} {}{}", step.verb, if step.added { " (added)" } else { "" }), step.duration_s, result, &output));
+        cases.push(make(
+            &format!("{number} {}{}", step.verb, if step.added { " (added)" } else { "" }),
+            step.duration_s,
+            result,
+            &output,
+        ));
     }
     let findings = of_step(None);
     let mut output = notes(&findings);
-    for (what, ids) in [("swept", &verdict.swept), ("remaining", &verdict.remaining), ("kept", &verdict.kept), ("not tracked", &verdict.untracked)] {
+    for (what, ids) in [
+        ("swept", &verdict.swept),
+        ("remaining", &verdict.remaining),
+        ("kept", &verdict.kept),
+        ("not tracked", &verdict.untracked),
+    ] {
         output.extend((!ids.is_empty()).then(|| format!("{what}: {}\n", ids.join(", "))));
     }
     output += &format!("replay: {}\n", planned.replay);
@@ -90,18 +116,38 @@ fn cases(report: &Report, verdict: &Verdict) -> Vec<TestCase> {
         _ => Case::Skipped("leaks were not judged".into()),
     };
     cases.push(make("leaks", 0.0, outcome_of(&findings, otherwise), &output));
-    cases.extend((verdict.status == Status::Error).then(|| make("scenario", 0.0, Case::Error(reason.clone()), &reason)));
+    cases
+        .extend((verdict.status == Status::Error).then(|| make("scenario", 0.0, Case::Error(reason.clone()), &reason)));
     cases
 }
 
 pub fn render(report: &Report) -> Result<Vec<u8>> {
-    let mut suites: Vec<_> = report.scenarios.iter().map(|verdict| (verdict.planned.title(), cases(report, verdict))).collect();
-    let mut of_run = (1..).zip(&report.problems).map(|(number, problem)| case("chaos", &format!("run problem {number}"), 0.0, Case::Error(problem.clone()), "")).collect_vec();
+    let mut suites: Vec<_> =
+        report.scenarios.iter().map(|verdict| (verdict.planned.title(), cases(report, verdict))).collect();
+    let mut of_run = (1..)
+        .zip(&report.problems)
+        .map(|(number, problem)| case("chaos", &format!("run problem {number}"), 0.0, Case::Error(problem.clone()), ""))
+        .collect_vec();
     if let Some(comparison) = report.baseline.as_ref().filter(|comparison| comparison.too_slow) {
-        of_run.push(case("chaos", "durations against the baseline", 0.0, Case::Failed("slower".into(), comparison.slower.join("; ")), ""));
+        of_run.push(case(
+            "chaos",
+            "durations against the baseline",
+            0.0,
+            Case::Failed("slower".into(), comparison.slower.join("; ")),
+            "",
+        ));
     }
-    let untried = |trial: &crate::journal::Trial| format!("{}, {}{}", trial.point, trial.inject, trial.read.map_or(String::new(), |read| format!(" read {read}")));
-    of_run.extend(report.untried.iter().map(untried).unique().map(|name| case("chaos", &name, 0.0, Case::Skipped("the budget ran out".into()), "")));
+    let untried = |trial: &crate::journal::Trial| {
+        format!("{}, {}{}", trial.point, trial.inject, trial.read.map_or(String::new(), |read| format!(" read {read}")))
+    };
+    of_run.extend(
+        report
+            .untried
+            .iter()
+            .map(untried)
+            .unique()
+            .map(|name| case("chaos", &name, 0.0, Case::Skipped("the budget ran out".into()), "")),
+    );
     suites.extend((!of_run.is_empty()).then(|| ("chaos".into(), of_run)));
     document(suites)
 }

@@ -74,29 +74,49 @@ impl Report {
         }
         let Some((_, first)) = runs.first().cloned() else { bail!("{}", problems.join("\n")) };
         check_belong_together(&runs)?;
-        let missing = first.shard.iter().filter(|_| expects_all_shards).flat_map(|shard| (1..=shard.of).map(|index| journal::Shard { index, of: shard.of }));
-        problems.extend(missing.filter(|shard| runs.iter().all(|(_, run)| run.shard != Some(*shard))).map(|shard| format!("shard {shard} is missing")));
+        let missing = first
+            .shard
+            .iter()
+            .filter(|_| expects_all_shards)
+            .flat_map(|shard| (1..=shard.of).map(|index| journal::Shard { index, of: shard.of }));
+        problems.extend(
+            missing
+                .filter(|shard| runs.iter().all(|(_, run)| run.shard != Some(*shard)))
+                .map(|shard| format!("shard {shard} is missing")),
+        );
 
         let Manifest { run, seed, cloud, account, explores, .. } = first;
         let mut report = Self { version: 1, run, seed, cloud, account, ..Self::default() };
         for (folder, manifest) in runs {
-            let verdicts: Vec<Verdict> = manifest.scenarios.iter().map(|planned| verdict_of(folder, planned)).try_collect()?;
+            let verdicts: Vec<Verdict> =
+                manifest.scenarios.iter().map(|planned| verdict_of(folder, planned)).try_collect()?;
             let unfinished = verdicts.iter().filter(|verdict| !verdict.is_complete).count();
             if unfinished > 0 || !manifest.is_finished {
-                let which = manifest.shard.map_or(format!("run {}", manifest.run), |shard| format!("shard {shard} (run {})", manifest.run));
-                problems.push(format!("{which} is broken: it was stopped with {} unfinished", crate::text::count(unfinished, "scenario")));
+                let which = manifest
+                    .shard
+                    .map_or(format!("run {}", manifest.run), |shard| format!("shard {shard} (run {})", manifest.run));
+                problems.push(format!(
+                    "{which} is broken: it was stopped with {} unfinished",
+                    crate::text::count(unfinished, "scenario")
+                ));
             }
             report.scenarios.extend(verdicts);
             report.untried.extend(manifest.untried);
         }
         // An exploration's clean runs and second runs matter only when they go wrong.
         let is_second = |verdict: &Verdict| verdict.planned.trial.as_ref().is_some_and(|trial| trial.confirms);
-        let second_runs = report.scenarios.extract_if(.., |verdict| is_second(verdict) && verdict.status != Status::Error).collect_vec();
-        report.scenarios.retain(|verdict| !(explores && verdict.planned.trial.is_none() && verdict.status == Status::Passed));
+        let second_runs = report
+            .scenarios
+            .extract_if(.., |verdict| is_second(verdict) && verdict.status != Status::Error)
+            .collect_vec();
+        report
+            .scenarios
+            .retain(|verdict| !(explores && verdict.planned.trial.is_none() && verdict.status == Status::Passed));
         if let Some(baseline) = baseline {
             report.baseline = Some(baseline.compare(&mut report.scenarios)?);
         }
-        (report.causes, report.repeats) = (causes::causes(&report.scenarios, &second_runs), grid::Repeats::of(&report.scenarios));
+        (report.causes, report.repeats) =
+            (causes::causes(&report.scenarios, &second_runs), grid::Repeats::of(&report.scenarios));
         Ok(Self { problems, ..report })
     }
 
@@ -125,7 +145,11 @@ impl Report {
             let (mut file, mut end) = (std::fs::File::open(verdict.dir.join(format!("step-{step}.log")))?, Vec::new());
             let skipped = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(limit)))?;
             file.take(limit).read_to_end(&mut end)?;
-            let note = if skipped > 0 { format!("[cut: the first {skipped} bytes are in step-{step}.log]\n") } else { String::new() };
+            let note = if skipped > 0 {
+                format!("[cut: the first {skipped} bytes are in step-{step}.log]\n")
+            } else {
+                String::new()
+            };
             std::io::Result::Ok(note + &String::from_utf8_lossy(&end))
         };
         read().unwrap_or_default()
@@ -138,7 +162,11 @@ fn check_belong_together(runs: &[(&PathBuf, Manifest)]) -> Result<()> {
         // An exploration that was stopped before its clean run ended has no plan yet.
         let plans_differ = first.plan != second.plan && !first.plan.is_empty() && !second.plan.is_empty();
         if job(first) != job(second) || plans_differ || first.shard.is_none() {
-            bail!("{} and {} are not shards of one job: they are from other suites, drivers, clouds or shard counts\nhint: report on them separately, or compare them with --baseline", a.display(), b.display());
+            bail!(
+                "{} and {} are not shards of one job: they are from other suites, drivers, clouds or shard counts\nhint: report on them separately, or compare them with --baseline",
+                a.display(),
+                b.display()
+            );
         }
         if first.shard == second.shard {
             bail!("{} and {} are the same shard\nhint: name each shard once", a.display(), b.display());

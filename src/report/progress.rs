@@ -26,7 +26,10 @@ impl Progress {
         let is_live = !is_quiet && std::env::var_os("CI").is_none();
         let bar = if is_live { ProgressBar::new(0) } else { ProgressBar::hidden() };
         bar.set_length(0);
-        bar.set_style(ProgressStyle::with_template("{spinner} {pos}/{len} in {elapsed}, about {eta} left\n{msg}").unwrap_or(ProgressStyle::default_spinner()));
+        bar.set_style(
+            ProgressStyle::with_template("{spinner} {pos}/{len} in {elapsed}, about {eta} left\n{msg}")
+                .unwrap_or(ProgressStyle::default_spinner()),
+        );
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(150));
         }
@@ -50,7 +53,9 @@ impl Progress {
     fn show_running(&self, change: impl FnOnce(&mut BTreeMap<String, String>)) {
         let mut running = self.running.lock();
         change(&mut running);
-        self.bar.set_message(running.iter().take(8).map(|(title, what)| format!("  {}: {what}", one_line(title))).join("\n"));
+        self.bar.set_message(
+            running.iter().take(8).map(|(title, what)| format!("  {}: {what}", one_line(title))).join("\n"),
+        );
     }
 }
 
@@ -74,9 +79,16 @@ impl Observer for Progress {
             Status::Failed | Status::Error => style(word).red().bold(),
         };
         let (done, total) = (self.bar.position(), self.bar.length().unwrap_or_default());
-        let mut note = if verdict.status == Status::Skipped { verdict.reason.clone().unwrap_or_default() } else { super::terminal::timing(&verdict) };
+        let mut note = if verdict.status == Status::Skipped {
+            verdict.reason.clone().unwrap_or_default()
+        } else {
+            super::terminal::timing(&verdict)
+        };
         if scenario.trial.is_some() && self.bar.is_hidden() && done < total {
-            note += &format!("; about {} left", seconds(self.bar.elapsed().as_secs_f64() / done as f64 * (total - done) as f64));
+            note += &format!(
+                "; about {} left",
+                seconds(self.bar.elapsed().as_secs_f64() / done as f64 * (total - done) as f64)
+            );
         }
         self.say(&format!("[{done}/{total}] {word} {} ({})", one_line(&scenario.title()), one_line(&note)));
     }

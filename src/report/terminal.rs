@@ -35,21 +35,59 @@ pub fn timing(verdict: &Verdict) -> String {
 
 fn details(verdict: &Verdict) -> Vec<Block> {
     let mut items = Vec::new();
-    items.extend(verdict.reason.iter().filter(|_| verdict.status == Status::Error).flat_map(|reason| reason.lines()).filter(|line| !line.trim().is_empty()).take(30).map(|line| Block::Item(0, line.into())));
-    items.extend(verdict.findings.iter().take(50).map(|finding| Block::Item(usize::from(finding.blocked_by.is_some()), finding_line(finding))));
-    items.extend((verdict.findings.len() > 50).then(|| Block::Item(0, format!("and {} more in result.json", verdict.findings.len() - 50))));
-    items.extend(verdict.steps.iter().flat_map(|step| &step.pending).unique().map(|operation| Block::Item(0, format!("pending in the tool's state: {operation}"))));
-    items.extend(verdict.blocked.iter().map(|left| Block::Item(0, format!("remains: {} {}: {}", left.handle.kind, left.handle.id, left.reason))));
+    items.extend(
+        verdict
+            .reason
+            .iter()
+            .filter(|_| verdict.status == Status::Error)
+            .flat_map(|reason| reason.lines())
+            .filter(|line| !line.trim().is_empty())
+            .take(30)
+            .map(|line| Block::Item(0, line.into())),
+    );
+    items.extend(
+        verdict
+            .findings
+            .iter()
+            .take(50)
+            .map(|finding| Block::Item(usize::from(finding.blocked_by.is_some()), finding_line(finding))),
+    );
+    items.extend(
+        (verdict.findings.len() > 50)
+            .then(|| Block::Item(0, format!("and {} more in result.json", verdict.findings.len() - 50))),
+    );
+    items.extend(
+        verdict
+            .steps
+            .iter()
+            .flat_map(|step| &step.pending)
+            .unique()
+            .map(|operation| Block::Item(0, format!("pending in the tool's state: {operation}"))),
+    );
+    items.extend(
+        verdict
+            .blocked
+            .iter()
+            .map(|left| Block::Item(0, format!("remains: {} {}: {}", left.handle.kind, left.handle.id, left.reason))),
+    );
     let unswept = if verdict.blocked.is_empty() { &verdict.remaining[..] } else { &[] };
     let swept = if items.is_empty() { &[] } else { &verdict.swept[..] };
-    for (what, ids) in [("swept", swept), ("may remain", unswept), ("kept", &verdict.kept), ("not tracked, so neither judged nor swept", &verdict.untracked)] {
+    for (what, ids) in [
+        ("swept", swept),
+        ("may remain", unswept),
+        ("kept", &verdict.kept),
+        ("not tracked, so neither judged nor swept", &verdict.untracked),
+    ] {
         items.extend((!ids.is_empty()).then(|| Block::Item(0, shorten(&format!("{what}: {}", ids.join(", ")), 2000))));
     }
     if verdict.status >= Status::Failed {
         items.push(Block::Command(verdict.planned.replay.clone()));
     }
     if !items.is_empty() {
-        items.insert(0, Block::Heading(format!("{} {}", verdict.status.to_string().to_uppercase(), verdict.planned.title())));
+        items.insert(
+            0,
+            Block::Heading(format!("{} {}", verdict.status.to_string().to_uppercase(), verdict.planned.title())),
+        );
     }
     items
 }
@@ -58,39 +96,78 @@ fn blocks(report: &Report) -> Vec<Block> {
     let mut blocks = Vec::new();
     let is_shown = |verdict: &&Verdict| verdict.planned.trial.is_none() || verdict.status == Status::Error;
     // Repeats that went the same way are shown once, and what needs attention comes last, next to the prompt.
-    let shown = report.scenarios.iter().filter(is_shown).unique_by(|verdict| (verdict.planned.key(), verdict.status as u8, verdict.remaining.clone(), verdict.kept.clone()));
+    let shown = report.scenarios.iter().filter(is_shown).unique_by(|verdict| {
+        (verdict.planned.key(), verdict.status as u8, verdict.remaining.clone(), verdict.kept.clone())
+    });
     blocks.extend(shown.sorted_by_key(|verdict| verdict.status).flat_map(details));
     let mut list = |heading: &str, items: Vec<String>| {
         blocks.extend((!items.is_empty()).then(|| Block::Heading(heading.into())));
         blocks.extend(items.into_iter().map(|item| Block::Item(0, item)));
     };
-    let skipped = report.scenarios.iter().filter(|verdict| verdict.status == Status::Skipped).filter_map(|verdict| verdict.reason.as_ref());
-    list("Skipped", skipped.sorted().dedup_with_count().map(|(number, reason)| format!("{}: {reason}", count(number, "scenario"))).collect());
+    let skipped = report
+        .scenarios
+        .iter()
+        .filter(|verdict| verdict.status == Status::Skipped)
+        .filter_map(|verdict| verdict.reason.as_ref());
+    list(
+        "Skipped",
+        skipped
+            .sorted()
+            .dedup_with_count()
+            .map(|(number, reason)| format!("{}: {reason}", count(number, "scenario")))
+            .collect(),
+    );
     let cause = |cause: &super::causes::Cause| {
-        let replay = cause.found.as_ref().map_or("A second run has not confirmed it.".into(), |found| format!("Replay: {found}"));
-        format!("{}{} [{}]: {} {replay}", cause.outcome, if cause.accepted { " (accepted)" } else { "" }, cause.driver, cause.explanation)
+        let replay = cause
+            .found
+            .as_ref()
+            .map_or("A second run has not confirmed it.".into(), |found| format!("Replay: {found}"));
+        format!(
+            "{}{} [{}]: {} {replay}",
+            cause.outcome,
+            if cause.accepted { " (accepted)" } else { "" },
+            cause.driver,
+            cause.explanation
+        )
     };
     list("Findings", report.causes.iter().map(cause).collect());
-    let untried = report.untried.iter().into_group_map_by(|trial| &trial.point).into_iter().sorted_by_key(|(point, _)| *point);
-    list("Not tried: the budget ran out", untried.map(|(point, trials)| format!("{point}: {}", trials.iter().map(|trial| &trial.inject).unique().join(", "))).collect());
+    let untried =
+        report.untried.iter().into_group_map_by(|trial| &trial.point).into_iter().sorted_by_key(|(point, _)| *point);
+    list(
+        "Not tried: the budget ran out",
+        untried
+            .map(|(point, trials)| format!("{point}: {}", trials.iter().map(|trial| &trial.inject).unique().join(", ")))
+            .collect(),
+    );
     if let Some(comparison) = &report.baseline {
         list("New since the baseline", comparison.new.clone());
         list("Fixed since the baseline", comparison.fixed.clone());
         list("Slower than the baseline", comparison.slower.clone());
     }
     list("Problems with the run", report.problems.clone());
-    for (corner, grid) in [("scenario", Grid::of_scenarios(&report.scenarios)), ("call", Grid::of_trials(&report.scenarios))] {
+    for (corner, grid) in
+        [("scenario", Grid::of_scenarios(&report.scenarios)), ("call", Grid::of_trials(&report.scenarios))]
+    {
         blocks.push(Block::Table(grid.header(corner).into_iter().map(Into::into).collect(), grid.lines().collect()));
     }
-    blocks.push(Block::Table(Repeats::HEADER.map(Into::into).into(), report.repeats.iter().map(Repeats::line).collect()));
+    blocks
+        .push(Block::Table(Repeats::HEADER.map(Into::into).into(), report.repeats.iter().map(Repeats::line).collect()));
     blocks.retain(|block| !matches!(block, Block::Table(_, rows) if rows.is_empty()));
     blocks
 }
 
 pub fn headline(report: &Report) -> String {
     let of = |status| (report.scenarios.iter().filter(|verdict| verdict.status == status).count(), status);
-    let counts = [Status::Passed, Status::Failed, Status::Error, Status::Skipped].map(of).into_iter().filter(|(number, status)| *number > 0 || *status == Status::Passed);
-    let counts = counts.map(|(number, status)| if status == Status::Error { count(number, "error") } else { format!("{number} {status}") });
+    let counts = [Status::Passed, Status::Failed, Status::Error, Status::Skipped]
+        .map(of)
+        .into_iter()
+        .filter(|(number, status)| *number > 0 || *status == Status::Passed);
+    let counts =
+        counts.map(
+            |(number, status)| {
+                if status == Status::Error { count(number, "error") } else { format!("{number} {status}") }
+            },
+        );
     let problems = (!report.problems.is_empty()).then(|| count(report.problems.len(), "problem") + " with the run");
     format!("{} (run {} on {}, seed {})", counts.chain(problems).join(", "), report.run, report.cloud, report.seed)
 }
@@ -102,7 +179,8 @@ pub fn summary(report: &Report) -> String {
         Block::Command(command) => format!("  replay: {}", printable(&command)),
         Block::Table(header, rows) => format!("\n{}", table(&header.iter().map(String::as_str).collect_vec(), rows)),
     };
-    let headline = if report.exit_code() == 0 { style(headline(report)).green() } else { style(headline(report)).red() };
+    let headline =
+        if report.exit_code() == 0 { style(headline(report)).green() } else { style(headline(report)).red() };
     format!("{}\n\n{}", blocks(report).into_iter().map(show).join("\n"), headline.bold())
 }
 
@@ -124,9 +202,18 @@ pub fn markdown(report: &Report) -> String {
         Block::Heading(text) => format!("\n### {}\n\n", escape(&text)),
         Block::Item(depth, text) => format!("{}- {}\n", "  ".repeat(depth), escape(&text)),
         Block::Command(command) => format!("- replay: {}\n", escape(&command)),
-        Block::Table(header, rows) => format!("\n{}|{}\n{}", row(&header), "---|".repeat(header.len()), rows.iter().map(|cells| row(cells)).join("")),
+        Block::Table(header, rows) => format!(
+            "\n{}|{}\n{}",
+            row(&header),
+            "---|".repeat(header.len()),
+            rows.iter().map(|cells| row(cells)).join("")
+        ),
     };
-    let (tables, rest): (Vec<_>, Vec<_>) = blocks(report).into_iter().partition(|block| matches!(block, Block::Table(..)));
+    let (tables, rest): (Vec<_>, Vec<_>) =
+        blocks(report).into_iter().partition(|block| matches!(block, Block::Table(..)));
     // GitHub takes a summary of at most 1 MiB.
-    shorten(&format!("## chaos: {}\n{}", escape(&headline(report)), tables.into_iter().chain(rest).map(show).join("")), 900_000)
+    shorten(
+        &format!("## chaos: {}\n{}", escape(&headline(report)), tables.into_iter().chain(rest).map(show).join("")),
+        900_000,
+    )
 }

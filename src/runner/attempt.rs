@@ -69,7 +69,9 @@ impl Execution {
             self.journal.append(Event::AttemptEnded { step: number, outcome, error: error.clone(), changes });
             if let (Attempt::Unusable(error), Outcome::Failure) = (&attempt, outcome)
                 && step.expected_outcome() != Outcome::Failure
-                && !self.journal.view(|entries| crate::journal::calls(entries).any(|call| call.step == number && call.fault.is_some()))
+                && !self.journal.view(|entries| {
+                    crate::journal::calls(entries).any(|call| call.step == number && call.fault.is_some())
+                })
             {
                 bail!("{} cannot run the program: {error}", self.job.driver.name());
             }
@@ -77,14 +79,18 @@ impl Execution {
                 self.tool.recover().await?;
             }
             let is_retried = match outcome {
-                Outcome::Failure => retry.on_error.as_ref().is_none_or(|pattern| pattern.finds(&error.unwrap_or_default())),
+                Outcome::Failure => {
+                    retry.on_error.as_ref().is_none_or(|pattern| pattern.finds(&error.unwrap_or_default()))
+                }
                 _ => cause == Some(Cause::Interrupt),
             };
             if !is_retried || left == 0 {
                 break;
             }
             // An alarm that is due stops the clock, and then ends the next attempt at once.
-            let pause = async { tokio::select! { () = self.clock.sleep(delay) => {}, () = alarms.timeout.rings() => alarms.timeout = Alarm::new(async {}) } };
+            let pause = async {
+                tokio::select! { () = self.clock.sleep(delay) => {}, () = alarms.timeout.rings() => alarms.timeout = Alarm::new(async {}) }
+            };
             self.stop.run_until_cancelled(self.clock.drive(pause)).await;
             delay = delay.mul_f64(retry.backoff.unwrap_or(1.0)).min(FOREVER);
         }
@@ -92,7 +98,13 @@ impl Execution {
     }
 
     /// Returns how the tool ended, and why it was signalled if it was.
-    async fn attempt(&mut self, number: usize, step: &Step, operation: &Operation, alarms: &mut Alarms) -> Result<(Attempt, Option<Cause>)> {
+    async fn attempt(
+        &mut self,
+        number: usize,
+        step: &Step,
+        operation: &Operation,
+        alarms: &mut Alarms,
+    ) -> Result<(Attempt, Option<Cause>)> {
         let Self { clock, gateway, workspace, journal, tool, job, stop, .. } = self;
         let is_added = number > job.scenario.steps.len();
         let warps = job.clock == Mode::Warp && job.driver.abilities().timers == Timers::Plugins;

@@ -33,13 +33,18 @@ impl Known {
             "run.id" => json!(self.owner.run),
             "run.region" => json!(self.region),
             "scenario.id" => json!(self.owner.scenario),
-            _ if reference.head == "env" => json!(std::env::var(&reference.tail).with_context(|| format!("{reference} is not set"))?),
+            _ if reference.head == "env" => {
+                json!(std::env::var(&reference.tail).with_context(|| format!("{reference} is not set"))?)
+            }
             _ => {
                 let current = self.made.lookup(&path).or_else(|| self.tool.lookup(&path));
                 current.or_else(|| self.remembered.get(&path).cloned()).with_context(|| {
                     let addresses = self.tool.resources.iter().map(|(address, _)| address.as_str());
                     let address = path.rsplit_once('.').map_or(path.as_str(), |(address, _)| address);
-                    format!("{reference} is not in the tool's state at this point\nhint: {}", crate::text::suggest(address, addresses))
+                    format!(
+                        "{reference} is not in the tool's state at this point\nhint: {}",
+                        crate::text::suggest(address, addresses)
+                    )
                 })?
             }
         };
@@ -48,7 +53,12 @@ impl Known {
     }
 
     /// Fills in the references in a selector's conditions.
-    pub fn resolve(&mut self, draft: &Draft, conditions: &mut IndexMap<String, Text>, after: &mut Option<Short<After>>) -> Result<()> {
+    pub fn resolve(
+        &mut self,
+        draft: &Draft,
+        conditions: &mut IndexMap<String, Text>,
+        after: &mut Option<Short<After>>,
+    ) -> Result<()> {
         for glob in conditions.values_mut().chain(after.iter_mut().flat_map(|after| after.0.conditions.values_mut())) {
             *glob = draft.resolve_text(glob, &mut |reference| self.lookup(reference))?;
         }
@@ -57,7 +67,11 @@ impl Known {
 }
 
 /// The part of `given` that a scenario refers to, with all that is connected to it: a pool needs its range.
-pub fn needed_given(given: &IndexMap<String, ResourceSpec>, draft: &Draft, scenario: &Scenario) -> IndexMap<String, ResourceSpec> {
+pub fn needed_given(
+    given: &IndexMap<String, ResourceSpec>,
+    draft: &Draft,
+    scenario: &Scenario,
+) -> IndexMap<String, ResourceSpec> {
     let written = json!([draft.vars, scenario.steps, scenario.faults]);
     let mut names: BTreeSet<String> = references(&written).into_iter().map(|reference| reference.head).collect();
     names.extend(draft.resources.values().flat_map(mentioned));
@@ -67,13 +81,18 @@ pub fn needed_given(given: &IndexMap<String, ResourceSpec>, draft: &Draft, scena
     loop {
         let before = names.len();
         for (name, spec) in given {
-            let linked: Vec<String> = mentioned(spec).into_iter().filter(|other| given.contains_key(other)).chain([name.clone()]).collect();
+            let linked: Vec<String> =
+                mentioned(spec).into_iter().filter(|other| given.contains_key(other)).chain([name.clone()]).collect();
             if linked.iter().any(|other| names.contains(other)) {
                 names.extend(linked);
             }
         }
         if names.len() == before {
-            return given.iter().filter(|(name, _)| names.contains(*name)).map(|(name, spec)| (name.clone(), spec.clone())).collect();
+            return given
+                .iter()
+                .filter(|(name, _)| names.contains(*name))
+                .map(|(name, spec)| (name.clone(), spec.clone()))
+                .collect();
         }
     }
 }

@@ -66,7 +66,9 @@ fn is_described(driver: &dyn Driver, draft: &Draft, scenario: &Scenario) -> bool
     steps.next().inspect(|step| draft.apply(step));
     let has_program = |draft: &Draft| program_keys(driver).iter().any(|key| draft.programs.contains_key(*key));
     let has_no_description = draft.programs.is_empty() && draft.resources.is_empty();
-    has_program(&draft) || driver.abilities().builds_resources && (!draft.resources.is_empty() || has_no_description && driver.abilities().timers == Timers::Shared)
+    has_program(&draft)
+        || driver.abilities().builds_resources
+            && (!draft.resources.is_empty() || has_no_description && driver.abilities().timers == Timers::Shared)
 }
 
 impl<'a> Planner<'a> {
@@ -97,7 +99,8 @@ impl<'a> Planner<'a> {
             if !is_listed || !takes_the_version || !(choices.named.is_empty() || is_among(&choices.named, name)) {
                 continue;
             }
-            let was_asked_for = is_among(&choices.named, name) || is_among(listed, name) || draft.programs.contains_key(name);
+            let was_asked_for =
+                is_among(&choices.named, name) || is_among(listed, name) || draft.programs.contains_key(name);
             if let Some(original) = abilities.stands_in_for.filter(|_| !was_asked_for) {
                 if self.missing(original).await.is_none() || self.missing(name).await.is_some() {
                     continue;
@@ -117,10 +120,16 @@ impl<'a> Planner<'a> {
             (_, Timers::Shared) => Mode::Warp,
             (_, Timers::Plugins) => match crate::warp::obstacle() {
                 None => Mode::Warp,
-                Some(obstacle) if asked.is_some() => bail!("the warp clock does not work here: {obstacle}\nhint: use --clock auto or --clock skip"),
-                Some(obstacle) => self.fall_back(format!("using the skip clock, since warp does not work here: {obstacle}")),
+                Some(obstacle) if asked.is_some() => {
+                    bail!("the warp clock does not work here: {obstacle}\nhint: use --clock auto or --clock skip")
+                }
+                Some(obstacle) => {
+                    self.fall_back(format!("using the skip clock, since warp does not work here: {obstacle}"))
+                }
             },
-            (Some(_), Timers::Own) => self.fall_back(format!("{} runs on the skip clock, since its timers cannot be warped", driver.name())),
+            (Some(_), Timers::Own) => {
+                self.fall_back(format!("{} runs on the skip clock, since its timers cannot be warped", driver.name()))
+            }
             (None, Timers::Own) => Mode::Skip,
         })
     }
@@ -134,9 +143,15 @@ impl<'a> Planner<'a> {
         let (cloud, driver) = (platform::of(&job.suite).name, &job.driver);
         let reason = match self.choices.real {
             Some(real) if real.name != cloud => format!("this suite is for {cloud}, and the run is on {}", real.name),
-            Some(_) if job.scenario.sim.is_some() => "it has its own `sim:` settings, so it runs only on the embedded cloud".into(),
-            _ if job.scenario.needs.contains(&Need::ToolClock) && job.clock == Mode::Skip => "it needs the tool's own timers, which the skip clock does not move".into(),
-            _ if job.planned.provider.is_some() && driver.abilities().timers == Timers::Shared => format!("{} has no provider to choose a version of", driver.name()),
+            Some(_) if job.scenario.sim.is_some() => {
+                "it has its own `sim:` settings, so it runs only on the embedded cloud".into()
+            }
+            _ if job.scenario.needs.contains(&Need::ToolClock) && job.clock == Mode::Skip => {
+                "it needs the tool's own timers, which the skip clock does not move".into()
+            }
+            _ if job.planned.provider.is_some() && driver.abilities().timers == Timers::Shared => {
+                format!("{} has no provider to choose a version of", driver.name())
+            }
             _ => match self.missing(driver.name()).await {
                 Some(remedy) if !self.choices.named.is_empty() => return Some(Hindrance::Error(remedy)),
                 Some(remedy) => {
@@ -151,19 +166,34 @@ impl<'a> Planner<'a> {
 
     pub async fn jobs(&mut self, suites: &[Loaded]) -> Result<Vec<Job>> {
         let (choices, mut jobs) = (self.choices, Vec::new());
-        let is_chosen = |scenario: &&Scenario| choices.scenario.as_ref().is_none_or(|glob| WildMatch::new(glob).matches(&scenario.name));
+        let is_chosen = |scenario: &&Scenario| {
+            choices.scenario.as_ref().is_none_or(|glob| WildMatch::new(glob).matches(&scenario.name))
+        };
         for loaded in suites {
             let suite = Arc::new(loaded.suite.clone());
-            let region = suite.region.as_ref().or(choices.region.as_ref()).map_or(platform::of(&suite).default_region, String::as_str);
+            let region = suite
+                .region
+                .as_ref()
+                .or(choices.region.as_ref())
+                .map_or(platform::of(&suite).default_region, String::as_str);
             let is_name_shared = suites.iter().filter(|other| other.suite.name == suite.name).count() > 1;
-            let suite_name = if is_name_shared { format!("{} ({})", suite.name, loaded.path.display()) } else { suite.name.to_string() };
+            let suite_name = if is_name_shared {
+                format!("{} ({})", suite.name, loaded.path.display())
+            } else {
+                suite.name.to_string()
+            };
             for scenario in suite.scenarios.iter().filter(is_chosen) {
                 let only = [Variant::default()];
-                for (index, variant) in (1..).zip(if scenario.matrix.is_empty() { &only[..] } else { &scenario.matrix }) {
+                for (index, variant) in (1..).zip(if scenario.matrix.is_empty() { &only[..] } else { &scenario.matrix })
+                {
                     let mut draft = Draft::new(&suite, &choices.file_vars, &choices.vars);
                     draft.vars.extend(variant.vars.clone());
                     for driver in self.drivers_for(scenario, variant, &draft).await {
-                        let provider = variant.provider.as_ref().map(ToString::to_string).or(choices.provider.clone().filter(|_| driver.abilities().pins_provider));
+                        let provider = variant
+                            .provider
+                            .as_ref()
+                            .map(ToString::to_string)
+                            .or(choices.provider.clone().filter(|_| driver.abilities().pins_provider));
                         let mut words = vec!["chaos".into(), "run".into(), loaded.path.display().to_string()];
                         words.extend(["--scenario", &scenario.name, "--driver", driver.name()].map(String::from));
                         words.extend(provider.iter().flat_map(|version| ["--provider".into(), version.clone()]));
@@ -176,16 +206,36 @@ impl<'a> Planner<'a> {
                             provider,
                             ..Planned::default()
                         };
-                        if choices.provider.as_ref().is_some_and(|wanted| variant.provider.as_ref().is_some_and(|own| own.0 != *wanted)) {
+                        if choices
+                            .provider
+                            .as_ref()
+                            .is_some_and(|wanted| variant.provider.as_ref().is_some_and(|own| own.0 != *wanted))
+                        {
                             continue;
                         }
-                        if scenario.matrix.len() > 1 && jobs.iter().any(|other: &Job| other.planned.key() == planned.key()) {
+                        if scenario.matrix.len() > 1
+                            && jobs.iter().any(|other: &Job| other.planned.key() == planned.key())
+                        {
                             planned.variant = Some(format!("matrix entry {index}"));
                         }
-                        let scenario = Scenario { expect: variant.expect.clone().unwrap_or(scenario.expect.clone()), ..scenario.clone() };
+                        let scenario = Scenario {
+                            expect: variant.expect.clone().unwrap_or(scenario.expect.clone()),
+                            ..scenario.clone()
+                        };
                         let (suite, draft, region) = (suite.clone(), draft.clone(), region.into());
                         let clock = self.clock_for(&*driver)?;
-                        let mut job = Job { planned, suite, scenario, draft, driver, region, clock, hindrance: None, lacks_its_tool: false, shortcut: None };
+                        let mut job = Job {
+                            planned,
+                            suite,
+                            scenario,
+                            draft,
+                            driver,
+                            region,
+                            clock,
+                            hindrance: None,
+                            lacks_its_tool: false,
+                            shortcut: None,
+                        };
                         job.hindrance = self.hindrance(&mut job).await;
                         jobs.push(job);
                     }
@@ -195,10 +245,17 @@ impl<'a> Planner<'a> {
         if jobs.is_empty() {
             let names = suites.iter().flat_map(|loaded| &loaded.suite.scenarios).map(|scenario| &*scenario.name);
             match &choices.scenario {
-                Some(glob) if !suites.iter().flat_map(|loaded| &loaded.suite.scenarios).any(|scenario| is_chosen(&scenario)) => {
+                Some(glob)
+                    if !suites
+                        .iter()
+                        .flat_map(|loaded| &loaded.suite.scenarios)
+                        .any(|scenario| is_chosen(&scenario)) =>
+                {
                     bail!("no scenario matches `{glob}`\nhint: {}", suggest(glob, names))
                 }
-                _ => bail!("nothing would run: no scenario has a description for the chosen drivers and provider\nhint: check --driver, --provider and the scenarios' `drivers`"),
+                _ => bail!(
+                    "nothing would run: no scenario has a description for the chosen drivers and provider\nhint: check --driver, --provider and the scenarios' `drivers`"
+                ),
             }
         }
         Ok(jobs)
@@ -206,7 +263,9 @@ impl<'a> Planner<'a> {
 }
 
 fn label(vars: &Vars) -> Option<String> {
-    let shown = |(name, value): (&String, _)| format!("{name}={}", if crate::text::names_a_secret(name) { "***".into() } else { plain(value) });
+    let shown = |(name, value): (&String, _)| {
+        format!("{name}={}", if crate::text::names_a_secret(name) { "***".into() } else { plain(value) })
+    };
     (!vars.is_empty()).then(|| crate::text::shorten(&vars.iter().map(shown).join(", "), 80))
 }
 
@@ -225,14 +284,25 @@ fn objection(job: &Job) -> Option<String> {
 pub fn declared_types(job: &Job) -> HashMap<String, usize> {
     let mut declared = super::lookup::needed_given(&job.suite.given, &job.draft, &job.scenario);
     if !program_keys(&*job.driver).iter().any(|key| job.draft.programs.contains_key(*key)) {
-        let added = job.scenario.steps.iter().flat_map(|step| step.resources.clone()).filter_map(|(name, spec)| Some((name, spec?)));
-        declared.extend(job.draft.resources.clone().into_iter().chain(added).filter(|(_, spec)| spec.contains_key("type")));
+        let added = job
+            .scenario
+            .steps
+            .iter()
+            .flat_map(|step| step.resources.clone())
+            .filter_map(|(name, spec)| Some((name, spec?)));
+        declared
+            .extend(job.draft.resources.clone().into_iter().chain(added).filter(|(_, spec)| spec.contains_key("type")));
     }
     declared.values().filter_map(|spec| spec.get("type")).map(plain).counts()
 }
 
 pub fn repeated(jobs: Vec<Job>, times: u32) -> Vec<Job> {
-    let copies = |job: Job| (1..=times).map(move |repeat| Job { planned: Planned { repeat: (times > 1).then_some(repeat), ..job.planned.clone() }, ..job.clone() });
+    let copies = |job: Job| {
+        (1..=times).map(move |repeat| Job {
+            planned: Planned { repeat: (times > 1).then_some(repeat), ..job.planned.clone() },
+            ..job.clone()
+        })
+    };
     jobs.into_iter().flat_map(copies).collect()
 }
 
@@ -246,13 +316,15 @@ pub fn fingerprint(jobs: &[Job]) -> String {
 pub fn shard(jobs: Vec<Job>, shard: Option<Shard>) -> Vec<Job> {
     let Some(Shard { index, of }) = shard else { return jobs };
     let order = jobs.iter().enumerate().sorted_by_cached_key(|(_, job)| (job.planned.column(), job.planned.title()));
-    let own: std::collections::HashSet<usize> = order.map(|(position, _)| position).skip(index - 1).step_by(of).collect();
+    let own: std::collections::HashSet<usize> =
+        order.map(|(position, _)| position).skip(index - 1).step_by(of).collect();
     jobs.into_iter().enumerate().filter(|(position, _)| own.contains(position)).map(|(_, job)| job).collect()
 }
 
 /// Gives each job its folder, counting from `first`.
 pub fn number(jobs: &mut [Job], first: usize) {
     for (number, job) in (first..).zip(jobs) {
-        job.planned.folder = format!("scenarios/{number:03}-{}-{}", slug(&job.planned.name), slug(&job.planned.column()));
+        job.planned.folder =
+            format!("scenarios/{number:03}-{}-{}", slug(&job.planned.name), slug(&job.planned.column()));
     }
 }

@@ -47,7 +47,11 @@ pub(super) struct Execution {
 
 pub async fn run(run: Arc<Run>, job: Job) {
     let (clock, now) = (Clock::new(job.clock), SystemTime::now());
-    let owner = Owner { run: run.id.clone(), scenario: crate::text::random_word(8), expires: humantime::format_rfc3339_seconds(now + run.ttl).to_string() };
+    let owner = Owner {
+        run: run.id.clone(),
+        scenario: crate::text::random_word(8),
+        expires: humantime::format_rfc3339_seconds(now + run.ttl).to_string(),
+    };
     let header = Header {
         version: journal::VERSION,
         owner: owner.clone(),
@@ -87,13 +91,22 @@ impl Execution {
                 let sims = || job.suite.sim.iter().chain(&job.scenario.sim);
                 let timings = sims().flat_map(|sim| &sim.timings).map(|(name, span)| (name.clone(), span.0)).collect();
                 let quotas = sims().flat_map(|sim| sim.quotas.clone()).collect();
-                let Embedding { cloud, embedded } = (platform.embed)(Settings { seed, timings, quotas, ..Settings::default() }, clock.clone())?;
+                let Embedding { cloud, embedded } =
+                    (platform.embed)(Settings { seed, timings, quotas, ..Settings::default() }, clock.clone())?;
                 let is_paced = job.clock == Mode::Skip && job.driver.abilities().timers != Timers::Shared;
-                (cloud, if is_paced { Pace::Skip(Arc::new(move |is_watched| embedded.next_change(is_watched))) } else { Pace::Others })
+                (
+                    cloud,
+                    if is_paced {
+                        Pace::Skip(Arc::new(move |is_watched| embedded.next_change(is_watched)))
+                    } else {
+                        Pace::Others
+                    },
+                )
             }
         };
         let allow = Allow { patterns: run.allow.clone(), untracked: run.account.is_none() };
-        let session = cloud.clone().open(Grant { owner: owner.clone(), region: job.region.clone(), allow: allow.clone() });
+        let session =
+            cloud.clone().open(Grant { owner: owner.clone(), region: job.region.clone(), allow: allow.clone() });
         let gateway = Gateway::start(Setup {
             session: session.clone(),
             journal: journal.clone(),
@@ -147,7 +160,9 @@ impl Execution {
             // An embedded cloud is gone with its scenario, so nothing in it can expire.
             if run.account.is_some() {
                 tokio::time::sleep(run.ttl - TEARDOWN_TIME.min(run.ttl / 4)).await;
-                journal.append(Event::Error { message: "it was stopped so that it is gone before it expires; raise --ttl".into() });
+                journal.append(Event::Error {
+                    message: "it was stopped so that it is gone before it expires; raise --ttl".into(),
+                });
                 stop.cancel();
             }
             std::future::pending().await
@@ -177,7 +192,10 @@ impl Execution {
             let (has_missed, is_known) = self.journal.view(|entries| {
                 let findings = judge_step(&step, number, entries_of(entries, number));
                 let has_missed = findings.iter().any(|finding| finding.kind == FindingKind::Expectation);
-                (has_missed, findings.is_empty() && self.job.shortcut.as_ref().is_some_and(|shortcut| shortcut(entries, number)))
+                (
+                    has_missed,
+                    findings.is_empty() && self.job.shortcut.as_ref().is_some_and(|shortcut| shortcut(entries, number)),
+                )
             });
             if has_missed || is_known {
                 return Ok(is_known);
@@ -206,7 +224,10 @@ impl Execution {
 
     pub async fn step(&mut self, number: usize, step: &Step) -> Result<()> {
         let (operation, written) = (operation(step), self.job.scenario.steps.len());
-        self.run.observer.doing(&self.job.planned, &if number > written { "final destroy".into() } else { format!("{} ({number}/{written})", step.verb) });
+        self.run.observer.doing(
+            &self.job.planned,
+            &if number > written { "final destroy".into() } else { format!("{} ({number}/{written})", step.verb) },
+        );
         self.workspace.log_to(self.run.out.join(&self.job.planned.folder).join(format!("step-{number}.log")));
         self.draft.apply(step);
         // The added destroy uses the last description that could be prepared.
@@ -231,16 +252,30 @@ impl Execution {
 
     async fn prepare(&mut self, number: usize) -> Result<()> {
         self.gateway.begin_step(number, Vec::new(), None);
-        let description = self.draft.describe(&program_keys(&*self.job.driver), &mut |reference| self.known.lookup(reference))?;
-        let prepared = self.gateway.while_installing(tokio::time::timeout(CHORE_LIMIT, self.tool.prepare(&description)));
-        self.stop.run_until_cancelled(prepared).await.context("cancelled")?.context("preparing the program took too long")?
+        let description =
+            self.draft.describe(&program_keys(&*self.job.driver), &mut |reference| self.known.lookup(reference))?;
+        let prepared =
+            self.gateway.while_installing(tokio::time::timeout(CHORE_LIMIT, self.tool.prepare(&description)));
+        self.stop
+            .run_until_cancelled(prepared)
+            .await
+            .context("cancelled")?
+            .context("preparing the program took too long")?
     }
 
     /// Hands the gateway the step's rules, then the scenario's.
     fn arm(&mut self, number: usize, step: &Step) -> Result<()> {
-        let own = step.faults.iter().enumerate().map(|(index, fault)| (RuleId { step: Some(number), index }, fault.clone()));
-        let shared = self.job.scenario.faults.iter().enumerate().map(|(index, fault)| (RuleId { step: None, index }, fault.clone()));
-        let is_alive = |steps: &[usize]| number <= self.job.scenario.steps.len() && (steps.is_empty() || steps.contains(&number));
+        let own =
+            step.faults.iter().enumerate().map(|(index, fault)| (RuleId { step: Some(number), index }, fault.clone()));
+        let shared = self
+            .job
+            .scenario
+            .faults
+            .iter()
+            .enumerate()
+            .map(|(index, fault)| (RuleId { step: None, index }, fault.clone()));
+        let is_alive =
+            |steps: &[usize]| number <= self.job.scenario.steps.len() && (steps.is_empty() || steps.contains(&number));
         let mut faults = Vec::new();
         for (id, mut fault) in own.chain(shared.filter(|(_, fault)| is_alive(&fault.steps))) {
             match self.known.resolve(&self.draft, &mut fault.conditions, &mut fault.after) {
@@ -274,9 +309,17 @@ impl Execution {
     /// Returns the cloud's error, if it gave one.
     async fn call(&mut self, action: &str, step: &Step) -> Result<Option<String>> {
         let params = self.draft.resolve(&json!(step.params), &mut |reference| self.known.lookup(reference))?;
-        let reply = self.gateway.call(self.session.compose(action, &params)?).await.with_context(|| format!("{action} got no answer"))?;
+        let reply = self
+            .gateway
+            .call(self.session.compose(action, &params)?)
+            .await
+            .with_context(|| format!("{action} got no answer"))?;
         if let (Some(name), None) = (&step.save, &reply.error) {
-            let id = reply.marker.as_ref().map(|marker| &marker.value).with_context(|| format!("{action} makes nothing that `save` could name"))?;
+            let id = reply
+                .marker
+                .as_ref()
+                .map(|marker| &marker.value)
+                .with_context(|| format!("{action} makes nothing that `save` could name"))?;
             self.known.made.resources.insert(0, (name.clone(), json!({"id": id})));
         }
         Ok(reply.error.map(|error| error.to_string()))

@@ -17,7 +17,9 @@ const ID_ATTRIBUTES: [&str; 3] = ["key_pair_id", "ipam_pool_allocation_id", "id"
 
 /// Only the tags that say whose a resource is belong in a journal.
 fn for_journal(mut resources: Vec<Resource>) -> Vec<Resource> {
-    resources.iter_mut().for_each(|resource| resource.tags.retain(|key, _| key == "Name" || key == crate::cloud::KEEP_TAG));
+    resources
+        .iter_mut()
+        .for_each(|resource| resource.tags.retain(|key, _| key == "Name" || key == crate::cloud::KEEP_TAG));
     resources
 }
 
@@ -29,15 +31,32 @@ impl Execution {
     pub(super) async fn observe(&mut self, number: usize, step: &Step) -> Result<()> {
         let mut tracked = Vec::new();
         if step.verb.runs_tool() {
-            let state = tokio::time::timeout(CHORE_LIMIT, self.tool.state()).await.context("reading the tool's state took too long")?;
+            let state = tokio::time::timeout(CHORE_LIMIT, self.tool.state())
+                .await
+                .context("reading the tool's state took too long")?;
             if let Some(state) = state.context("cannot read the tool's state")? {
-                let id = |attributes: &serde_json::Value| ID_ATTRIBUTES.iter().find_map(|key| attributes[key].as_str().filter(|id| !id.is_empty())).map(String::from);
-                tracked = state.resources.iter().filter_map(|(address, attributes)| Some(Tracked { address: address.clone(), id: id(attributes)? })).collect();
-                self.journal.append(Event::ToolState { step: number, resources: tracked.clone(), pending: state.pending.clone() });
+                let id = |attributes: &serde_json::Value| {
+                    ID_ATTRIBUTES
+                        .iter()
+                        .find_map(|key| attributes[key].as_str().filter(|id| !id.is_empty()))
+                        .map(String::from)
+                };
+                tracked = state
+                    .resources
+                    .iter()
+                    .filter_map(|(address, attributes)| Some(Tracked { address: address.clone(), id: id(attributes)? }))
+                    .collect();
+                self.journal.append(Event::ToolState {
+                    step: number,
+                    resources: tracked.clone(),
+                    pending: state.pending.clone(),
+                });
                 self.known.tool = state;
             }
         }
-        let succeeded = self.journal.view(|entries| summarise(step.verb, entries_of(entries, number)).outcome == Some(Outcome::Success));
+        let succeeded = self
+            .journal
+            .view(|entries| summarise(step.verb, entries_of(entries, number)).outcome == Some(Outcome::Success));
         if !(succeeded && step.only.is_empty() && matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Refresh)) {
             tracked.clear();
         }
@@ -49,26 +68,51 @@ impl Execution {
     /// `vouched` are the ids that the tool has just said exist.
     async fn inventory(&self, number: usize, step: &Step, vouched: &[Tracked]) -> Result<Event> {
         let (claim, cloud) = (self.claim(), &*self.cloud);
-        let mut resources = if step.count.is_empty() { claim.look(cloud).await? } else { claim.settled(cloud, &self.clock, SETTLE * 15).await? };
+        let mut resources = if step.count.is_empty() {
+            claim.look(cloud).await?
+        } else {
+            claim.settled(cloud, &self.clock, SETTLE * 15).await?
+        };
         let alive = |resources: &[Resource]| -> HashSet<String> {
-            resources.iter().filter(|resource| resource.life == Life::Alive).map(|resource| resource.id().into()).collect()
+            resources
+                .iter()
+                .filter(|resource| resource.life == Life::Alive)
+                .map(|resource| resource.id().into())
+                .collect()
         };
         // An id alone does not say its region, so it is gone only if no region that the tool called has it.
-        let regions: Vec<String> = self.journal.view(|entries| journal::calls(entries).map(|call| call.call.region.clone()).chain([self.job.region.clone()]).unique().collect());
-        let mut gone = vouched.iter().filter_map(|tracked| cloud.identify(&tracked.id, &self.job.region)).unique().collect_vec();
+        let regions: Vec<String> = self.journal.view(|entries| {
+            journal::calls(entries)
+                .map(|call| call.call.region.clone())
+                .chain([self.job.region.clone()])
+                .unique()
+                .collect()
+        });
+        let mut gone =
+            vouched.iter().filter_map(|tracked| cloud.identify(&tracked.id, &self.job.region)).unique().collect_vec();
         let mut seen = alive(&resources);
         for pause in [0, 1, 2] {
             gone.retain(|handle| !seen.contains(&handle.id));
             if !gone.is_empty() {
                 self.clock.sleep(SETTLE * pause).await;
                 let anywhere = gone.iter().cartesian_product(regions.iter().filter(|region| !region.is_empty()));
-                seen = alive(&cloud.read(&anywhere.map(|(handle, region)| Handle { region: region.clone(), ..handle.clone() }).collect_vec()).await?);
+                seen = alive(
+                    &cloud
+                        .read(
+                            &anywhere
+                                .map(|(handle, region)| Handle { region: region.clone(), ..handle.clone() })
+                                .collect_vec(),
+                        )
+                        .await?,
+                );
             }
         }
         gone.retain(|handle| !seen.contains(&handle.id));
 
         let standing: HashSet<&str> = resources.iter().map(Resource::id).collect();
-        let held = cloud.held(&claim.journalled().filter(|handle| !standing.contains(handle.id.as_str())).cloned().collect_vec()).await?;
+        let held = cloud
+            .held(&claim.journalled().filter(|handle| !standing.contains(handle.id.as_str())).cloned().collect_vec())
+            .await?;
         resources.retain(|resource| resource.life != Life::Failed);
         Ok(Event::Inventory { step: number, resources: for_journal(resources), gone, held })
     }
@@ -77,7 +121,8 @@ impl Execution {
         let keeps = self.run.keep;
         // A tool that has made nothing and tracks nothing has nothing to destroy, and may not even run.
         let is_idle = self.claim().regions.is_empty() && self.known.tool.resources.is_empty();
-        let is_broken = self.journal.view(|entries| entries.iter().any(|entry| matches!(entry.event, Event::Error { .. })));
+        let is_broken =
+            self.journal.view(|entries| entries.iter().any(|entry| matches!(entry.event, Event::Error { .. })));
         if self.needs_destroy && !keeps && !(is_idle && is_broken) {
             let added = self.step(self.job.scenario.steps.len() + 1, &Step::new(Verb::Destroy)).await;
             added.inspect_err(|error| self.note_error(error)).ok();
@@ -89,15 +134,16 @@ impl Execution {
 
     async fn judge_and_sweep(&self, keeps: bool) -> Result<()> {
         let (claim, cloud) = (self.claim(), &*self.cloud);
-        let found = match claim.settled(cloud, &self.clock, DELETE_PATIENCE).await.context("cannot read the final inventory") {
-            Ok(found) => found,
-            Err(error) if keeps => return Err(error),
-            // There will be no verdict, but what can still be read by its id should not stay.
-            Err(error) => {
-                self.note_error(&error);
-                cloud.read(&claim.journalled().cloned().collect_vec()).await.context("cannot sweep")?
-            }
-        };
+        let found =
+            match claim.settled(cloud, &self.clock, DELETE_PATIENCE).await.context("cannot read the final inventory") {
+                Ok(found) => found,
+                Err(error) if keeps => return Err(error),
+                // There will be no verdict, but what can still be read by its id should not stay.
+                Err(error) => {
+                    self.note_error(&error);
+                    cloud.read(&claim.journalled().cloned().collect_vec()).await.context("cannot sweep")?
+                }
+            };
         // Findings are fixed before the sweep, so cleaning up never turns red to green.
         if !(keeps && self.needs_destroy) {
             self.journal.append(Event::FinalInventory { resources: for_journal(found.clone()) });
@@ -107,7 +153,8 @@ impl Execution {
             self.journal.append(Event::Swept(Swept { kept, ..Swept::default() }));
             return Ok(());
         }
-        let (swept, result) = Sweeper { cloud, clock: &self.clock, claim: &claim, limit: usize::MAX }.sweep(found).await;
+        let (swept, result) =
+            Sweeper { cloud, clock: &self.clock, claim: &claim, limit: usize::MAX }.sweep(found).await;
         self.journal.append(Event::Swept(swept));
         result.context("the sweep could not finish")
     }

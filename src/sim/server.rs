@@ -16,7 +16,8 @@ use crate::transport::{collect, response, streamed, whole};
 
 pub async fn serve(listener: TcpListener, settings: Settings) -> Result<()> {
     let clock = Clock::real();
-    let clouds = Arc::new((aws::Account::new(settings.clone(), clock.clone()), azure::Subscription::new(settings, clock)));
+    let clouds =
+        Arc::new((aws::Account::new(settings.clone(), clock.clone()), azure::Subscription::new(settings, clock)));
     loop {
         let (socket, _) = listener.accept().await?;
         let _ = socket.set_nodelay(true);

@@ -7,12 +7,12 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
+use super::Context;
 use super::check_description::{Scope, check_name};
 use super::description::{Draft, references_in_line};
 use super::model::*;
 use super::problem::{Place, Problem};
 use super::scalars::Short;
-use super::Context;
 use crate::cloud::Vocabulary;
 use crate::text::suggest;
 
@@ -56,25 +56,38 @@ impl Checker<'_> {
 
     fn only_keys(&mut self, written: &Value, place: &Place, what: &str, is_allowed: impl Fn(&str) -> bool) {
         for key in written.as_object().into_iter().flat_map(|map| map.keys()).filter(|key| !is_allowed(key)) {
-            self.problems.push(Problem::at(&place.key(key), format!("`{key}` does not apply to {what}"), "remove it").on_key());
+            self.problems
+                .push(Problem::at(&place.key(key), format!("`{key}` does not apply to {what}"), "remove it").on_key());
         }
     }
 
     pub fn check(mut self) -> Vec<Problem> {
         let (suite, root) = (self.suite, Place::default());
         if suite.version.is_some_and(|version| version != 1) {
-            self.report(&root.key("version"), "this version of chaos reads only `version: 1`", "upgrade chaos, or write `version: 1`");
+            self.report(
+                &root.key("version"),
+                "this version of chaos reads only `version: 1`",
+                "upgrade chaos, or write `version: 1`",
+            );
         }
         if suite.region.as_ref().is_some_and(|region| !super::is_region_name(region)) {
             self.report(&root.key("region"), "this is not the name of a region", "write one such as us-east-1");
         }
         if !(1..=SCENARIO_LIMIT).contains(&suite.scenarios.len()) {
             let message = format!("the suite has {} scenarios", suite.scenarios.len());
-            self.report(&root.key("scenarios"), message, format!("list from 1 to the limit of {SCENARIO_LIMIT} under `scenarios:`"));
+            self.report(
+                &root.key("scenarios"),
+                message,
+                format!("list from 1 to the limit of {SCENARIO_LIMIT} under `scenarios:`"),
+            );
             return self.problems;
         }
         for name in suite.given.keys().filter(|name| suite.resources.contains_key(*name)) {
-            self.report(&root.key("given").key(name), format!("`{name}` is also under `resources`"), "rename one of them");
+            self.report(
+                &root.key("given").key(name),
+                format!("`{name}` is also under `resources`"),
+                "rename one of them",
+            );
         }
         self.check_sim(suite.sim.as_ref(), &root.key("sim"));
         self.check_programs(&suite.program, &root.key("program"));
@@ -82,7 +95,11 @@ impl Checker<'_> {
         for (index, scenario) in suite.scenarios.iter().enumerate() {
             let (place, written) = (root.key("scenarios").item(index), &self.written["scenarios"][index]);
             if self.require(written, &place, "a scenario", "name") && !names.insert(&scenario.name.0) {
-                self.report(&place.key("name"), format!("two scenarios are named `{}`", scenario.name), "rename one of them");
+                self.report(
+                    &place.key("name"),
+                    format!("two scenarios are named `{}`", scenario.name),
+                    "rename one of them",
+                );
             }
             self.check_scenario(scenario, written, &place);
             self.problems.dedup();
@@ -91,7 +108,9 @@ impl Checker<'_> {
             }
         }
         let mut distinct = Vec::new();
-        self.problems.into_iter().for_each(|problem| distinct.extend((!distinct.contains(&problem)).then_some(problem)));
+        self.problems
+            .into_iter()
+            .for_each(|problem| distinct.extend((!distinct.contains(&problem)).then_some(problem)));
         distinct
     }
 
@@ -106,24 +125,49 @@ impl Checker<'_> {
     }
 
     fn check_programs(&mut self, programs: &IndexMap<String, Short<Program>>, place: &Place) {
-        self.keys_of(place, "driver", programs, &self.drivers().into_iter().filter(|name| *name != "sdk").collect_vec());
+        self.keys_of(
+            place,
+            "driver",
+            programs,
+            &self.drivers().into_iter().filter(|name| *name != "sdk").collect_vec(),
+        );
         for (driver, program) in programs {
             let place = place.key(driver);
-            let files = program.var_files.iter().map(|file| ("var_files", file)).chain(program.stack_file.iter().map(|file| ("stack_file", file)));
+            let files = program
+                .var_files
+                .iter()
+                .map(|file| ("var_files", file))
+                .chain(program.stack_file.iter().map(|file| ("stack_file", file)));
             if !program.dir.is_dir() {
-                self.report(&place.key("dir"), format!("the folder {} does not exist", program.dir.display()), "paths are relative to the suite file");
+                self.report(
+                    &place.key("dir"),
+                    format!("the folder {} does not exist", program.dir.display()),
+                    "paths are relative to the suite file",
+                );
                 continue;
             }
             for (key, file) in files.filter(|(_, file)| !file.is_file()) {
-                self.report(&place.key(key), format!("the file {} does not exist", file.display()), "paths are relative to the program's folder or to the suite file");
+                self.report(
+                    &place.key(key),
+                    format!("the file {} does not exist", file.display()),
+                    "paths are relative to the program's folder or to the suite file",
+                );
             }
             let has_commands = [&program.create, &program.destroy, &program.plan, &program.state].map(Option::is_some);
             match driver.as_str() {
                 "exec" if has_commands[..2] != [true; 2] => {
-                    self.report(&place, "an `exec` program needs `create` and `destroy` commands", "write `exec: {create: ./up.sh, destroy: ./down.sh}`");
+                    self.report(
+                        &place,
+                        "an `exec` program needs `create` and `destroy` commands",
+                        "write `exec: {create: ./up.sh, destroy: ./down.sh}`",
+                    );
                 }
                 "terraform" | "tofu" | "pulumi" if has_commands.contains(&true) => {
-                    self.report(&place, format!("commands do not apply to a {driver} program"), "use the `exec` driver for commands of your own");
+                    self.report(
+                        &place,
+                        format!("commands do not apply to a {driver} program"),
+                        "use the `exec` driver for commands of your own",
+                    );
                 }
                 _ => {}
             }
@@ -144,7 +188,11 @@ impl Checker<'_> {
             let place = place.key("faults").item(index);
             self.check_fault(fault, &written["faults"][index], &place);
             if fault.steps.iter().any(|step| !(1..=scenario.steps.len()).contains(step)) {
-                self.report(&place.key("steps"), "there is no such step", format!("steps count from 1 to {}", scenario.steps.len()));
+                self.report(
+                    &place.key("steps"),
+                    "there is no such step",
+                    format!("steps count from 1 to {}", scenario.steps.len()),
+                );
             }
         }
         for (index, step) in scenario.steps.iter().enumerate() {
@@ -156,7 +204,11 @@ impl Checker<'_> {
                 self.one_of(&place_of_variant.key("driver"), "driver", driver, &self.drivers());
             }
             if let Some(version) = variant.provider.as_ref().filter(|version| !super::is_version(version)) {
-                self.report(&place_of_variant.key("provider"), format!("`{version}` is not a provider version"), "write an exact one, such as 6.46.0");
+                self.report(
+                    &place_of_variant.key("provider"),
+                    format!("`{version}` is not a provider version"),
+                    "write an exact one, such as 6.46.0",
+                );
             }
             if let Some(pins) = &variant.expect {
                 self.check_pins(pins, scenario, &written["matrix"][index]["expect"], &place_of_variant.key("expect"));
@@ -181,9 +233,17 @@ impl Checker<'_> {
             }
             // The added destroy is one step past the last.
             if pin.step.is_some_and(|step| !(1..=scenario.steps.len() + 1).contains(&step)) {
-                self.report(&place.key("step"), "there is no such step", format!("steps count from 1 to {}", scenario.steps.len()));
+                self.report(
+                    &place.key("step"),
+                    "there is no such step",
+                    format!("steps count from 1 to {}", scenario.steps.len()),
+                );
             } else if pin.kind == FindingKind::Expectation && pin.step.is_none() {
-                self.report(&place, "pinning an `expectation` needs its `step`", "write `{kind: expectation, step: 1}`");
+                self.report(
+                    &place,
+                    "pinning an `expectation` needs its `step`",
+                    "write `{kind: expectation, step: 1}`",
+                );
             }
         }
     }
@@ -202,7 +262,9 @@ impl Checker<'_> {
             Verb::Wait => (&["for"], Some("for")),
         };
         let what = format!("a `{}` step", step.verb);
-        self.only_keys(written, place, &what, |key| key == "do" || own.contains(&key) || step.verb.runs_tool() && TOOL_KEYS.contains(&key));
+        self.only_keys(written, place, &what, |key| {
+            key == "do" || own.contains(&key) || step.verb.runs_tool() && TOOL_KEYS.contains(&key)
+        });
         needed.map(|key| self.require(written, place, &what, key));
         if step.wait.is_some_and(|wait| wait.0 == crate::clock::FOREVER) {
             self.report(&place.key("for"), "this wait would never end", "write a duration such as 30m");
@@ -223,20 +285,34 @@ impl Checker<'_> {
         match (&step.interrupt, &written["interrupt"], &place.key("interrupt")) {
             (None, ..) => {}
             (Some(Interrupt { elapsed: Some(_), .. }), written, place) => {
-                self.only_keys(written, place, "an interrupt with `elapsed`", |key| matches!(key, "elapsed" | "signal" | "grace"));
+                self.only_keys(written, place, "an interrupt with `elapsed`", |key| {
+                    matches!(key, "elapsed" | "signal" | "grace")
+                });
             }
             (Some(interrupt), written, place) => self.check_selector(&interrupt.selector(), written, place),
         }
         if let Some(retry) = &step.retry {
             if retry.attempts.is_some_and(|attempts| !(1..=100).contains(&attempts)) {
-                self.report(&place.key("retry").key("attempts"), "this number of attempts is out of range", "write from 1 to 100; the first one counts");
+                self.report(
+                    &place.key("retry").key("attempts"),
+                    "this number of attempts is out of range",
+                    "write from 1 to 100; the first one counts",
+                );
             }
             if retry.backoff.is_some_and(|factor| !(1.0..=100.0).contains(&factor)) {
-                self.report(&place.key("retry").key("backoff"), "this factor is out of range", "write from 1 to 100, such as 2");
+                self.report(
+                    &place.key("retry").key("backoff"),
+                    "this factor is out of range",
+                    "write from 1 to 100, such as 2",
+                );
             }
         }
         if step.expect.min_duration.zip(step.expect.max_duration).is_some_and(|(least, most)| least > most) {
-            self.report(&place.key("expect").key("min_duration"), "`min_duration` is longer than `max_duration`", "swap them");
+            self.report(
+                &place.key("expect").key("min_duration"),
+                "`min_duration` is longer than `max_duration`",
+                "swap them",
+            );
         }
     }
 
@@ -274,7 +350,8 @@ impl Checker<'_> {
     }
 
     fn check_action(&mut self, written: &str, place: &Place) {
-        let (service, action) = written.split_once(':').map_or((None, written), |(service, action)| (Some(service), action));
+        let (service, action) =
+            written.split_once(':').map_or((None, written), |(service, action)| (Some(service), action));
         let (known, glob) = (&self.vocabulary.actions, WildMatch::new(action));
         let is_typo = || known.iter().any(|known| strsim::damerau_levenshtein(known, action) <= 2);
         let is_fine = match service {
@@ -301,33 +378,58 @@ impl Checker<'_> {
         let (mut saved, mut is_first) = (Vec::new(), true);
         for (index, step) in scenario.steps.iter().enumerate() {
             let here = place.key("steps").item(index);
-            for (name, _) in step.resources.iter().filter(|(name, change)| change.is_none() && !draft.resources.contains_key(*name)) {
+            for (name, _) in
+                step.resources.iter().filter(|(name, change)| change.is_none() && !draft.resources.contains_key(*name))
+            {
                 let known = draft.resources.keys().map(String::as_str);
-                self.problems.push(Problem::unknown(&here.key("resources").key(name), "resource", name, known).on_key());
+                self.problems
+                    .push(Problem::unknown(&here.key("resources").key(name), "resource", name, known).on_key());
             }
             let before = draft.resources.keys().cloned().collect_vec();
             draft.apply(step);
             written_at.extend(step.resources.keys().map(|name| (name.clone(), here.key("resources").key(name))));
             let scope = Scope { draft: &draft, given: &suite.given, saved: &saved };
             let mut values = vec![(json!(step.vars), here.key("vars")), (json!(step.params), here.key("params"))];
-            values.extend(conditions(&step.faults, &here).chain(conditions(&scenario.faults, place).filter(|_| index + 1 == scenario.steps.len())));
-            values.extend(step.interrupt.iter().map(|interrupt| (selector_values(&interrupt.selector()), here.key("interrupt"))));
+            values.extend(
+                conditions(&step.faults, &here)
+                    .chain(conditions(&scenario.faults, place).filter(|_| index + 1 == scenario.steps.len())),
+            );
+            values.extend(
+                step.interrupt.iter().map(|interrupt| (selector_values(&interrupt.selector()), here.key("interrupt"))),
+            );
             values.extend(program_values(&step.program, &here));
-            if step.verb.runs_tool() && (std::mem::take(&mut is_first) || !step.vars.is_empty() || !step.resources.is_empty()) {
-                let in_force = |vars: &Vars| json!(vars.iter().filter(|(name, value)| draft.vars.get(*name) == Some(value)).collect::<IndexMap<_, _>>());
-                values.extend([(in_force(&suite.vars), root.key("vars")), (in_force(variant), place_of_variant.clone())]);
+            if step.verb.runs_tool()
+                && (std::mem::take(&mut is_first) || !step.vars.is_empty() || !step.resources.is_empty())
+            {
+                let in_force = |vars: &Vars| {
+                    json!(
+                        vars.iter()
+                            .filter(|(name, value)| draft.vars.get(*name) == Some(value))
+                            .collect::<IndexMap<_, _>>()
+                    )
+                };
+                values
+                    .extend([(in_force(&suite.vars), root.key("vars")), (in_force(variant), place_of_variant.clone())]);
                 values.extend(program_values(&suite.program, &root));
-                let place_of = |name: &str| written_at.get(name).cloned().unwrap_or_else(|| root.key("resources").key(name));
+                let place_of =
+                    |name: &str| written_at.get(name).cloned().unwrap_or_else(|| root.key("resources").key(name));
                 self.problems.extend(scope.check_resources(&draft.resources, &place_of));
                 self.problems.extend(scope.check_resources(&suite.given, &|name| root.key("given").key(name)));
                 if draft.resources.is_empty() && draft.programs.is_empty() && step.resources.is_empty() {
-                    self.report(&here, "there is nothing for this step to run", "give the suite `resources` or a `program`");
+                    self.report(
+                        &here,
+                        "there is nothing for this step to run",
+                        "give the suite `resources` or a `program`",
+                    );
                 }
             }
             self.problems.extend(values.iter().filter_map(|(value, place)| scope.check_references(value, place).err()));
             if draft.programs.is_empty() {
                 let known = draft.resources.keys().chain(&before).map(String::as_str).unique().collect_vec();
-                step.only.iter().enumerate().for_each(|(index, name)| self.one_of(&here.key("only").item(index), "resource", name, &known));
+                step.only
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, name)| self.one_of(&here.key("only").item(index), "resource", name, &known));
                 step.resource.iter().for_each(|name| self.one_of(&here.key("resource"), "resource", name, &known));
             }
             if let Some(name) = &step.save {
@@ -346,7 +448,10 @@ fn selector_values(selector: &Selector) -> Value {
 }
 
 fn conditions<'a>(faults: &'a [Fault], place: &'a Place) -> impl Iterator<Item = (Value, Place)> + 'a {
-    faults.iter().enumerate().map(|(index, fault)| (selector_values(&fault.selector()), place.key("faults").item(index)))
+    faults
+        .iter()
+        .enumerate()
+        .map(|(index, fault)| (selector_values(&fault.selector()), place.key("faults").item(index)))
 }
 
 fn program_values(programs: &IndexMap<String, Short<Program>>, place: &Place) -> Vec<(Value, Place)> {

@@ -28,19 +28,25 @@ fn type_of(spec: &ResourceSpec) -> Option<&'static ResourceType> {
 }
 
 pub fn check_name(name: &str, place: &Place) -> Result<(), Problem> {
-    let is_plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    let is_plain = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
     if is_plain && !BUILT_IN.contains(&name) {
         return Ok(());
     }
-    let hint = format!("start with a letter, go on with letters, digits, `_` or `-`, and avoid {}", BUILT_IN.join(", "));
+    let hint =
+        format!("start with a letter, go on with letters, digits, `_` or `-`, and avoid {}", BUILT_IN.join(", "));
     Err(Problem::at(place, format!("`{name}` cannot be used as a name"), hint).on_key())
 }
 
 impl Scope<'_> {
     pub fn check_references(&self, value: &Value, place: &Place) -> Result<(), Problem> {
         match value {
-            Value::Array(items) => (0..).zip(items).try_for_each(|(index, item)| self.check_references(item, &place.item(index))),
-            Value::Object(fields) => fields.iter().try_for_each(|(key, field)| self.check_references(field, &place.key(key))),
+            Value::Array(items) => {
+                (0..).zip(items).try_for_each(|(index, item)| self.check_references(item, &place.item(index)))
+            }
+            Value::Object(fields) => {
+                fields.iter().try_for_each(|(key, field)| self.check_references(field, &place.key(key)))
+            }
             Value::String(text) => {
                 let hint = "write `${name.attribute}`, or `$${` for a literal `${`";
                 for piece in pieces(text).map_err(|message| Problem::at(place, message, hint))? {
@@ -49,7 +55,9 @@ impl Scope<'_> {
                     }
                 }
                 let expanded = self.draft.expand(value, &mut |_| Ok(None));
-                expanded.map(drop).map_err(|error| Problem::at(place, error.to_string(), "check the variables that it is made of"))
+                expanded
+                    .map(drop)
+                    .map_err(|error| Problem::at(place, error.to_string(), "check the variables that it is made of"))
             }
             _ => Ok(()),
         }
@@ -63,20 +71,36 @@ impl Scope<'_> {
         };
         let has_program = !self.draft.programs.is_empty();
         match (head.as_str(), self.draft.resources.get(head).or(self.given.get(head))) {
-            ("var", _) => one_of("variable", tail.split('.').next().unwrap_or(tail), self.draft.vars.keys().map(String::as_str).collect()),
+            ("var", _) => one_of(
+                "variable",
+                tail.split('.').next().unwrap_or(tail),
+                self.draft.vars.keys().map(String::as_str).collect(),
+            ),
             ("run", _) => one_of("attribute", tail, vec!["id", "region"]),
             ("scenario", _) => one_of("attribute", tail, vec!["id"]),
-            ("env", _) if super::is_cloud_credential(tail) => {
-                Err(Problem::at(place, format!("{reference} would hand a real credential to the tool"), "chaos gives the tool throwaway ones; remove it"))
-            }
-            ("env", _) if std::env::var(tail).is_err() => {
-                Err(Problem::at(place, format!("the environment variable {tail} is not set"), "set it, or use a variable and --var"))
-            }
+            ("env", _) if super::is_cloud_credential(tail) => Err(Problem::at(
+                place,
+                format!("{reference} would hand a real credential to the tool"),
+                "chaos gives the tool throwaway ones; remove it",
+            )),
+            ("env", _) if std::env::var(tail).is_err() => Err(Problem::at(
+                place,
+                format!("the environment variable {tail} is not set"),
+                "set it, or use a variable and --var",
+            )),
             ("env", _) => Ok(()),
-            (_, Some(spec)) => type_of(spec).map_or(Ok(()), |kind| one_of("attribute", tail, kind.referable().collect())),
+            (_, Some(spec)) => {
+                type_of(spec).map_or(Ok(()), |kind| one_of("attribute", tail, kind.referable().collect()))
+            }
             _ if self.saved.contains(head) => one_of("attribute", tail, vec!["id"]),
             // Only the program knows its outputs and addresses.
-            _ if has_program && (head == "output" || tail.contains('.') || self.draft.programs.keys().any(|key| !matches!(key.as_str(), "terraform" | "tofu"))) => Ok(()),
+            _ if has_program
+                && (head == "output"
+                    || tail.contains('.')
+                    || self.draft.programs.keys().any(|key| !matches!(key.as_str(), "terraform" | "tofu"))) =>
+            {
+                Ok(())
+            }
             _ => {
                 let names = self.draft.resources.keys().chain(self.given.keys()).chain(self.saved);
                 one_of("name", head, names.map(String::as_str).chain(["var", "env", "run", "scenario"]).collect())
@@ -85,7 +109,11 @@ impl Scope<'_> {
     }
 
     /// `places` says where each resource was last written.
-    pub fn check_resources(&self, specs: &IndexMap<String, ResourceSpec>, places: &dyn Fn(&str) -> Place) -> Vec<Problem> {
+    pub fn check_resources(
+        &self,
+        specs: &IndexMap<String, ResourceSpec>,
+        places: &dyn Fn(&str) -> Place,
+    ) -> Vec<Problem> {
         let each = specs.iter().filter_map(|(name, spec)| self.check_resource(name, spec, &places(name)).err());
         each.chain(check_cycles(specs, places)).collect()
     }
@@ -94,8 +122,15 @@ impl Scope<'_> {
         check_name(name, place)?;
         let Some(kind) = type_of(spec) else {
             return Err(match spec.get("type") {
-                Some(named) => Problem::unknown(&place.key("type"), "resource type", &plain(named), TYPES.iter().map(|kind| kind.name)),
-                None => Problem::at(place, format!("the resource `{name}` has no `type`"), "add one, such as `type: vpc`"),
+                Some(named) => Problem::unknown(
+                    &place.key("type"),
+                    "resource type",
+                    &plain(named),
+                    TYPES.iter().map(|kind| kind.name),
+                ),
+                None => {
+                    Problem::at(place, format!("the resource `{name}` has no `type`"), "add one, such as `type: vpc`")
+                }
             });
         };
         for (key, value) in spec {
@@ -103,18 +138,26 @@ impl Scope<'_> {
             self.check_common_key(key, value, &place.key(key))?;
         }
         let own = spec.iter().filter(|(key, _)| !COMMON_KEYS.contains(&key.as_str()));
-        let expand = |(key, value): (&String, _)| Some((key.clone(), self.draft.expand(value, &mut |_| Ok(None)).ok()?));
+        let expand =
+            |(key, value): (&String, _)| Some((key.clone(), self.draft.expand(value, &mut |_| Ok(None)).ok()?));
         check_fields(&own.filter_map(expand).collect(), kind.attributes, &COMMON_KEYS, place)?;
         match EITHER.iter().find(|(name, _)| *name == kind.name) {
             Some((_, [a, b])) if [a, b].iter().all(|key| spec.get(**key).is_none_or(Value::is_null)) => {
-                Err(Problem::at(place, format!("the {} `{name}` is incomplete", kind.name), format!("give it `{a}` or `{b}`")))
+                Err(Problem::at(
+                    place,
+                    format!("the {} `{name}` is incomplete", kind.name),
+                    format!("give it `{a}` or `{b}`"),
+                ))
             }
             _ => Ok(()),
         }
     }
 
     fn check_common_key(&self, key: &str, value: &Value, place: &Place) -> Result<(), Problem> {
-        let Some(value) = self.draft.expand(value, &mut |_| Ok(None)).ok().and_then(|expr| expr.evaluate(&|_| None)) else { return Ok(()) };
+        let Some(value) = self.draft.expand(value, &mut |_| Ok(None)).ok().and_then(|expr| expr.evaluate(&|_| None))
+        else {
+            return Ok(());
+        };
         match (key, &value) {
             (_, Value::Null) => Ok(()),
             ("create_before_destroy", _) => check_shape(&Expr::Scalar(value.clone()), Shape::Flag, place),
@@ -142,7 +185,12 @@ impl Scope<'_> {
     }
 }
 
-fn check_fields(fields: &IndexMap<String, Expr>, known: &[Attribute], also: &[&str], place: &Place) -> Result<(), Problem> {
+fn check_fields(
+    fields: &IndexMap<String, Expr>,
+    known: &[Attribute],
+    also: &[&str],
+    place: &Place,
+) -> Result<(), Problem> {
     for (key, value) in fields {
         let Some(attribute) = known.iter().find(|attribute| attribute.name == key) else {
             let choices = known.iter().map(|attribute| attribute.name).chain(also.iter().copied());
@@ -169,10 +217,16 @@ fn check_shape(expr: &Expr, shape: Shape, place: &Place) -> Result<(), Problem> 
         (Shape::Flag, _, Some("true" | "false")) => Ok(()),
         (Shape::Number, _, Some(text)) if text.parse::<i32>().is_ok() => Ok(()),
         (Shape::Texts, Expr::List(items), _) => (0..).zip(items).try_for_each(|(index, item)| {
-            let shape = if place == &place.outwards().nth(1).unwrap_or_default().key("cidr_blocks") { Shape::Cidr } else { Shape::Text };
+            let shape = if place == &place.outwards().nth(1).unwrap_or_default().key("cidr_blocks") {
+                Shape::Cidr
+            } else {
+                Shape::Text
+            };
             check_shape(item, shape, &place.item(index))
         }),
-        (Shape::Tags, Expr::Map(tags), _) => tags.iter().try_for_each(|(key, value)| check_shape(value, Shape::Text, &place.key(key))),
+        (Shape::Tags, Expr::Map(tags), _) => {
+            tags.iter().try_for_each(|(key, value)| check_shape(value, Shape::Text, &place.key(key)))
+        }
         (Shape::Blocks(known), Expr::List(blocks), _) => (0..).zip(blocks).try_for_each(|(index, block)| match block {
             Expr::Map(fields) => check_fields(fields, known, &[], &place.item(index)),
             _ => wrong("a list of maps", "write `[{key: value}]`"),
@@ -200,7 +254,9 @@ fn check_cycles(specs: &IndexMap<String, ResourceSpec>, places: &dyn Fn(&str) ->
         let needed = mentioned(spec).into_iter().filter_map(|other| nodes.get(other.as_str()));
         graph.extend_with_edges(needed.map(|other| (nodes[name.as_str()], *other)));
     }
-    let mut cycle = petgraph::algo::kosaraju_scc(&graph).into_iter().find(|group| group.len() > 1 || graph.contains_edge(group[0], group[0]))?;
+    let mut cycle = petgraph::algo::kosaraju_scc(&graph)
+        .into_iter()
+        .find(|group| group.len() > 1 || graph.contains_edge(group[0], group[0]))?;
     cycle.sort();
     let names: Vec<&str> = cycle.iter().map(|node| graph[*node]).collect();
     let message = format!("these resources depend on each other in a cycle: {}", names.join(", "));

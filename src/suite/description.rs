@@ -55,7 +55,10 @@ impl Declared {
 }
 
 /// `names` and all that they need, each after what it needs.
-pub fn in_order<'a>(resources: &'a IndexMap<String, Declared>, names: impl IntoIterator<Item = &'a str>) -> IndexSet<&'a str> {
+pub fn in_order<'a>(
+    resources: &'a IndexMap<String, Declared>,
+    names: impl IntoIterator<Item = &'a str>,
+) -> IndexSet<&'a str> {
     fn visit<'a>(name: &'a str, all: &'a IndexMap<String, Declared>, ordered: &mut IndexSet<&'a str>) {
         if !ordered.contains(name) {
             all.get(name).map(Declared::needs).into_iter().flatten().for_each(|needed| visit(needed, all, ordered));
@@ -70,7 +73,10 @@ pub fn in_order<'a>(resources: &'a IndexMap<String, Declared>, names: impl IntoI
 impl Draft {
     /// Variables, weakest first: files, the suite, the command line.
     pub fn new(suite: &Suite, from_files: &Vars, from_flags: &Vars) -> Self {
-        let vars = [from_files, &suite.vars, from_flags].into_iter().flatten().map(|(name, value)| (name.clone(), value.clone()));
+        let vars = [from_files, &suite.vars, from_flags]
+            .into_iter()
+            .flatten()
+            .map(|(name, value)| (name.clone(), value.clone()));
         Self { vars: vars.collect(), resources: suite.resources.clone(), programs: suite.program.clone() }
     }
 
@@ -103,11 +109,14 @@ impl Draft {
                 bail!("the variable `{name}` refers to itself, or through more than {DEPTH_LIMIT} others");
             }
             let written = self.vars.get(name).with_context(|| format!("the variable `{name}` is not set"))?;
-            let Some(value) = self.expand_below(written, outside, depth + 1)?.evaluate(&|_| None) else { return Ok(None) };
+            let Some(value) = self.expand_below(written, outside, depth + 1)?.evaluate(&|_| None) else {
+                return Ok(None);
+            };
             if value.to_string().len() > SIZE_LIMIT {
                 bail!("the variable `{name}` is larger than the limit of {} MiB", SIZE_LIMIT >> 20);
             }
-            let inner = |value: Value, key: &str| key.parse().map_or(value.get(key), |index: usize| value.get(index)).cloned();
+            let inner =
+                |value: Value, key: &str| key.parse().map_or(value.get(key), |index: usize| value.get(index)).cloned();
             path.try_fold(value, inner).map(Some).with_context(|| format!("{reference} does not exist"))
         })
     }
@@ -118,14 +127,17 @@ impl Draft {
         match (value, name.and_then(|name| self.vars.get(name))) {
             (_, Some(written)) if depth < 2 => self.inline_vars(written, depth + 1),
             (Value::Array(items), _) => items.iter().map(|item| self.inline_vars(item, depth)).collect(),
-            (Value::Object(fields), _) => fields.iter().map(|(key, field)| (key, self.inline_vars(field, depth))).collect(),
+            (Value::Object(fields), _) => {
+                fields.iter().map(|(key, field)| (key, self.inline_vars(field, depth))).collect()
+            }
             _ => value.clone(),
         }
     }
 
     pub fn resolve(&self, value: &Value, outside: &mut Lookup) -> Result<Value> {
         let expr = self.expand(value, outside)?;
-        expr.evaluate(&|_| None).with_context(|| format!("{} has no value at this point", expr.references().iter().join(", ")))
+        expr.evaluate(&|_| None)
+            .with_context(|| format!("{} has no value at this point", expr.references().iter().join(", ")))
     }
 
     pub fn resolve_text(&self, text: &Text, outside: &mut Lookup) -> Result<Text> {
@@ -168,17 +180,28 @@ impl Draft {
         Ok(description)
     }
 
-    pub fn declare(&self, specs: &IndexMap<String, ResourceSpec>, outside: &mut Lookup) -> Result<IndexMap<String, Declared>> {
+    pub fn declare(
+        &self,
+        specs: &IndexMap<String, ResourceSpec>,
+        outside: &mut Lookup,
+    ) -> Result<IndexMap<String, Declared>> {
         let mut declared = IndexMap::new();
         for (name, spec) in specs {
-            let resource = self.declare_one(spec, specs, outside).with_context(|| format!("in the resource `{name}`"))?;
+            let resource =
+                self.declare_one(spec, specs, outside).with_context(|| format!("in the resource `{name}`"))?;
             declared.insert(name.clone(), resource);
         }
         Ok(declared)
     }
 
-    fn declare_one(&self, spec: &ResourceSpec, siblings: &IndexMap<String, ResourceSpec>, outside: &mut Lookup) -> Result<Declared> {
-        let mut lookup = |reference: &Reference| if siblings.contains_key(&reference.head) { Ok(None) } else { outside(reference) };
+    fn declare_one(
+        &self,
+        spec: &ResourceSpec,
+        siblings: &IndexMap<String, ResourceSpec>,
+        outside: &mut Lookup,
+    ) -> Result<Declared> {
+        let mut lookup =
+            |reference: &Reference| if siblings.contains_key(&reference.head) { Ok(None) } else { outside(reference) };
         let mut common = |key: &str| self.resolve(spec.get(key).unwrap_or(&Value::Null), &mut lookup);
         let kind = ResourceType::named(&plain(&common("type")?)).context("its type is unknown")?;
         let depends_on = Option::<Vec<String>>::deserialize(common("depends_on")?)?.unwrap_or_default();
@@ -212,7 +235,8 @@ impl Draft {
 /// The references in a command line. The shell's own `${NAME}` has no dot, and is left to the shell.
 pub fn references_in_line(line: &str) -> Vec<String> {
     let insides = line.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-    let is_reference = |inside: &&str| inside.contains('.') && inside.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+    let is_reference =
+        |inside: &&str| inside.contains('.') && inside.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
     insides.filter(is_reference).unique().map(|inside| format!("${{{inside}}}")).collect()
 }
 
@@ -226,9 +250,12 @@ fn coerce(expr: Expr, shape: Shape) -> Expr {
         (Expr::Scalar(value), Shape::Text | Shape::Cidr) => Expr::Scalar(plain(&value).into()),
         (Expr::List(items), Shape::Texts) => Expr::List(items.into_iter().map(each).collect()),
         (Expr::Map(tags), Shape::Tags) => Expr::Map(tags.into_iter().map(|(key, value)| (key, each(value))).collect()),
-        (Expr::List(blocks), Shape::Blocks(_)) => Expr::List(blocks.into_iter().map(|block| coerce(block, shape)).collect()),
+        (Expr::List(blocks), Shape::Blocks(_)) => {
+            Expr::List(blocks.into_iter().map(|block| coerce(block, shape)).collect())
+        }
         (Expr::Map(fields), Shape::Blocks(known)) => {
-            let shape_of = |key: &str| known.iter().find(|field| field.name == key).map_or(Shape::Text, |field| field.shape);
+            let shape_of =
+                |key: &str| known.iter().find(|field| field.name == key).map_or(Shape::Text, |field| field.shape);
             Expr::Map(fields.into_iter().map(|(key, value)| (key.clone(), coerce(value, shape_of(&key)))).collect())
         }
         (expr, _) => expr,

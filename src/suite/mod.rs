@@ -58,7 +58,11 @@ pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes));
     if read.with_context(|| format!("cannot read {}", path.display()))? as u64 > SIZE_LIMIT {
-        bail!("{} is larger than the limit of {} MiB\nhint: split it into several files", path.display(), SIZE_LIMIT >> 20);
+        bail!(
+            "{} is larger than the limit of {} MiB\nhint: split it into several files",
+            path.display(),
+            SIZE_LIMIT >> 20
+        );
     }
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
@@ -67,23 +71,36 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 pub fn from_text(path: &Path, text: &str, context: &Context) -> Result<Loaded> {
-    let refuse = |problems: &[Problem], spans: &yaml::Spans| anyhow!(Invalid(problem::render(problems, path, text, spans)));
+    let refuse =
+        |problems: &[Problem], spans: &yaml::Spans| anyhow!(Invalid(problem::render(problems, path, text, spans)));
     let (mut written, spans) = yaml::parse(text).map_err(|problem| refuse(&[problem], &yaml::Spans::default()))?;
     let Some(top) = written.as_object_mut() else {
-        let problem = Problem::at(&Place::default(), "this is not a suite", "a suite is a map with `scenarios`; `chaos init` writes one");
+        let problem = Problem::at(
+            &Place::default(),
+            "this is not a suite",
+            "a suite is a map with `scenarios`; `chaos init` writes one",
+        );
         return Err(refuse(&[problem], &spans));
     };
     // Keys that start with `x-` are a place for anchors.
     top.retain(|key, _| !key.starts_with("x-"));
     drop_empty_keys(&mut written);
-    let mut suite: Suite = serde_path_to_error::deserialize(&written).map_err(|error| refuse(&[Problem::from_serde(&error)], &spans))?;
+    let mut suite: Suite =
+        serde_path_to_error::deserialize(&written).map_err(|error| refuse(&[Problem::from_serde(&error)], &spans))?;
     if suite.name.is_empty() {
         suite.name = Text(path.file_stem().unwrap_or_default().to_string_lossy().into());
     }
     anchor_paths(&mut suite, std::path::absolute(path)?.parent().unwrap_or(Path::new("/")));
     let problems = match (context.cloud)(&mut suite) {
-        Ok(vocabulary) => check::Checker { suite: &suite, written: &written, context, vocabulary, problems: Vec::new() }.check(),
-        Err(clouds) => vec![Problem::unknown(&Place::default().key("cloud"), "cloud", suite.cloud.as_deref().unwrap_or_default(), clouds)],
+        Ok(vocabulary) => {
+            check::Checker { suite: &suite, written: &written, context, vocabulary, problems: Vec::new() }.check()
+        }
+        Err(clouds) => vec![Problem::unknown(
+            &Place::default().key("cloud"),
+            "cloud",
+            suite.cloud.as_deref().unwrap_or_default(),
+            clouds,
+        )],
     };
     if problems.is_empty() { Ok(Loaded { path: path.into(), suite }) } else { Err(refuse(&problems, &spans)) }
 }
@@ -102,14 +119,20 @@ fn anchor_paths(suite: &mut Suite, folder: &Path) {
     for program in suite.programs_mut() {
         program.dir = tidy(folder.join(&program.dir));
         for file in program.var_files.iter_mut().chain(&mut program.stack_file) {
-            *file = tidy(Some(program.dir.join(&*file)).filter(|inside| inside.exists()).unwrap_or_else(|| folder.join(&*file)));
+            *file = tidy(
+                Some(program.dir.join(&*file)).filter(|inside| inside.exists()).unwrap_or_else(|| folder.join(&*file)),
+            );
         }
     }
 }
 
 impl Suite {
     pub fn programs_mut(&mut self) -> impl Iterator<Item = &mut Program> {
-        let of_steps = self.scenarios.iter_mut().flat_map(|scenario| &mut scenario.steps).flat_map(|step| step.program.values_mut());
+        let of_steps = self
+            .scenarios
+            .iter_mut()
+            .flat_map(|scenario| &mut scenario.steps)
+            .flat_map(|step| step.program.values_mut());
         self.program.values_mut().chain(of_steps).map(|program| &mut program.0)
     }
 
@@ -129,8 +152,12 @@ pub fn drop_defaults(value: &mut Value) {
             if !matches!(key.as_str(), "vars" | "resources" | "given" | "params" | "env" | "where" | "args") {
                 drop_defaults(field);
             }
-            let is_empty = field.as_array().is_some_and(Vec::is_empty) || field.as_object().is_some_and(serde_json::Map::is_empty);
-            !(field.is_null() || *field == "" || (key == "skip" && *field == 0) || (is_empty && !matches!(key.as_str(), "retry" | "changes")))
+            let is_empty =
+                field.as_array().is_some_and(Vec::is_empty) || field.as_object().is_some_and(serde_json::Map::is_empty);
+            !(field.is_null()
+                || *field == ""
+                || (key == "skip" && *field == 0)
+                || (is_empty && !matches!(key.as_str(), "retry" | "changes")))
         }),
         _ => {}
     }
@@ -148,10 +175,12 @@ pub fn is_region_name(name: &str) -> bool {
 
 pub fn is_version(text: &str) -> bool {
     let numbers = text.split('-').next().unwrap_or_default().split('.');
-    numbers.map(|number| number.parse::<u32>().is_ok()).eq([true; 3]) && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
+    numbers.map(|number| number.parse::<u32>().is_ok()).eq([true; 3])
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
 }
 
 /// Whether an environment variable holds a key to a cloud.
 pub fn is_cloud_credential(name: &str) -> bool {
-    ["AWS_", "ARM_", "AZURE_"].iter().any(|prefix| name.starts_with(prefix)) && (crate::text::names_a_secret(name) || name.ends_with("_KEY"))
+    ["AWS_", "ARM_", "AZURE_"].iter().any(|prefix| name.starts_with(prefix))
+        && (crate::text::names_a_secret(name) || name.ends_with("_KEY"))
 }

@@ -135,7 +135,8 @@ pub fn render(problems: &[Problem], path: &Path, text: &str, spans: &Spans) -> S
             Report::new(diagnostic)
         } else {
             let label = LabeledSpan::underline(start..text.floor_char_boundary(span.end).clamp(start, line_end));
-            Report::new(diagnostic.with_label(label)).with_source_code(NamedSource::new(path.display().to_string(), text.to_owned()))
+            Report::new(diagnostic.with_label(label))
+                .with_source_code(NamedSource::new(path.display().to_string(), text.to_owned()))
         };
         let _ = handler.render_report(&mut out, report.as_ref());
     }

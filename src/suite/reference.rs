@@ -52,7 +52,9 @@ pub fn pieces(mut text: &str) -> Result<Vec<Piece>, String> {
 /// Every well-formed reference anywhere in a value.
 pub fn references(value: &Value) -> Vec<Reference> {
     match value {
-        Value::String(text) => Expr::Template(pieces(text).unwrap_or_default()).references().into_iter().cloned().collect(),
+        Value::String(text) => {
+            Expr::Template(pieces(text).unwrap_or_default()).references().into_iter().cloned().collect()
+        }
         Value::Array(items) => items.iter().flat_map(references).collect(),
         Value::Object(fields) => fields.values().flat_map(references).collect(),
         _ => Vec::new(),
@@ -85,9 +87,12 @@ impl Expr {
         Ok(match value {
             Value::String(string) => text(string)?,
             Value::Array(items) => Self::List(items.iter().map(|item| Self::build(item, text)).collect::<Result<_>>()?),
-            Value::Object(fields) => {
-                Self::Map(fields.iter().map(|(key, field)| Ok((key.clone(), Self::build(field, text)?))).collect::<Result<_>>()?)
-            }
+            Value::Object(fields) => Self::Map(
+                fields
+                    .iter()
+                    .map(|(key, field)| Ok((key.clone(), Self::build(field, text)?)))
+                    .collect::<Result<_>>()?,
+            ),
             scalar => Self::Scalar(scalar.clone()),
         })
     }
@@ -135,9 +140,10 @@ impl Expr {
             Self::Scalar(_) => Vec::new(),
             Self::List(items) => items.iter().flat_map(Self::references).collect(),
             Self::Map(fields) => fields.values().flat_map(Self::references).collect(),
-            Self::Template(pieces) => {
-                pieces.iter().filter_map(|piece| if let Piece::Reference(reference) = piece { Some(reference) } else { None }).collect()
-            }
+            Self::Template(pieces) => pieces
+                .iter()
+                .filter_map(|piece| if let Piece::Reference(reference) = piece { Some(reference) } else { None })
+                .collect(),
         }
     }
 }

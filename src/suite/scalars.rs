@@ -81,7 +81,9 @@ impl Span {
         const HINT: &str = "write a number with a unit, such as `90s`, `1m30s` or `1.5h`";
         match humantime::parse_duration(text) {
             _ if text == "never" => Ok(Self(FOREVER)),
-            Ok(_) if text.trim_end().ends_with('M') => Err(format!("`{text}` would mean months\nfor minutes, write a small `m`")),
+            Ok(_) if text.trim_end().ends_with('M') => {
+                Err(format!("`{text}` would mean months\nfor minutes, write a small `m`"))
+            }
             Ok(duration) => Ok(Self(duration.min(FOREVER))),
             Err(_) if text.parse::<f64>().is_ok() => Err(format!("the duration `{text}` has no unit\n{HINT}")),
             Err(_) => Err(format!("`{text}` is not a duration\n{HINT}")),

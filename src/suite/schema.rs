@@ -13,7 +13,9 @@ fn properties(attributes: &[Attribute]) -> Value {
         Shape::Number => json!({"type": ["integer", "string", "null"]}),
         Shape::Texts => json!({"type": ["array", "string", "null"]}),
         Shape::Tags => json!({"type": ["object", "string", "null"]}),
-        Shape::Blocks(fields) => json!({"type": ["array", "string", "null"], "items": {"properties": properties(fields), "additionalProperties": false}}),
+        Shape::Blocks(fields) => {
+            json!({"type": ["array", "string", "null"], "items": {"properties": properties(fields), "additionalProperties": false}})
+        }
     };
     attributes.iter().map(|attribute| (attribute.name, shape(attribute.shape))).collect()
 }
@@ -51,11 +53,16 @@ impl Suite {
         schema["required"] = json!(["scenarios"]);
         schema["patternProperties"] = json!({"^x-": true});
         schema["$defs"]["Resource"] = resource();
-        for (name, required) in [("Scenario", &["name", "steps"][..]), ("Step", &["do"]), ("Fault", &["call", "inject"])] {
+        for (name, required) in
+            [("Scenario", &["name", "steps"][..]), ("Step", &["do"]), ("Fault", &["call", "inject"])]
+        {
             schema["$defs"][name]["required"] = json!(required);
         }
         for place in ["/properties/resources", "/properties/given", "/$defs/Step/properties/resources"] {
-            schema.pointer_mut(place).into_iter().for_each(|map| map["additionalProperties"] = json!({"$ref": "#/$defs/Resource"}));
+            schema
+                .pointer_mut(place)
+                .into_iter()
+                .for_each(|map| map["additionalProperties"] = json!({"$ref": "#/$defs/Resource"}));
         }
         schema
     }

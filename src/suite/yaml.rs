@@ -92,7 +92,8 @@ pub fn parse(text: &str) -> Result<(Value, Spans), Problem> {
         enforce_alias_anchor_ratio: false,
     };
     let options = serde_saphyr::options! { budget: budget, strict_booleans: true, with_snippet: false };
-    let root: Spanned<Node> = serde_saphyr::from_str_with_options(text, options).map_err(|error| explain(text, &error))?;
+    let root: Spanned<Node> =
+        serde_saphyr::from_str_with_options(text, options).map_err(|error| explain(text, &error))?;
     let mut spans = Spans::default();
     Ok((convert(root, &Place::default(), text, &mut spans), spans))
 }
@@ -105,13 +106,17 @@ fn convert(node: Spanned<Node>, place: &Place, text: &str, spans: &mut Spans) ->
     match node.value {
         // `012345678901` and `6.10` mean what they say, and would lose a digit as numbers.
         Node::Scalar(Value::Number(number)) => match text.get(span) {
-            Some(written) if written != number.to_string() && written.bytes().all(|b| b.is_ascii_digit() || b == b'.') => {
+            Some(written)
+                if written != number.to_string() && written.bytes().all(|b| b.is_ascii_digit() || b == b'.') =>
+            {
                 written.into()
             }
             _ => number.into(),
         },
         Node::Scalar(value) => value,
-        Node::List(items) => (0..).zip(items).map(|(index, item)| convert(item, &place.item(index), text, spans)).collect(),
+        Node::List(items) => {
+            (0..).zip(items).map(|(index, item)| convert(item, &place.item(index), text, spans)).collect()
+        }
         Node::Map(entries) => {
             let entry = |(key, value): (Spanned<String>, _)| {
                 let place = place.key(&key.value);
@@ -134,14 +139,23 @@ fn explain(text: &str, error: &serde_saphyr::Error) -> Problem {
         let hint = format!("put it in quotes: \"{}\"", &line[at..end]);
         ("a reference inside {…} or […] must be quoted".into(), hint, at..end)
     } else if line.trim_start_matches(' ').starts_with('\t') {
-        ("YAML cannot be indented with tabs".into(), "indent with spaces".into(), 0..line.len() - line.trim_start().len())
+        (
+            "YAML cannot be indented with tabs".into(),
+            "indent with spaces".into(),
+            0..line.len() - line.trim_start().len(),
+        )
     } else if error.budget_breach().is_some() || message.contains("alias") && message.contains("limit") {
-        let hint = format!("the limits are {NESTING_LIMIT} levels of nesting and {VALUE_LIMIT} values, aliases expanded");
+        let hint =
+            format!("the limits are {NESTING_LIMIT} levels of nesting and {VALUE_LIMIT} values, aliases expanded");
         (format!("the suite is too large: {message}"), hint, 0..0)
     } else {
         let column = error.location().map_or(0, |location| location.column().saturating_sub(1) as usize);
         let at = line.char_indices().nth(column).map_or(line.len(), |(at, _)| at);
-        (format!("this is not valid YAML: {message}"), "check the indentation, brackets and quotes near here".into(), at..at)
+        (
+            format!("this is not valid YAML: {message}"),
+            "check the indentation, brackets and quotes near here".into(),
+            at..at,
+        )
     };
     Problem::in_text(line_start + span.start..line_start + span.end, message, hint)
 }

@@ -64,7 +64,9 @@ impl Claim {
         let mut intents = BTreeMap::new();
         let deleted: HashSet<&String> = journal::calls(entries).flat_map(|call| &call.deleted).collect();
         for entry in entries {
-            let at = started.zip(Duration::try_from_secs_f64(entry.t).ok()).and_then(|(started, since)| started.checked_add(since));
+            let at = started
+                .zip(Duration::try_from_secs_f64(entry.t).ok())
+                .and_then(|(started, since)| started.checked_add(since));
             let at = at.unwrap_or(SystemTime::UNIX_EPOCH);
             match &entry.event {
                 Event::Intent { call, resource } => {
@@ -73,7 +75,12 @@ impl Claim {
                 }
                 Event::Call(call) => {
                     call.created.iter().for_each(|handle| self.add_handle(handle));
-                    self.awaited.extend(call.created.iter().filter(|handle| !deleted.contains(&handle.id)).map(|handle| (handle.clone(), at)));
+                    self.awaited.extend(
+                        call.created
+                            .iter()
+                            .filter(|handle| !deleted.contains(&handle.id))
+                            .map(|handle| (handle.clone(), at)),
+                    );
                     if call.took_effect.is_some() {
                         intents.remove(&call.number);
                     }
@@ -107,13 +114,18 @@ impl Claim {
     pub fn proof(&self, cloud: &dyn Cloud, resource: &Resource) -> Option<Proof> {
         let run = resource.tag(RUN_TAG);
         match &self.whose {
-            Whose::Scenario(owner) if run == Some(&owner.run) && resource.tag(SCENARIO_TAG) == Some(&owner.scenario) => Some(Proof::Tag),
+            Whose::Scenario(owner)
+                if run == Some(&owner.run) && resource.tag(SCENARIO_TAG) == Some(&owner.scenario) =>
+            {
+                Some(Proof::Tag)
+            }
             Whose::Run(id) if run == Some(id) => Some(Proof::Tag),
             Whose::Expired(now) => {
                 let expiry = humantime::parse_rfc3339(resource.tag(EXPIRES_TAG)?).ok()?;
                 (run.is_some_and(|run| !run.is_empty()) && expiry <= *now).then_some(Proof::Expiry)
             }
-            _ => (run.is_none() && !cloud.reuses_ids() && self.journalled.contains_key(resource.id())).then_some(Proof::Journal),
+            _ => (run.is_none() && !cloud.reuses_ids() && self.journalled.contains_key(resource.id()))
+                .then_some(Proof::Journal),
         }
     }
 
@@ -124,10 +136,13 @@ impl Claim {
             Whose::Run(id) => TagQuery { key: RUN_TAG, value: Some(id) },
             Whose::Expired(_) => TagQuery { key: RUN_TAG, value: None },
         };
-        let lists: Vec<_> = self.regions.iter().map(|region| cloud.tagged(region, self.kinds.as_deref(), tag)).collect();
+        let lists: Vec<_> =
+            self.regions.iter().map(|region| cloud.tagged(region, self.kinds.as_deref(), tag)).collect();
         let tagged: Vec<Resource> = futures::stream::iter(lists).buffered(4).try_concat().await?;
-        let mut found: BTreeMap<String, Resource> = tagged.into_iter().map(|resource| (resource.id().into(), resource)).collect();
-        let unlisted: Vec<Handle> = self.journalled().filter(|handle| !found.contains_key(&handle.id)).cloned().collect();
+        let mut found: BTreeMap<String, Resource> =
+            tagged.into_iter().map(|resource| (resource.id().into(), resource)).collect();
+        let unlisted: Vec<Handle> =
+            self.journalled().filter(|handle| !found.contains_key(&handle.id)).cloned().collect();
         found.extend(cloud.read(&unlisted).await?.into_iter().map(|resource| (resource.id().into(), resource)));
         Ok(found.into_values().filter(|resource| self.proof(cloud, resource).is_some()).collect())
     }
@@ -138,7 +153,8 @@ impl Claim {
             return Ok(Vec::new());
         }
         let (deadline, mut pause) = (clock.now() + patience, SETTLE);
-        let ids = |resources: &[Resource]| resources.iter().map(|resource| resource.id().to_owned()).collect::<BTreeSet<_>>();
+        let ids =
+            |resources: &[Resource]| resources.iter().map(|resource| resource.id().to_owned()).collect::<BTreeSet<_>>();
         let mut seen = ids(&self.look(cloud).await?);
         let mut ever_seen = seen.clone();
         loop {
@@ -146,9 +162,12 @@ impl Claim {
             let found = self.look(cloud).await?;
             let before = std::mem::replace(&mut seen, ids(&found));
             ever_seen.extend(seen.iter().cloned());
-            let is_recent = |sent: &SystemTime| clock.date().duration_since(*sent).is_ok_and(|age| age < CONSISTENCY_WINDOW);
-            let may_yet_show = self.awaited.iter().any(|(handle, sent)| is_recent(sent) && !ever_seen.contains(&handle.id));
-            let is_changing = before != seen || may_yet_show || found.iter().any(|resource| resource.life == Life::Deleting);
+            let is_recent =
+                |sent: &SystemTime| clock.date().duration_since(*sent).is_ok_and(|age| age < CONSISTENCY_WINDOW);
+            let may_yet_show =
+                self.awaited.iter().any(|(handle, sent)| is_recent(sent) && !ever_seen.contains(&handle.id));
+            let is_changing =
+                before != seen || may_yet_show || found.iter().any(|resource| resource.life == Life::Deleting);
             if !is_changing || clock.now() >= deadline {
                 return Ok(found);
             }

@@ -52,7 +52,12 @@ impl Sweeper<'_> {
         (swept, result)
     }
 
-    async fn passes(&self, mut found: Vec<Resource>, fates: &mut BTreeMap<Handle, Result<(), String>>, kept: &mut Vec<Handle>) -> Result<()> {
+    async fn passes(
+        &self,
+        mut found: Vec<Resource>,
+        fates: &mut BTreeMap<Handle, Result<(), String>>,
+        kept: &mut Vec<Handle>,
+    ) -> Result<()> {
         let mut fruitless = 0;
         for pass in 0..=PASSES {
             found.retain(Resource::is_standing);
@@ -74,7 +79,10 @@ impl Sweeper<'_> {
             let is_doomed = |resource: &&Resource| self.may_delete(resource) && resource.is_standing();
             found.extend(around.iter().filter(is_doomed).filter(|resource| ids.insert(resource.id().into())).cloned());
             let in_all = fates.len() + found.iter().filter(|resource| !fates.contains_key(&resource.handle)).count();
-            anyhow::ensure!(in_all <= self.limit, "{in_all} resources have turned up, which is more than --max-delete allows");
+            anyhow::ensure!(
+                in_all <= self.limit,
+                "{in_all} resources have turned up, which is more than --max-delete allows"
+            );
 
             let results = self.execute(&Plan::new(&found, &around)).await;
             fruitless = if results.iter().any(|(_, fate)| fate.is_ok()) { 0 } else { fruitless + 1 };
@@ -91,8 +99,12 @@ impl Sweeper<'_> {
     /// Starts each delete as soon as everything that uses its resource is gone.
     async fn execute(&self, plan: &Plan) -> Vec<(Handle, Result<(), String>)> {
         let (graph, slots) = (&plan.graph, &Semaphore::new(PARALLEL_DELETES));
-        let mut waiting: HashMap<_, _> = graph.node_indices().map(|node| (node, graph.neighbors_directed(node, Direction::Incoming).count())).collect();
-        let mut blockers: HashMap<_, String> = graph.node_indices().filter_map(|node| Some((node, graph[node].blocker.clone()?))).collect();
+        let mut waiting: HashMap<_, _> = graph
+            .node_indices()
+            .map(|node| (node, graph.neighbors_directed(node, Direction::Incoming).count()))
+            .collect();
+        let mut blockers: HashMap<_, String> =
+            graph.node_indices().filter_map(|node| Some((node, graph[node].blocker.clone()?))).collect();
         let start = |node, blocker: Option<String>| async move {
             match blocker {
                 Some(reason) => (node, Err(reason)),
@@ -106,8 +118,12 @@ impl Sweeper<'_> {
             let handle = &graph[node].resource.handle;
             for next in graph.neighbors(node) {
                 if let Err(reason) = &fate {
-                    let cause = reason.strip_prefix("blocked by ").map_or("which could not be deleted".into(), |rest| format!("behind {rest}"));
-                    blockers.entry(next).or_insert_with(|| format!("blocked by {} {}, {cause}", handle.kind, handle.id));
+                    let cause = reason
+                        .strip_prefix("blocked by ")
+                        .map_or("which could not be deleted".into(), |rest| format!("behind {rest}"));
+                    blockers
+                        .entry(next)
+                        .or_insert_with(|| format!("blocked by {} {}, {cause}", handle.kind, handle.id));
                 }
                 if *waiting.entry(next).and_modify(|count| *count -= 1).or_default() == 0 {
                     running.push(start(next, blockers.remove(&next)));
@@ -124,22 +140,30 @@ impl Sweeper<'_> {
         loop {
             let slot = slots.acquire().await;
             let started = *started.get_or_insert(self.clock.now());
-            let progress = match self.cloud.read(std::slice::from_ref(&target.resource.handle)).await.map(|mut found| found.pop()) {
-                Ok(None) => return Ok(()),
-                Ok(Some(fresh)) if !fresh.is_standing() => return Ok(()),
-                Ok(Some(fresh)) if !self.may_delete(&fresh) => return Err("it is no longer provably ours".into()),
-                Ok(Some(fresh)) if fresh.life == Life::Deleting => Ok(DELETE_PATIENCE),
-                Ok(Some(fresh)) => match fresh.serves.iter().find(|id| !ours.contains(*id)) {
-                    Some(served) => return Err(format!("blocked by {served}, which depends on it and is not being swept")),
-                    None => self.delete(target, &fresh).await.map(|()| REFUSAL_PATIENCE),
-                },
-                Err(error) => Err(error),
-            };
+            let progress =
+                match self.cloud.read(std::slice::from_ref(&target.resource.handle)).await.map(|mut found| found.pop())
+                {
+                    Ok(None) => return Ok(()),
+                    Ok(Some(fresh)) if !fresh.is_standing() => return Ok(()),
+                    Ok(Some(fresh)) if !self.may_delete(&fresh) => return Err("it is no longer provably ours".into()),
+                    Ok(Some(fresh)) if fresh.life == Life::Deleting => Ok(DELETE_PATIENCE),
+                    Ok(Some(fresh)) => match fresh.serves.iter().find(|id| !ours.contains(*id)) {
+                        Some(served) => {
+                            return Err(format!("blocked by {served}, which depends on it and is not being swept"));
+                        }
+                        None => self.delete(target, &fresh).await.map(|()| REFUSAL_PATIENCE),
+                    },
+                    Err(error) => Err(error),
+                };
             drop(slot);
             let waited = self.clock.now() - started;
             match progress {
-                Err(error) if waited > REFUSAL_PATIENCE || error.downcast_ref().is_some_and(ApiError::is_denial) => return Err(format!("{error:#}")),
-                Ok(patience) if waited > patience => return Err(format!("it is still there after {}", crate::text::seconds(waited.as_secs_f64()))),
+                Err(error) if waited > REFUSAL_PATIENCE || error.downcast_ref().is_some_and(ApiError::is_denial) => {
+                    return Err(format!("{error:#}"));
+                }
+                Ok(patience) if waited > patience => {
+                    return Err(format!("it is still there after {}", crate::text::seconds(waited.as_secs_f64())));
+                }
                 // Most deletes are done by the time they are answered.
                 Ok(_) if std::mem::take(&mut is_first) => {}
                 _ => {

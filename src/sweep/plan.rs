@@ -24,27 +24,41 @@ pub struct Plan {
 impl Plan {
     pub fn new(doomed: &[Resource], around: &[Resource]) -> Self {
         let mut graph = DiGraph::new();
-        let target = |resource: &Resource| Target { resource: resource.clone(), mentioned_by: Vec::new(), blocker: None };
-        let nodes: HashMap<&str, NodeIndex> = doomed.iter().map(|resource| (resource.id(), graph.add_node(target(resource)))).collect();
-        let known: HashMap<&str, &Resource> = around.iter().chain(doomed).map(|resource| (resource.id(), resource)).collect();
+        let target =
+            |resource: &Resource| Target { resource: resource.clone(), mentioned_by: Vec::new(), blocker: None };
+        let nodes: HashMap<&str, NodeIndex> =
+            doomed.iter().map(|resource| (resource.id(), graph.add_node(target(resource)))).collect();
+        let known: HashMap<&str, &Resource> =
+            around.iter().chain(doomed).map(|resource| (resource.id(), resource)).collect();
         // A part stands for its whole, unless it is itself to be kept.
-        let whole_of = |resource: &Resource| resource.part_of.clone().filter(|_| !resource.is_kept()).unwrap_or_else(|| resource.id().into());
+        let whole_of = |resource: &Resource| {
+            resource.part_of.clone().filter(|_| !resource.is_kept()).unwrap_or_else(|| resource.id().into())
+        };
         let node_of = |resource: &Resource| nodes.get(whole_of(resource).as_str()).copied();
-        let ours: HashSet<String> = known.values().filter(|resource| node_of(resource).is_some()).map(|resource| resource.id().into()).collect();
+        let ours: HashSet<String> = known
+            .values()
+            .filter(|resource| node_of(resource).is_some())
+            .map(|resource| resource.id().into())
+            .collect();
 
         let mut mentions = HashSet::new();
         for resource in doomed.iter().chain(around).filter(|resource| resource.life != Life::Failed) {
             let used = resource.uses.iter().filter_map(|id| nodes.get(id.as_str()).copied());
             let mentioned = resource.mentions.iter().filter_map(|id| nodes.get(id.as_str()).copied());
             if let Some(node) = node_of(resource) {
-                for other in used.filter(|other| *other != node) { graph.update_edge(node, other, ()); }
+                for other in used.filter(|other| *other != node) {
+                    graph.update_edge(node, other, ());
+                }
                 for other in mentioned.filter(|other| mentions.insert((resource.id(), *other))) {
                     graph[other].mentioned_by.push(resource.clone());
                 }
-            } else if let Some(whole) = known.get(whole_of(resource).as_str()).filter(|whole| whole.life == Life::Alive) {
+            } else if let Some(whole) = known.get(whole_of(resource).as_str()).filter(|whole| whole.life == Life::Alive)
+            {
                 let why = if whole.is_kept() { format!("is tagged {KEEP_TAG}") } else { "is not ours".into() };
                 for other in used.chain(mentioned) {
-                    graph[other].blocker.get_or_insert_with(|| format!("blocked by {} {}, which {why}", whole.handle.kind, whole.id()));
+                    graph[other]
+                        .blocker
+                        .get_or_insert_with(|| format!("blocked by {} {}, which {why}", whole.handle.kind, whole.id()));
                 }
             }
         }

@@ -33,7 +33,9 @@ fn rehearse() -> Result<()> {
     let mut child = std::process::Command::new("sleep").arg("10").env_clear().spawn()?;
     let process = child.id() as i32;
     // Until it sleeps, the child may not have its own vDSO yet.
-    let _ = (0..2000).find_map(|_| threads::rest(&[process]).or_else(|| Some(std::thread::sleep(Duration::from_millis(1))).and(None)));
+    let _ = (0..2000).find_map(|_| {
+        threads::rest(&[process]).or_else(|| Some(std::thread::sleep(Duration::from_millis(1))).and(None))
+    });
     let installed = MovableClock::install(process).and_then(|mut clock| Ok(clock.advance(Duration::ZERO)?));
     child.kill()?;
     child.wait()?;
@@ -48,7 +50,11 @@ pub struct Warp {
 
 impl Warp {
     /// `gateway_rest` gives a number that stays the same while the gateway has nothing to do.
-    pub fn start(clock: Clock, activity: Arc<Activity>, gateway_rest: impl Fn() -> Option<u64> + Send + 'static) -> Self {
+    pub fn start(
+        clock: Clock,
+        activity: Arc<Activity>,
+        gateway_rest: impl Fn() -> Option<u64> + Send + 'static,
+    ) -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
         let thread = std::thread::spawn(move || {
@@ -56,7 +62,11 @@ impl Warp {
             let mut pause = Duration::ZERO;
             while !stopped.load(SeqCst) {
                 let jumped = watcher.try_jump(&gateway_rest).is_some();
-                pause = if jumped { Duration::from_micros(200) } else { (pause * 3 / 2).clamp(Duration::from_micros(500), Duration::from_millis(15)) };
+                pause = if jumped {
+                    Duration::from_micros(200)
+                } else {
+                    (pause * 3 / 2).clamp(Duration::from_micros(500), Duration::from_millis(15))
+                };
                 std::thread::park_timeout(pause);
             }
         });
@@ -96,7 +106,10 @@ impl Watcher {
         // Listing processes costs the most, so first see whether the known ones are busy.
         self.members.retain(|process| executable(*process).is_some());
         let before = threads::rest(&self.members)?;
-        let members = family::living().filter(|(_, session)| *session != 0 && sessions.contains(session)).map(|(process, _)| process).collect_vec();
+        let members = family::living()
+            .filter(|(_, session)| *session != 0 && sessions.contains(session))
+            .map(|(process, _)| process)
+            .collect_vec();
         if std::mem::replace(&mut self.members, members) != self.members {
             self.clocks.retain(|process, _| self.members.contains(process));
             return None;
@@ -113,11 +126,17 @@ impl Watcher {
         }
         for (process, _) in &providers {
             if let Entry::Vacant(vacant) = self.clocks.entry(*process) {
-                vacant.insert(MovableClock::install(*process).inspect_err(|error| tracing::debug!("cannot warp {process}: {error:#}")).ok()?);
+                vacant.insert(
+                    MovableClock::install(*process)
+                        .inspect_err(|error| tracing::debug!("cannot warp {process}: {error:#}"))
+                        .ok()?,
+                );
                 return None;
             }
         }
-        let next_timer = |sleepers: &[threads::Sleeper]| sleepers.iter().filter_map(|own| own.timeout).min().or(sleepers.first().map(|_| BLIND_STEP));
+        let next_timer = |sleepers: &[threads::Sleeper]| {
+            sleepers.iter().filter_map(|own| own.timeout).min().or(sleepers.first().map(|_| BLIND_STEP))
+        };
         let step = providers.iter().filter_map(|(_, sleepers)| next_timer(sleepers)).min()?;
         // Nobody ran while all this was read, so it is one picture, of a moment when nothing was under way.
         if gateway_rest()? != gateway_before || threads::rest(&self.members)? != before || !is_waiting_for_providers() {

@@ -6,7 +6,10 @@ const FUTEX: u64 = 202;
 const EPOLL_WAITS: [u64; 2] = [232, 281];
 
 fn of(process: i32) -> Option<Vec<i32>> {
-    std::fs::read_dir(format!("/proc/{process}/task")).ok()?.map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect()
+    std::fs::read_dir(format!("/proc/{process}/task"))
+        .ok()?
+        .map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+        .collect()
 }
 
 fn read(process: i32, thread: i32, file: &str) -> Option<String> {
@@ -17,7 +20,11 @@ fn read(process: i32, thread: i32, file: &str) -> Option<String> {
 fn switches(process: i32, state: &str) -> Option<u64> {
     let of_thread = |thread| {
         let status = read(process, thread, "status").filter(|status| status.contains(state))?;
-        status.lines().filter_map(|line| line.split_once("ctxt_switches:")).map(|(_, count)| count.trim().parse::<u64>().ok()).sum::<Option<u64>>()
+        status
+            .lines()
+            .filter_map(|line| line.split_once("ctxt_switches:"))
+            .map(|(_, count)| count.trim().parse::<u64>().ok())
+            .sum::<Option<u64>>()
     };
     of(process)?.into_iter().map(of_thread).sum()
 }
@@ -30,7 +37,10 @@ pub fn rest(processes: &[i32]) -> Option<u64> {
 
 /// A thread's system call, its arguments, the stack pointer and the instruction pointer.
 fn call(process: i32, thread: i32) -> Option<Vec<u64>> {
-    let number = |word: &str| word.strip_prefix("0x").map_or(word.parse::<i64>().ok().map(|number| number as u64), |hex| u64::from_str_radix(hex, 16).ok());
+    let number = |word: &str| {
+        word.strip_prefix("0x")
+            .map_or(word.parse::<i64>().ok().map(|number| number as u64), |hex| u64::from_str_radix(hex, 16).ok())
+    };
     read(process, thread, "syscall")?.split_whitespace().map(number).collect()
 }
 
@@ -57,7 +67,10 @@ pub fn sleepers(process: i32) -> Option<Vec<Sleeper>> {
     for thread in of(process)? {
         match call(process, thread)?[..] {
             [number, _, _, _, timeout, ..] if EPOLL_WAITS.contains(&number) => {
-                sleepers.extend(u64::try_from(timeout as i32).map(|timeout| Sleeper { thread, timeout: Some(Duration::from_millis(timeout)) }));
+                sleepers.extend(
+                    u64::try_from(timeout as i32)
+                        .map(|timeout| Sleeper { thread, timeout: Some(Duration::from_millis(timeout)) }),
+                );
             }
             [FUTEX, _, _, _, timeout, ..] if timeout != 0 => sleepers.push(Sleeper { thread, timeout: None }),
             _ => {}

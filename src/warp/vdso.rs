@@ -50,22 +50,43 @@ pub struct MovableClock {
 impl MovableClock {
     /// The caller must be an ancestor of the process, and of the same user.
     pub fn install(process: i32) -> Result<Self> {
-        let memory = OpenOptions::new().read(true).write(true).open(format!("/proc/{process}/mem")).context("cannot open a child's memory")?;
+        let memory = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .open(format!("/proc/{process}/mem"))
+            .context("cannot open a child's memory")?;
         let maps = std::fs::read_to_string(format!("/proc/{process}/maps"))?;
-        let range = maps.lines().find(|line| line.ends_with("[vdso]")).and_then(|line| line.split(' ').next()?.split_once('-'));
+        let range =
+            maps.lines().find(|line| line.ends_with("[vdso]")).and_then(|line| line.split(' ').next()?.split_once('-'));
         let (start, end) = range.context("there is no vDSO")?;
         let (start, end) = (u64::from_str_radix(start, 16)?, u64::from_str_radix(end, 16)?);
         let mut image = vec![0; (end - start) as usize];
         memory.read_exact_at(&mut image, start)?;
         let entry = start + symbol(&image, b"__vdso_clock_gettime").context("the vDSO has no clock_gettime")?;
+        let (stub, tail) = (end - PATCH_SIZE as u64, &image[image.len() - PATCH_SIZE..]);
+        // A provider that is kept running has been patched during an earlier command.
+        if let Some(data) = tail.strip_prefix(&STUB) {
+            let slot = usize::from(data[0] == SLOTS[1]);
+            let number = |at: usize| {
+                data[usize::from(SLOTS[slot]) + at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
+            };
+            return Ok(Self {
+                memory,
+                data: stub + STUB.len() as u64,
+                slot,
+                offset: Duration::new(number(0), number(8) as u32),
+            });
+        }
         ensure!(image.iter().rev().take(PATCH_SIZE + 64).all(|byte| *byte == 0), "the vDSO has no room to spare");
 
-        let stub = end - PATCH_SIZE as u64;
-        memory.write_all_at(&[&STUB[..], &SLOTS[..1]].concat(), stub).context("this kernel does not let a child's vDSO be changed")?;
+        memory
+            .write_all_at(&[&STUB[..], &SLOTS[..1]].concat(), stub)
+            .context("this kernel does not let a child's vDSO be changed")?;
         let jump = [&[0xe9][..], &((stub - entry - JUMP_SIZE) as u32).to_le_bytes()].concat();
         // No thread may be part-way through the bytes that change.
         kill(Pid::from_raw(process), Signal::SIGSTOP)?;
-        let is_clear = threads::stopped_at(process).is_some_and(|places| places.iter().all(|place| !(entry + 1..entry + JUMP_SIZE).contains(place)));
+        let is_clear = threads::stopped_at(process)
+            .is_some_and(|places| places.iter().all(|place| !(entry + 1..entry + JUMP_SIZE).contains(place)));
         let written = is_clear.then(|| memory.write_all_at(&jump, entry));
         kill(Pid::from_raw(process), Signal::SIGCONT)?;
         if written.transpose()?.is_none() {
@@ -86,9 +107,12 @@ impl MovableClock {
 /// A dynamic symbol's offset in a 64-bit ELF image.
 fn symbol(image: &[u8], name: &[u8]) -> Option<u64> {
     const DYNAMIC_SYMBOLS: usize = 11;
-    let number = |at: usize, size: usize| Some(image.get(at..at + size)?.iter().rev().fold(0, |sum, byte| sum << 8 | usize::from(*byte)));
+    let number = |at: usize, size: usize| {
+        Some(image.get(at..at + size)?.iter().rev().fold(0, |sum, byte| sum << 8 | usize::from(*byte)))
+    };
     let section = |index: usize| Some(number(0x28, 8)? + index * 64);
-    let symbols = (0..number(0x3c, 2)?).filter_map(section).find(|header| number(header + 4, 4) == Some(DYNAMIC_SYMBOLS))?;
+    let symbols =
+        (0..number(0x3c, 2)?).filter_map(section).find(|header| number(header + 4, 4) == Some(DYNAMIC_SYMBOLS))?;
     let names = number(section(number(symbols + 0x28, 4)?)? + 0x18, 8)?;
     let (first, size) = (number(symbols + 0x18, 8)?, number(symbols + 0x20, 8)?);
     let name_at = |entry: usize| image.get(names + number(entry, 4)?..)?.split(|byte| *byte == 0).next();

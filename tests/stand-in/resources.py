@@ -11,7 +11,9 @@ ec2 = None
 
 def connect(region):
     global ec2
-    ec2 = botocore.session.Session().create_client("ec2", region, config=Config(retries={"mode": "standard", "max_attempts": 24}))
+    ec2 = botocore.session.Session().create_client(
+        "ec2", region, config=Config(retries={"mode": "standard", "max_attempts": 24})
+    )
 
 
 def poll(look, limit=1200):
@@ -34,7 +36,9 @@ def call(action, retry_on=(), **params):
             code = error.response["Error"]["Code"]
             if code in retry_on:
                 return None
-            if action.startswith(("de", "dis", "release", "get")) and (code.endswith("NotFound") or code == "Gateway.NotAttached"):
+            if action.startswith(("de", "dis", "release", "get")) and (
+                code.endswith("NotFound") or code == "Gateway.NotAttached"
+            ):
                 return [None]
             raise
 
@@ -54,7 +58,11 @@ class Kind:
     def params(self, values):
         whole = {key: int(value) if isinstance(value, float) else value for key, value in values.items()}
         tags = [{"Key": key, "Value": value} for key, value in values.get("tags", {}).items()]
-        tagged = {"TagSpecifications": [{"ResourceType": self.tag_type or self.snake.replace("_", "-"), "Tags": tags}]} if tags else {}
+        tagged = (
+            {"TagSpecifications": [{"ResourceType": self.tag_type or self.snake.replace("_", "-"), "Tags": tags}]}
+            if tags
+            else {}
+        )
         return {key[0].upper() + key[1:]: whole.get(key) for key in self.arguments} | tagged
 
     def create(self, values):
@@ -71,7 +79,13 @@ class Kind:
         return {key: item[name] for key in self.outputs if (name := key[0].upper() + key[1:]) in item}
 
     def settle(self, id, values):
-        item = poll(lambda: (item := self.describe(id, values)) and not any(word in item.get("State", "") for word in ("pending", "progress")) and item)
+        item = poll(
+            lambda: (
+                (item := self.describe(id, values))
+                and not any(word in item.get("State", "") for word in ("pending", "progress"))
+                and item
+            )
+        )
         if "failed" in item.get("State", ""):
             raise RuntimeError(f"{id} failed: {item.get('FailureCode')}: {item.get('FailureMessage')}")
         values.update(self.read(id, values) or {})
@@ -81,7 +95,11 @@ class Kind:
             if dropped := [{"Key": key} for key in old.get("tags", {}) if key not in new.get("tags", {})]:
                 call("delete_tags", Resources=[id], Tags=dropped)
             if new.get("tags"):
-                call("create_tags", Resources=[id], Tags=[{"Key": key, "Value": value} for key, value in new["tags"].items()])
+                call(
+                    "create_tags",
+                    Resources=[id],
+                    Tags=[{"Key": key, "Value": value} for key, value in new["tags"].items()],
+                )
 
     def delete(self, id, values):
         return call(f"delete_{self.snake}", ["DependencyViolation"], **{f"{self.stem}Id": id})
@@ -106,7 +124,12 @@ class InternetGateway(Kind):
         super().update(id, old, new)
         if old.get("vpcId") != new.get("vpcId"):
             self.detach(id, old)
-            call("attach_internet_gateway", ["InvalidInternetGatewayID.NotFound"], InternetGatewayId=id, VpcId=new["vpcId"])
+            call(
+                "attach_internet_gateway",
+                ["InvalidInternetGatewayID.NotFound"],
+                InternetGatewayId=id,
+                VpcId=new["vpcId"],
+            )
 
     def detach(self, id, values):
         for attachment in (self.describe(id, values) or {}).get("Attachments", []) if values else []:
@@ -122,7 +145,10 @@ class RouteTable(Kind):
 
 
 class Route(Kind):
-    arguments, in_place = ("routeTableId", "destinationCidrBlock", "gatewayId", "natGatewayId"), ("gatewayId", "natGatewayId")
+    arguments, in_place = (
+        ("routeTableId", "destinationCidrBlock", "gatewayId", "natGatewayId"),
+        ("gatewayId", "natGatewayId"),
+    )
 
     def create(self, values):
         call("create_route", **self.params(values))
@@ -130,7 +156,9 @@ class Route(Kind):
 
     def describe(self, id, values):
         routes = (RouteTable().describe(values["routeTableId"], {}) or {}).get("Routes", [])
-        return next((route for route in routes if route.get("DestinationCidrBlock") == values["destinationCidrBlock"]), None)
+        return next(
+            (route for route in routes if route.get("DestinationCidrBlock") == values["destinationCidrBlock"]), None
+        )
 
     def update(self, id, old, new):
         if old:
@@ -147,7 +175,9 @@ class RouteTableAssociation(Kind):
         return call("associate_route_table", **self.params(values))["AssociationId"]
 
     def describe(self, id, values):
-        tables = call("describe_route_tables", Filters=[{"Name": "association.route-table-association-id", "Values": [id]}])
+        tables = call(
+            "describe_route_tables", Filters=[{"Name": "association.route-table-association-id", "Values": [id]}]
+        )
         return next(iter(tables["RouteTables"]), None)
 
     def delete(self, id, values):
@@ -180,7 +210,12 @@ class SecurityGroup(Kind):
 
     def create(self, values):
         name = values.get("name") or f"group-{time.monotonic_ns()}"
-        return call("create_security_group", GroupName=name, Description=values.get("description", "Managed by Pulumi"), **self.params(values))["GroupId"]
+        return call(
+            "create_security_group",
+            GroupName=name,
+            Description=values.get("description", "Managed by Pulumi"),
+            **self.params(values),
+        )["GroupId"]
 
     def describe(self, id, values):
         return (reply := call("describe_security_groups", GroupIds=[id])) and reply["SecurityGroups"][0]
@@ -188,11 +223,20 @@ class SecurityGroup(Kind):
     def update(self, id, old, new):
         super().update(id, old, new)
         if not old:
-            call("revoke_security_group_egress", GroupId=id, IpPermissions=[{"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}])
+            call(
+                "revoke_security_group_egress",
+                GroupId=id,
+                IpPermissions=[{"IpProtocol": "-1", "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}],
+            )
             for direction in ("ingress", "egress"):
                 for rule in new.get(direction, []):
                     ranges = [{"CidrIp": block} for block in rule.get("cidrBlocks", [])]
-                    permission = {"IpProtocol": rule["protocol"], "FromPort": int(rule["fromPort"]), "ToPort": int(rule["toPort"]), "IpRanges": ranges}
+                    permission = {
+                        "IpProtocol": rule["protocol"],
+                        "FromPort": int(rule["fromPort"]),
+                        "ToPort": int(rule["toPort"]),
+                        "IpRanges": ranges,
+                    }
                     call(f"authorize_security_group_{direction}", GroupId=id, IpPermissions=[permission])
 
     def delete(self, id, values):
@@ -204,9 +248,15 @@ class NetworkAcl(Kind):
 
     def move(self, subnets, acl, vpc):
         acls = call("describe_network_acls", Filters=[{"Name": "vpc-id", "Values": [vpc]}])["NetworkAcls"]
-        for association in (association for own in acls for association in own["Associations"] if association["SubnetId"] in subnets):
+        for association in (
+            association for own in acls for association in own["Associations"] if association["SubnetId"] in subnets
+        ):
             target = acl or next(own["NetworkAclId"] for own in acls if own["IsDefault"])
-            call("replace_network_acl_association", AssociationId=association["NetworkAclAssociationId"], NetworkAclId=target)
+            call(
+                "replace_network_acl_association",
+                AssociationId=association["NetworkAclAssociationId"],
+                NetworkAclId=target,
+            )
 
     def update(self, id, old, new):
         super().update(id, old, new)
@@ -214,8 +264,19 @@ class NetworkAcl(Kind):
             for direction in ("ingress", "egress"):
                 for rule in new.get(direction, []):
                     ports = {"From": int(rule["fromPort"]), "To": int(rule["toPort"])}
-                    entry = {"RuleNumber": int(rule["ruleNo"]), "Protocol": rule["protocol"], "RuleAction": rule["action"], "CidrBlock": rule["cidrBlock"]}
-                    call("create_network_acl_entry", NetworkAclId=id, Egress=direction == "egress", PortRange=ports, **entry)
+                    entry = {
+                        "RuleNumber": int(rule["ruleNo"]),
+                        "Protocol": rule["protocol"],
+                        "RuleAction": rule["action"],
+                        "CidrBlock": rule["cidrBlock"],
+                    }
+                    call(
+                        "create_network_acl_entry",
+                        NetworkAclId=id,
+                        Egress=direction == "egress",
+                        PortRange=ports,
+                        **entry,
+                    )
             self.move(new.get("subnetIds", []), id, new["vpcId"])
 
     def delete(self, id, values):

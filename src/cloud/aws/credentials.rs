@@ -79,10 +79,7 @@ pub async fn connect(account: Option<&str>, endpoint: Option<Url>) -> Result<(Aw
     let identity = aws.query("sts", home, "GetCallerIdentity", &Params::default()).await.map_err(explain)?;
     aws.account = xml::text(&identity, "GetCallerIdentityResult.Account").context("STS named no account")?;
     if let Some(named) = account.filter(|named| *named != aws.account) {
-        bail!(
-            "these credentials are for account {}, not {named}\nhint: check --account and AWS_PROFILE",
-            aws.account
-        );
+        bail!("these credentials are for account {}, not {named}\nhint: check --account and AWS_PROFILE", aws.account);
     }
     Ok((aws, region))
 }
@@ -92,7 +89,9 @@ fn explain(error: anyhow::Error) -> anyhow::Error {
         Some(api) if api.code.contains("Expired") => {
             anyhow!("the AWS credentials have expired ({api})\nhint: log in again, for example with `aws sso login`")
         }
-        Some(api) => anyhow!("AWS did not accept the credentials ({api})\nhint: check them with `aws sts get-caller-identity`"),
+        Some(api) => {
+            anyhow!("AWS did not accept the credentials ({api})\nhint: check them with `aws sts get-caller-identity`")
+        }
         None => anyhow!("{error:#}\nhint: check the network, --endpoint, HTTPS_PROXY and AWS_CA_BUNDLE"),
     }
 }

@@ -69,7 +69,8 @@ impl Aws {
             Some(value) => filter(&format!("tag:{}", tag.key), &[value]),
             None => filter("tag-key", &[tag.key]),
         };
-        let wanted = |kind: &&Kind| kind.is_taggable() && names.is_none_or(|names| names.iter().any(|n| n == kind.name));
+        let wanted =
+            |kind: &&Kind| kind.is_taggable() && names.is_none_or(|names| names.iter().any(|n| n == kind.name));
         let lists = kinds::ALL.into_iter().filter(wanted).map(|kind| self.list(region, kind, &params)).collect_vec();
         let mut found = try_join_all(lists).await?.concat();
         self.count_pool_ranges(&mut found).await?;
@@ -112,10 +113,11 @@ impl Aws {
     }
 
     async fn allocations(&self, region: &str, pool: &str) -> Result<Vec<Resource>> {
-        let mut allocations = match self.list(region, &IPAM_ALLOCATION, &Params::from_iter([("IpamPoolId", pool)])).await {
-            Err(error) if is_not_found(&error) => Vec::new(),
-            listed => listed?,
-        };
+        let mut allocations =
+            match self.list(region, &IPAM_ALLOCATION, &Params::from_iter([("IpamPoolId", pool)])).await {
+                Err(error) if is_not_found(&error) => Vec::new(),
+                listed => listed?,
+            };
         for allocation in &mut allocations {
             allocation.handle.source = Some(pool.into());
             allocation.uses.push(pool.into());
@@ -126,7 +128,8 @@ impl Aws {
     pub(super) async fn list_surroundings(&self, resources: &[Resource]) -> Result<Vec<Resource>> {
         let mut found = Vec::new();
         for (region, resources) in resources.iter().into_group_map_by(|resource| &resource.handle.region) {
-            let ids = |kind: &Kind| resources.iter().filter(|r| r.handle.kind == kind.name).map(|r| r.id()).collect_vec();
+            let ids =
+                |kind: &Kind| resources.iter().filter(|r| r.handle.kind == kind.name).map(|r| r.id()).collect_vec();
             // Also look around in a foreign VPC that the run has built in.
             let around = resources.iter().flat_map(|resource| &resource.uses).map(String::as_str);
             let vpcs = around.filter(|id| Kind::of_id(id) == Some(&VPC)).chain(ids(&VPC)).unique().collect_vec();

@@ -117,7 +117,8 @@ impl Cloud for Aws {
 
     async fn quota_warnings(&self, region: &str, planned: &BTreeMap<String, usize>) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        for (kind, quota) in [(&kinds::VPC, 5), (&kinds::INTERNET_GATEWAY, 5), (&kinds::ADDRESS, 5), (&kinds::IPAM, 1)] {
+        for (kind, quota) in [(&kinds::VPC, 5), (&kinds::INTERNET_GATEWAY, 5), (&kinds::ADDRESS, 5), (&kinds::IPAM, 1)]
+        {
             let Some(wanted) = planned.get(kind.name) else { continue };
             let used = self.list(region, kind, &Params::default()).await?.len();
             // A lost reply leaves a twin, so being exactly at the limit is already tight.

@@ -69,7 +69,9 @@ impl Ledger {
                 }
                 Some(found) if call.params.flag("Cascade") == Some(true) => {
                     if let Some(user) = self.foreign_user(aws, found).await? {
-                        return Ok(Verdict::Foreign(format!("the cascade would reach {user}, which is not this run's")));
+                        return Ok(Verdict::Foreign(format!(
+                            "the cascade would reach {user}, which is not this run's"
+                        )));
                     }
                 }
                 Some(_) => {}

@@ -156,7 +156,8 @@ fn rest_action(service: &str, head: &Parts) -> String {
     let verb: String = capital(&head.method.as_str().to_lowercase());
     let in_path = usize::from(header_text(&head.headers, "host").starts_with("s3"));
     let is_object = path.split('/').filter(|part| !part.is_empty()).count() > in_path;
-    let aspect: String = query.iter().find(|(_, value)| value.is_empty()).map_or(String::new(), |(key, _)| capital(key));
+    let aspect: String =
+        query.iter().find(|(_, value)| value.is_empty()).map_or(String::new(), |(key, _)| capital(key));
     match (verb.as_str(), is_object, aspect.as_str()) {
         ("Put", false, "") => "CreateBucket".into(),
         ("Get", false, "") => "ListObjects".into(),

@@ -121,7 +121,8 @@ impl AwsSession {
         let is_rehearsal = ["DryRun", "PreviewNextCidr"].iter().any(|name| call.params.flag(name) == Some(true));
         if let (Does::Create(kind, _), false) = (write.does, is_rehearsal) {
             let source = call.params.owned("Ipv4IpamPoolId").or(call.params.owned("IpamPoolId"));
-            effect.creates = Some(Handle { kind: kind.name.into(), id: String::new(), region: call.region.clone(), source });
+            effect.creates =
+                Some(Handle { kind: kind.name.into(), id: String::new(), region: call.region.clone(), source });
             if kind.is_taggable() {
                 self.add_run_tags(received, kind);
             }
@@ -133,7 +134,10 @@ impl AwsSession {
     fn add_run_tags(&self, received: &mut Received, kind: &Kind) {
         let specifications = received.call.params.numbered("TagSpecification");
         let mut added = Params::default();
-        let (index, used) = match specifications.iter().find(|(_, spec)| spec.get("ResourceType") == Some(kind.tag_type)) {
+        let (index, used) = match specifications
+            .iter()
+            .find(|(_, spec)| spec.get("ResourceType") == Some(kind.tag_type))
+        {
             Some((index, spec)) => (u64::from(*index), spec.numbered("Tag").into_keys().last().map_or(0, u64::from)),
             None => {
                 let index = specifications.keys().last().map_or(1, |last| u64::from(*last) + 1);
@@ -166,7 +170,8 @@ impl AwsSession {
             (Does::Create(kind, path), Some(intent)) => {
                 let ids = xml::texts(&answer(), path);
                 ids.iter().for_each(|id| self.ledger.record(id));
-                let marker = |id: &String| Marker { set: kind.set, field: kind.id_field, value: id.clone(), within: None };
+                let marker =
+                    |id: &String| Marker { set: kind.set, field: kind.id_field, value: id.clone(), within: None };
                 reply.marker = ids.first().map(marker);
                 reply.created = ids.into_iter().map(|id| Handle { id, ..intent.clone() }).collect();
             }
@@ -194,10 +199,18 @@ impl AwsSession {
             let found = xml::text(&answer, &format!("{action}Result.Credentials.{name}"));
             found.ok_or_else(|| anyhow::anyhow!("the reply to {action} has no {name}"))
         };
-        let real = Credentials::new(field("AccessKeyId")?, field("SecretAccessKey")?, Some(field("SessionToken")?), None, "role");
+        let real = Credentials::new(
+            field("AccessKeyId")?,
+            field("SecretAccessKey")?,
+            Some(field("SessionToken")?),
+            None,
+            "role",
+        );
         let throwaway = Throwaway::new(Some(real));
         let mut body = body.to_vec();
-        for (name, value) in [("AccessKeyId", throwaway.key.as_str()), ("SecretAccessKey", &throwaway.secret), ("SessionToken", "chaos")] {
+        for (name, value) in
+            [("AccessKeyId", throwaway.key.as_str()), ("SecretAccessKey", &throwaway.secret), ("SessionToken", "chaos")]
+        {
             let element = Regex::new(&format!("(?s)<{name}>.*?</{name}>"))?;
             body = element.replace_all(&body, format!("<{name}>{value}</{name}>").as_bytes()).into_owned();
         }

@@ -69,8 +69,7 @@ impl Signer<'_> {
         if !head.headers.contains_key("host") {
             head.headers.insert("host", head.uri.host().context("the request has no host")?.parse()?);
         }
-        let signed =
-            |name: &str| matches!(name, "host" | "content-type" | "content-md5") || name.starts_with("x-amz-");
+        let signed = |name: &str| matches!(name, "host" | "content-type" | "content-md5") || name.starts_with("x-amz-");
         let (instructions, _) = self.compute(head, body, SystemTime::now(), signed)?;
         for header in instructions.into_parts().0 {
             head.headers.insert(header.name(), header.value().parse()?);

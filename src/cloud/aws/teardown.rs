@@ -64,7 +64,8 @@ impl Aws {
         // A batch reports its failures inside a 200.
         match xml::text(&reply, "unsuccessful.error.code").filter(|code| !code.ends_with("NotFound")) {
             Some(code) => {
-                Err(ApiError::new(400, code, xml::text(&reply, "unsuccessful.error.message").unwrap_or_default()).into())
+                Err(ApiError::new(400, code, xml::text(&reply, "unsuccessful.error.message").unwrap_or_default())
+                    .into())
             }
             None => Ok(()),
         }

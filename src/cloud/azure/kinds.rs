@@ -11,7 +11,8 @@ pub struct Kind {
 
 pub const NETWORK: &str = "Microsoft.Network";
 pub static GROUP: Kind = Kind { name: "resource_group", segment: "resourceGroups", api_version: "2023-07-01" };
-pub static VIRTUAL_NETWORK: Kind = Kind { name: "virtual_network", segment: "virtualNetworks", api_version: "2023-11-01" };
+pub static VIRTUAL_NETWORK: Kind =
+    Kind { name: "virtual_network", segment: "virtualNetworks", api_version: "2023-11-01" };
 /// Has no tags, and is part of its network.
 pub static SUBNET: Kind = Kind { name: "subnet", segment: "subnets", api_version: "2023-11-01" };
 pub static PUBLIC_IP: Kind = Kind { name: "public_ip", segment: "publicIPAddresses", api_version: "2023-11-01" };
@@ -52,7 +53,9 @@ impl Path {
         let is_network = self.name_of("providers").is_some_and(|namespace| namespace.eq_ignore_ascii_case(NETWORK));
         match types[..] {
             ["subscriptions", "resourceGroups"] => Some(&GROUP),
-            ["subscriptions", "resourceGroups", "providers", "virtualNetworks", "subnets"] if is_network => Some(&SUBNET),
+            ["subscriptions", "resourceGroups", "providers", "virtualNetworks", "subnets"] if is_network => {
+                Some(&SUBNET)
+            }
             ["subscriptions", "resourceGroups", "providers", segment] if is_network => {
                 [&VIRTUAL_NETWORK, &PUBLIC_IP, &NAT_GATEWAY].into_iter().find(|kind| kind.segment == segment)
             }
@@ -71,7 +74,11 @@ impl Path {
 
     /// The path as it came.
     pub fn written(&self) -> String {
-        self.0.iter().enumerate().map(|(index, part)| format!("/{}", if index % 2 == 0 { spelling(part) } else { part })).collect()
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(index, part)| format!("/{}", if index % 2 == 0 { spelling(part) } else { part }))
+            .collect()
     }
 
     pub fn group(&self) -> Option<Self> {

@@ -31,13 +31,26 @@ pub const JSON: &str = "application/json; charset=utf-8";
 const EVERYWHERE: &str = "global";
 
 pub fn action_names() -> Vec<String> {
-    let of_kinds = kinds::ALL.iter().cartesian_product(["get", "list", "put", "patch", "delete"]).map(|(kind, verb)| format!("{}.{verb}", kind.segment));
-    let others = ["token.post", "resources.list", "providers.list", "providers.get", "register.post", "operations.get", "operationresults.get", "subscriptions.get"];
+    let of_kinds = kinds::ALL
+        .iter()
+        .cartesian_product(["get", "list", "put", "patch", "delete"])
+        .map(|(kind, verb)| format!("{}.{verb}", kind.segment));
+    let others = [
+        "token.post",
+        "resources.list",
+        "providers.list",
+        "providers.get",
+        "register.post",
+        "operations.get",
+        "operationresults.get",
+        "subscriptions.get",
+    ];
     of_kinds.chain(others.map(String::from)).collect()
 }
 
 pub fn error_reply(error: &ApiError) -> Response<Bytes> {
-    let mut reply = response(error.status, JSON, json!({"error": {"code": error.code, "message": error.message}}).to_string());
+    let mut reply =
+        response(error.status, JSON, json!({"error": {"code": error.code, "message": error.message}}).to_string());
     if error.status == 429 {
         crate::transport::set_header(reply.headers_mut(), "retry-after", "1");
     }
@@ -100,7 +113,9 @@ impl Azure {
         while let Some(page) = self.find(Method::GET, &links[links.len() - 1]).await? {
             found.extend(referenced(&page["value"]));
             match page["nextLink"].as_str().filter(|link| !link.is_empty()) {
-                Some(link) if links.iter().any(|seen| seen == link) => bail!("a listing repeats a page link, so it never ends"),
+                Some(link) if links.iter().any(|seen| seen == link) => {
+                    bail!("a listing repeats a page link, so it never ends")
+                }
                 Some(link) => links.push(link.into()),
                 None => break,
             }
@@ -111,11 +126,15 @@ impl Azure {
     /// Listings lag both ways, so what they name is read directly. A kind that is not tracked is taken as listed.
     async fn get(&self, path: &Path) -> Result<Option<Resource>> {
         let Some(kind) = path.kind() else { return Ok(Some(resource(path, Value::Null))) };
-        Ok(self.find(Method::GET, &format!("{}?api-version={}", path.id(), kind.api_version)).await?.map(|detail| resource(path, detail)))
+        Ok(self
+            .find(Method::GET, &format!("{}?api-version={}", path.id(), kind.api_version))
+            .await?
+            .map(|detail| resource(path, detail)))
     }
 
     async fn get_all(&self, paths: Vec<Path>) -> Result<Vec<Resource>> {
-        let reads = paths.into_iter().unique_by(Path::id).map(|path| async move { self.get(&path).await }).collect_vec();
+        let reads =
+            paths.into_iter().unique_by(Path::id).map(|path| async move { self.get(&path).await }).collect_vec();
         Ok(futures::stream::iter(reads).buffered(8).try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
     }
 
@@ -123,19 +142,30 @@ impl Azure {
         let mut paths = self.list(format!("{group}/resources?api-version={}", GROUP.api_version)).await?;
         // The provider's own lists do not lag.
         for kind in kinds::ALL.into_iter().filter(|kind| ![&GROUP, &SUBNET].contains(kind)) {
-            paths.extend(self.list(format!("{group}/providers/{NETWORK}/{}?api-version={}", kind.segment, kind.api_version)).await?);
+            paths.extend(
+                self.list(format!("{group}/providers/{NETWORK}/{}?api-version={}", kind.segment, kind.api_version))
+                    .await?,
+            );
         }
         self.get_all(paths).await
     }
 }
 
 fn handle(path: &Path) -> Handle {
-    Handle { kind: path.kind().map_or(path.segment(), |kind| kind.name).into(), id: path.id(), region: EVERYWHERE.into(), source: None }
+    Handle {
+        kind: path.kind().map_or(path.segment(), |kind| kind.name).into(),
+        id: path.id(),
+        region: EVERYWHERE.into(),
+        source: None,
+    }
 }
 
 fn resource(path: &Path, detail: Value) -> Resource {
     let (properties, kind) = (&detail["properties"], path.kind());
-    let subnets = properties["subnets"].as_array().filter(|_| kind == Some(&kinds::VIRTUAL_NETWORK)).map_or(&[][..], Vec::as_slice);
+    let subnets = properties["subnets"]
+        .as_array()
+        .filter(|_| kind == Some(&kinds::VIRTUAL_NETWORK))
+        .map_or(&[][..], Vec::as_slice);
     let mut uses = referenced(&properties["publicIpAddresses"]);
     uses.extend(subnets.iter().flat_map(|subnet| referenced(&subnet["properties"]["natGateway"])));
     uses.extend(path.group().filter(|_| kind != Some(&GROUP)));
@@ -144,7 +174,12 @@ fn resource(path: &Path, detail: Value) -> Resource {
         handle: handle(path),
         // A resource whose provisioning failed still exists, and still costs.
         life: if properties["provisioningState"] == "Deleting" { Life::Deleting } else { Life::Alive },
-        tags: detail["tags"].as_object().into_iter().flatten().map(|(key, value)| (key.clone(), plain(value))).collect(),
+        tags: detail["tags"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| (key.clone(), plain(value)))
+            .collect(),
         part_of: (kind == Some(&SUBNET)).then(|| path.top_level().id()),
         uses: uses.iter().map(Path::id).unique().collect(),
         serves: served.map(|subnet| subnet.top_level().id()).collect(),
@@ -161,7 +196,10 @@ impl Cloud for Azure {
 
     fn identify(&self, id: &str, _region: &str) -> Option<Handle> {
         // An association's id is two paths with a bar between them.
-        Some(Path::parse(id)).filter(|path| path.kind().is_some() && !path.is_collection() && !id.contains('|')).as_ref().map(handle)
+        Some(Path::parse(id))
+            .filter(|path| path.kind().is_some() && !path.is_collection() && !id.contains('|'))
+            .as_ref()
+            .map(handle)
     }
 
     fn reuses_ids(&self) -> bool {
@@ -177,8 +215,13 @@ impl Cloud for Azure {
     }
 
     async fn tagged(&self, _region: &str, _kinds: Option<&[String]>, tag: TagQuery<'_>) -> Result<Vec<Resource>> {
-        let value = tag.value.map_or(String::new(), |value| format!(" and tagValue eq '{}'", value.replace('\'', "''")));
-        let query = Params::from_iter([("$filter", format!("tagName eq '{}'{value}", tag.key)), ("api-version", GROUP.api_version.into())]).encode();
+        let value =
+            tag.value.map_or(String::new(), |value| format!(" and tagValue eq '{}'", value.replace('\'', "''")));
+        let query = Params::from_iter([
+            ("$filter", format!("tagName eq '{}'{value}", tag.key)),
+            ("api-version", GROUP.api_version.into()),
+        ])
+        .encode();
         let mut paths = Vec::new();
         for list in ["resourcegroups", "resources"] {
             paths.extend(self.list(format!("/subscriptions/{}/{list}?{query}", self.subscription)).await?);
@@ -193,7 +236,13 @@ impl Cloud for Azure {
 
     async fn surroundings(&self, resources: &[Resource]) -> Result<Vec<Resource>> {
         let mut found = Vec::new();
-        for group in resources.iter().filter_map(|resource| Path::parse(resource.id()).group()).map(|group| group.id()).unique().collect_vec() {
+        for group in resources
+            .iter()
+            .filter_map(|resource| Path::parse(resource.id()).group())
+            .map(|group| group.id())
+            .unique()
+            .collect_vec()
+        {
             found.extend(self.contents(&group).await?);
         }
         Ok(found)
@@ -202,7 +251,9 @@ impl Cloud for Azure {
     async fn delete(&self, resource: &Resource) -> Result<()> {
         let Some(kind) = Path::parse(resource.id()).kind() else { bail!("{} is of no known type", resource.id()) };
         // Deleting a group takes along whatever is in it, so it must be empty at the last moment.
-        if *kind == GROUP && let Some(inside) = self.contents(resource.id()).await?.first() {
+        if *kind == GROUP
+            && let Some(inside) = self.contents(resource.id()).await?.first()
+        {
             bail!("the group still holds {}", inside.id());
         }
         self.find(Method::DELETE, &format!("{}?api-version={}", resource.id(), kind.api_version)).await.map(drop)

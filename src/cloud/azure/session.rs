@@ -34,7 +34,11 @@ fn strip_run_tags(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(strip_run_tags),
         Value::Object(fields) => {
-            fields.get_mut("tags").and_then(Value::as_object_mut).into_iter().for_each(|tags| tags.retain(|key, _| !is_run_tag(key)));
+            fields
+                .get_mut("tags")
+                .and_then(Value::as_object_mut)
+                .into_iter()
+                .for_each(|tags| tags.retain(|key, _| !is_run_tag(key)));
             fields.values_mut().for_each(strip_run_tags);
         }
         _ => {}
@@ -44,7 +48,8 @@ fn strip_run_tags(value: &mut Value) {
 impl AzureSession {
     pub fn new(azure: Arc<Azure>, grant: Grant) -> Self {
         let claim = |name: &str| azure.identity[name].as_str().unwrap_or(&azure.subscription);
-        let token = super::token(&json!({"oid": claim("oid"), "tid": claim("tid"), "appid": claim("appid")}), &random_word(40));
+        let token =
+            super::token(&json!({"oid": claim("oid"), "tid": claim("tid"), "appid": claim("appid")}), &random_word(40));
         Self { azure, grant, secret: random_word(40), token }
     }
 
@@ -55,10 +60,13 @@ impl AzureSession {
             return Admission::Refuse(format!("the login uses credentials that chaos did not issue; {remedy}"));
         }
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let mut answer = json!({"token_type": "Bearer", "access_token": self.token, "expires_in": TOKEN_LIFETIME.as_secs()});
+        let mut answer =
+            json!({"token_type": "Bearer", "access_token": self.token, "expires_in": TOKEN_LIFETIME.as_secs()});
         // The first version of the endpoint sends its numbers as text.
         if let Some(resource) = form.get("resource") {
-            for (name, time) in [("expires_in", TOKEN_LIFETIME), ("expires_on", now + TOKEN_LIFETIME), ("not_before", now)] {
+            for (name, time) in
+                [("expires_in", TOKEN_LIFETIME), ("expires_on", now + TOKEN_LIFETIME), ("not_before", now)]
+            {
                 answer[name] = time.as_secs().to_string().into();
             }
             answer["resource"] = resource.into();
@@ -88,7 +96,9 @@ impl AzureSession {
         }
         touched.extend(existing.iter().chain(&effect.takes_along).cloned());
         match touched.iter().find_map(|resource| self.objection(resource)) {
-            Some(_) if self.grant.allow.call(&received.call) => return Ok(Admission::Forward(Effect { untracked: true, ..Effect::default() })),
+            Some(_) if self.grant.allow.call(&received.call) => {
+                return Ok(Admission::Forward(Effect { untracked: true, ..Effect::default() }));
+            }
             Some(reason) => return Ok(Admission::Refuse(reason)),
             None => {}
         }
@@ -124,24 +134,46 @@ impl Session for AzureSession {
             ("CLIENT_SECRET", self.secret.clone()),
             ("USE_CLI", "false".into()),
         ];
-        values.iter().flat_map(|(name, value)| ["ARM", "AZURE"].map(|prefix| (format!("{prefix}_{name}"), value.clone()))).collect()
+        values
+            .iter()
+            .flat_map(|(name, value)| ["ARM", "AZURE"].map(|prefix| (format!("{prefix}_{name}"), value.clone())))
+            .collect()
     }
 
     async fn decode(&self, request: Request<Body>) -> Result<Received> {
         let (head, body) = request.into_parts();
-        let (body, path, host) = (collect(body).await?, Path::parse(head.uri.path()), head.uri.host().unwrap_or_default());
-        let verb = if head.method == Method::GET && path.is_collection() { "list".into() } else { head.method.as_str().to_lowercase() };
-        let mut call = Call { service: SERVICE.into(), write: !matches!(head.method, Method::GET | Method::HEAD), ..Call::default() };
+        let (body, path, host) =
+            (collect(body).await?, Path::parse(head.uri.path()), head.uri.host().unwrap_or_default());
+        let verb = if head.method == Method::GET && path.is_collection() {
+            "list".into()
+        } else {
+            head.method.as_str().to_lowercase()
+        };
+        let mut call = Call {
+            service: SERVICE.into(),
+            write: !matches!(head.method, Method::GET | Method::HEAD),
+            ..Call::default()
+        };
         if host == MANAGER {
             call.action = format!("{}.{verb}", path.segment());
             call.params = Params::flatten(&serde_json::from_slice(&body).unwrap_or_default());
-            let names = [("Id", Some(path.id())), ("Name", Some(path.name().into())), ("ResourceGroup", path.name_of(GROUP.segment).map(Into::into))];
+            let names = [
+                ("Id", Some(path.id())),
+                ("Name", Some(path.name().into())),
+                ("ResourceGroup", path.name_of(GROUP.segment).map(Into::into)),
+            ];
             let query = Params::decode(head.uri.query().unwrap_or_default().as_bytes());
-            names.into_iter().for_each(|(name, value): (_, Option<String>)| value.into_iter().for_each(|value| call.params.set(name, value)));
-            query.iter().filter(|(name, _)| *name != "api-version").for_each(|(name, value)| call.params.set(name, value));
+            names.into_iter().for_each(|(name, value): (_, Option<String>)| {
+                value.into_iter().for_each(|value| call.params.set(name, value))
+            });
+            query
+                .iter()
+                .filter(|(name, _)| *name != "api-version")
+                .for_each(|(name, value)| call.params.set(name, value));
         } else {
             call.action = format!("{}.{verb}", path.name());
-            (call.service, call.write) = if host == LOGIN { ("login".into(), false) } else { ("graph".into(), call.write) };
+            (call.service, call.write) =
+                if host == LOGIN { ("login".into(), false) } else { ("graph".into(), call.write) };
         }
         Ok(Received { call, head, body: Payload::Whole(body) })
     }
@@ -155,12 +187,18 @@ impl Session for AzureSession {
         if host == LOGIN && received.head.method == Method::POST {
             return Ok(self.log_in(received));
         }
-        if !is_public && header_text(&received.head.headers, "authorization").strip_prefix("Bearer ") != Some(&self.token) {
+        if !is_public
+            && header_text(&received.head.headers, "authorization").strip_prefix("Bearer ") != Some(&self.token)
+        {
             return Ok(Admission::Refuse("the call carries a token that chaos did not issue".into()));
         }
-        if let Some(other) = path.name_of("subscriptions").filter(|named| !named.eq_ignore_ascii_case(&self.azure.subscription)) {
+        if let Some(other) =
+            path.name_of("subscriptions").filter(|named| !named.eq_ignore_ascii_case(&self.azure.subscription))
+        {
             let own = &self.azure.subscription;
-            return Ok(Admission::Refuse(format!("the call is for subscription {other}, and the run is on {own}; remove `subscription_id` from the provider block")));
+            return Ok(Admission::Refuse(format!(
+                "the call is for subscription {other}, and the run is on {own}; remove `subscription_id` from the provider block"
+            )));
         }
         match path.kind().filter(|_| host == MANAGER && !path.is_collection() && received.head.method != Method::POST) {
             _ if !received.call.write => Ok(Admission::Forward(Effect::default())),
@@ -176,7 +214,8 @@ impl Session for AzureSession {
             let token = self.azure.tokens.for_host(head.uri.host().unwrap_or_default()).await?;
             set_header(&mut head.headers, "authorization", &format!("Bearer {token}"));
         }
-        let mut answer = self.azure.transport.fetch(Request::from_parts(head, received.body.bytes().to_vec().into())).await?;
+        let mut answer =
+            self.azure.transport.fetch(Request::from_parts(head, received.body.bytes().to_vec().into())).await?;
         let mut body: Value = serde_json::from_slice(answer.body()).unwrap_or_default();
         if !body.is_null() {
             strip_run_tags(&mut body);
@@ -198,7 +237,11 @@ impl Session for AzureSession {
     }
 
     fn throttling(&self, _: &Received) -> ApiError {
-        ApiError::new(429, "SubscriptionRequestsThrottled", "The number of requests for this subscription exceeded the limit.")
+        ApiError::new(
+            429,
+            "SubscriptionRequestsThrottled",
+            "The number of requests for this subscription exceeded the limit.",
+        )
     }
 
     fn status_of(&self, code: &str) -> u16 {
@@ -216,7 +259,10 @@ impl Session for AzureSession {
 
     fn hide(&self, received: &Received, reply: &Reply, marker: &Marker) -> Option<Reply> {
         if reply.error.is_none() && path_of(received).id() == marker.value {
-            return Some(self.error(received, &ApiError::new(404, "ResourceNotFound", format!("The Resource '{}' was not found.", marker.value))));
+            return Some(self.error(
+                received,
+                &ApiError::new(404, "ResourceNotFound", format!("The Resource '{}' was not found.", marker.value)),
+            ));
         }
         let mut page: Value = serde_json::from_slice(reply.body.bytes()).ok()?;
         let items = page.get_mut("value")?.as_array_mut()?;
@@ -226,19 +272,32 @@ impl Session for AzureSession {
 
     /// `Id` names the resource, or `ResourceGroup` and `Name` do. The other parameters are the body.
     fn compose(&self, action: &str, params: &Value) -> Result<Request<Body>> {
-        let (segment, verb) = action.trim_start_matches("arm:").split_once('.').context("an action is a type and a verb, such as natGateways.delete")?;
-        let kind = kinds::ALL.into_iter().find(|kind| kind.segment == segment).with_context(|| format!("a `call` step cannot reach {segment}"))?;
+        let (segment, verb) = action
+            .trim_start_matches("arm:")
+            .split_once('.')
+            .context("an action is a type and a verb, such as natGateways.delete")?;
+        let kind = kinds::ALL
+            .into_iter()
+            .find(|kind| kind.segment == segment)
+            .with_context(|| format!("a `call` step cannot reach {segment}"))?;
         let mut body = params.as_object().cloned().unwrap_or_default();
         let [id, group, name] = ["Id", "ResourceGroup", "Name"].map(|key| body.shift_remove(key).as_ref().map(plain));
         let groups = format!("/subscriptions/{}/resourceGroups", self.azure.subscription);
         let path = match (id, group, name) {
             (Some(id), ..) => id,
             (None, _, Some(name)) if *kind == GROUP => format!("{groups}/{name}"),
-            (None, Some(group), Some(name)) if *kind != SUBNET => format!("{groups}/{group}/providers/{}/{segment}/{name}", kinds::NETWORK),
+            (None, Some(group), Some(name)) if *kind != SUBNET => {
+                format!("{groups}/{group}/providers/{}/{segment}/{name}", kinds::NETWORK)
+            }
             _ => anyhow::bail!("{action} needs the parameter `Id`, or `ResourceGroup` and `Name`"),
         };
-        let request = Request::builder().method(verb.to_uppercase().as_str()).uri(format!("https://{MANAGER}{path}?api-version={}", kind.api_version));
-        let request = request.header("host", MANAGER).header("content-type", JSON).header("authorization", format!("Bearer {}", self.token));
+        let request = Request::builder()
+            .method(verb.to_uppercase().as_str())
+            .uri(format!("https://{MANAGER}{path}?api-version={}", kind.api_version));
+        let request = request
+            .header("host", MANAGER)
+            .header("content-type", JSON)
+            .header("authorization", format!("Bearer {}", self.token));
         Ok(request.body(whole(if body.is_empty() { String::new() } else { Value::Object(body).to_string() }))?)
     }
 }

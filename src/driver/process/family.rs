@@ -65,8 +65,8 @@ pub fn end(sessions: &[i32], mark: &str) {
         environment.split(|byte| *byte == 0).any(|variable| variable.starts_with(entry.as_bytes()))
     };
     for session in sessions {
- let _ = killpg(Pid::from_raw(*session), Signal::SIGKILL);
-}
+        let _ = killpg(Pid::from_raw(*session), Signal::SIGKILL);
+    }
     for _ in 0..500 {
         let members = living().filter(|(process, session)| sessions.contains(session) || is_marked(*process));
         if members.filter(|(process, _)| kill(Pid::from_raw(*process), Signal::SIGKILL).is_ok()).count() == 0 {

@@ -70,7 +70,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         // A buffered read does not yield by itself, and endless output must not starve the timers.
         tokio::task::coop::consume_budget().await;
         let room = LINE_LIMIT.saturating_sub(self.partial.len()).max(1) as u64;
-        self.is_open = self.is_open && (&mut self.reader).take(room).read_until(b'\n', &mut self.partial).await.is_ok_and(|read| read > 0);
+        self.is_open = self.is_open
+            && (&mut self.reader).take(room).read_until(b'\n', &mut self.partial).await.is_ok_and(|read| read > 0);
         let line = std::mem::take(&mut self.partial);
         (self.is_open || !line.is_empty()).then(|| String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']).into())
     }
@@ -86,7 +87,11 @@ pub fn spawn(mut command: Command) -> Result<(Child, Family)> {
     Ok((child, family))
 }
 
-pub async fn run(workspace: &Workspace, mut command: Command, mut read: impl FnMut(&str) -> Option<String> + Send) -> Result<Exit> {
+pub async fn run(
+    workspace: &Workspace,
+    mut command: Command,
+    mut read: impl FnMut(&str) -> Option<String> + Send,
+) -> Result<Exit> {
     let mut signals = workspace.signals.subscribe();
     if !signals.borrow_and_update().is_empty() {
         return Ok(Exit::default());

@@ -26,7 +26,13 @@ fn tell(line: &str) {
     if let (Some(scratch), Ok(program)) = (SCRATCH.lock().take(), std::env::current_exe()) {
         let mut command = Command::new(program);
         command.args([SUBCOMMAND, &HARNESS_MARK]).arg(scratch).env_clear().process_group(0);
-        *pipe = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().and_then(|child| child.stdin);
+        *pipe = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .ok()
+            .and_then(|child| child.stdin);
     }
     if let Some(pipe) = pipe.as_mut() {
         let _ = pipe.write_all(line.as_bytes());

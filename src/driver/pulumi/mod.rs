@@ -31,7 +31,13 @@ impl Driver for Pulumi {
     }
 
     fn open(&self, workspace: Arc<Workspace>) -> Box<dyn Tool> {
-        Box::new(Stack { workspace, dir: PathBuf::new(), project: None, description: Description::default(), tainted: Vec::new() })
+        Box::new(Stack {
+            workspace,
+            dir: PathBuf::new(),
+            project: None,
+            description: Description::default(),
+            tainted: Vec::new(),
+        })
     }
 }
 
@@ -48,9 +54,13 @@ impl Stack {
     fn command(&self, args: &[&str]) -> Result<Command> {
         let mut command = self.workspace.command("pulumi", self.description.program.as_ref())?;
         let scratch = self.workspace.dir();
-        let backend = url::Url::from_directory_path(scratch.join("backend")).ok().context("the scratch folder has no URL")?;
+        let backend =
+            url::Url::from_directory_path(scratch.join("backend")).ok().context("the scratch folder has no URL")?;
         command.args(args).args(["--non-interactive", "--color", "never"]).current_dir(&self.dir);
-        command.env("PULUMI_HOME", scratch.join("home")).env("PULUMI_BACKEND_URL", backend.as_str()).env("PULUMI_STACK", STACK);
+        command
+            .env("PULUMI_HOME", scratch.join("home"))
+            .env("PULUMI_BACKEND_URL", backend.as_str())
+            .env("PULUMI_STACK", STACK);
         command.env("PULUMI_CONFIG_PASSPHRASE", "chaos").env("PULUMI_ENABLE_STREAMING_JSON_PREVIEW", "true");
         // Downloads belong to `prepare`: during a step the gateway would refuse them.
         command.env("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true");
@@ -63,10 +73,14 @@ impl Stack {
 
     async fn create_stack(&self, project: &Project) -> Result<()> {
         let scratch = self.workspace.dir();
-        let users_home = std::env::var_os("PULUMI_HOME").map(PathBuf::from).or(std::env::home_dir().map(|home| home.join(".pulumi")));
+        let users_home = std::env::var_os("PULUMI_HOME")
+            .map(PathBuf::from)
+            .or(std::env::home_dir().map(|home| home.join(".pulumi")));
         let plugins = users_home.map(|home| home.join("plugins")).filter(|plugins| plugins.is_dir());
         let plugins = plugins.unwrap_or_else(|| self.workspace.site.shared.join("pulumi-plugins"));
-        [scratch.join("home"), scratch.join("backend"), plugins.clone()].iter().try_for_each(std::fs::create_dir_all)?;
+        [scratch.join("home"), scratch.join("backend"), plugins.clone()]
+            .iter()
+            .try_for_each(std::fs::create_dir_all)?;
         std::os::unix::fs::symlink(plugins, scratch.join("home/plugins"))?;
         project.clear_stack_file();
         self.must(&["stack", "init", STACK, "--secrets-provider", "passphrase"]).await?;
@@ -100,7 +114,9 @@ impl Stack {
         for target in targets {
             command.arg(format!("--target={}{target}", if target.starts_with("urn:") { "" } else { "**::" }));
         }
-        command.args(self.tainted.iter().filter(|_| matches!(args[0], "up" | "preview")).map(|urn| format!("--replace={urn}")));
+        command.args(
+            self.tainted.iter().filter(|_| matches!(args[0], "up" | "preview")).map(|urn| format!("--replace={urn}")),
+        );
         command.args(self.description.program.iter().flat_map(|program| &program.args).map(|arg| &arg.0));
         let mut events = output::Events::default();
         let exit = self.workspace.run_reading(command, |line| events.read(line, &self.workspace, is_preview)).await?;
@@ -136,7 +152,9 @@ impl Tool for Stack {
         let source = |description: &Description| description.program.as_ref().map(|program| program.dir.clone());
         let is_new = self.project.is_none() || source(&self.description) != source(description);
         match &description.program {
-            Some(_) if site.provider.1.is_some() => anyhow::bail!("a Pulumi program's own dependencies choose its provider version; remove `provider`"),
+            Some(_) if site.provider.1.is_some() => {
+                anyhow::bail!("a Pulumi program's own dependencies choose its provider version; remove `provider`")
+            }
             Some(program) if is_new => self.dir = self.workspace.copy(program)?,
             Some(_) => {}
             None => {
@@ -148,7 +166,11 @@ impl Tool for Stack {
         let project = Project::read(&self.dir)?;
         match &self.project {
             None => self.create_stack(&project).await?,
-            Some(before) if before.name != project.name => anyhow::bail!("the project's name changed from `{}` to `{}`, which would be another stack", before.name, project.name),
+            Some(before) if before.name != project.name => anyhow::bail!(
+                "the project's name changed from `{}` to `{}`, which would be another stack",
+                before.name,
+                project.name
+            ),
             Some(before) if is_new => project.take_stack_file(before)?,
             Some(_) => {}
         }
@@ -163,7 +185,11 @@ impl Tool for Stack {
                 self.engine(&["up"], targets.into_iter().collect()).await?
             }
             Operation::Destroy { only, refresh } => {
-                let flags = [("destroy", true), ("--refresh", *refresh == Some(true)), ("--target-dependents", !only.is_empty())];
+                let flags = [
+                    ("destroy", true),
+                    ("--refresh", *refresh == Some(true)),
+                    ("--target-dependents", !only.is_empty()),
+                ];
                 let args = flags.iter().filter(|(_, is_wanted)| *is_wanted).map(|(flag, _)| *flag).collect_vec();
                 self.engine(&args, only.iter().map(String::as_str).collect()).await?
             }
@@ -172,8 +198,10 @@ impl Tool for Stack {
             Operation::Taint(name) => return self.edit_state(name, false).await,
             Operation::Forget(name) => return self.edit_state(name, true).await,
         };
-        if let (Attempt::Succeeded, Operation::Apply { only } | Operation::Destroy { only, .. }) = (&attempt, operation) {
-            self.tainted.retain(|urn| !only.is_empty() && !only.iter().any(|name| name == urn || name == output::name_in(urn)));
+        if let (Attempt::Succeeded, Operation::Apply { only } | Operation::Destroy { only, .. }) = (&attempt, operation)
+        {
+            self.tainted
+                .retain(|urn| !only.is_empty() && !only.iter().any(|name| name == urn || name == output::name_in(urn)));
         }
         Ok(attempt)
     }

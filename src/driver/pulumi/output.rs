@@ -46,7 +46,9 @@ impl Events {
             }
             return Some(message);
         }
-        let (kind, step) = ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"].into_iter().find_map(|kind| Some((kind, &event.get(kind)?["metadata"])))?;
+        let (kind, step) = ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"]
+            .into_iter()
+            .find_map(|kind| Some((kind, &event.get(kind)?["metadata"])))?;
         let (urn, operation) = (plain(&step["urn"]), plain(&step["op"]));
         let name = name_in(&urn);
         if !is_cloud_resource(step) || operation == "same" {
@@ -78,10 +80,18 @@ impl Events {
 
     /// Never goes by the exit code, whose meaning has changed.
     pub fn failure(self, exit: &Exit) -> Attempt {
-        let said = if self.errors.is_empty() { exit.explanation() } else { format!("{}{}", self.printed, self.errors.join("\n")) };
+        let said = if self.errors.is_empty() {
+            exit.explanation()
+        } else {
+            format!("{}{}", self.printed, self.errors.join("\n"))
+        };
         match SETUP_FAULTS.iter().find(|(sign, _)| said.contains(sign) || exit.tail.contains(sign)) {
             Some((_, remedy)) => Attempt::Unusable(format!("{said}\nhint: {remedy}")),
-            None if !self.touched_resources && ["Program failed", "program exited", "Running program", "unhandled error"].iter().any(|sign| said.contains(sign)) => {
+            None if !self.touched_resources
+                && ["Program failed", "program exited", "Running program", "unhandled error"]
+                    .iter()
+                    .any(|sign| said.contains(sign)) =>
+            {
                 Attempt::Unusable(format!("{said}\nhint: check the program with `pulumi preview`"))
             }
             None => Attempt::Failed(said),
@@ -99,16 +109,26 @@ pub fn state(export: &Value) -> State {
         let outputs = resource["outputs"].as_object().cloned().unwrap_or_default();
         if resource["type"] == "pulumi:pulumi:Stack" {
             state.outputs = outputs;
-        } else if is_cloud_resource(resource) && resource["external"] != true && resource["pendingReplacement"] != true {
-            let snake = |key: &str| key.chars().map(|c| if c.is_uppercase() { format!("_{}", c.to_lowercase()) } else { c.into() }).collect::<String>();
-            let mut attributes: Value = outputs.iter().flat_map(|(key, value)| [(key.clone(), value.clone()), (snake(key), value.clone())]).collect();
+        } else if is_cloud_resource(resource) && resource["external"] != true && resource["pendingReplacement"] != true
+        {
+            let snake = |key: &str| {
+                key.chars()
+                    .map(|c| if c.is_uppercase() { format!("_{}", c.to_lowercase()) } else { c.into() })
+                    .collect::<String>()
+            };
+            let mut attributes: Value = outputs
+                .iter()
+                .flat_map(|(key, value)| [(key.clone(), value.clone()), (snake(key), value.clone())])
+                .collect();
             attributes["id"] = resource["id"].clone();
             let replaced = if resource["delete"] == true { " (replaced)" } else { "" };
             state.add(format!("{}{replaced}", name_in(&plain(&resource["urn"]))), attributes);
         }
     }
     let pending = export["deployment"]["pending_operations"].as_array().into_iter().flatten();
-    state.pending = pending.map(|operation| format!("{} {}", plain(&operation["type"]), name_in(&plain(&operation["resource"]["urn"])))).collect();
+    state.pending = pending
+        .map(|operation| format!("{} {}", plain(&operation["type"]), name_in(&plain(&operation["resource"]["urn"]))))
+        .collect();
     state
 }
 
@@ -142,7 +162,8 @@ mod tests {
         let mut user = resource("user", "c", false);
         user["dependencies"] = json!([route]);
         user["propertyDependencies"] = json!({"routeId": [route]});
-        let mut export = json!({"deployment": {"resources": [resource("route", "a", false), resource("route", "b", true), user]}});
+        let mut export =
+            json!({"deployment": {"resources": [resource("route", "a", false), resource("route", "b", true), user]}});
         assert_eq!(state(&export).lookup("route.id"), Some(json!("a")));
         forget(&mut export, &[route.into()]);
         assert_eq!(state(&export).resources.len(), 1);

@@ -31,13 +31,15 @@ pub fn generate(dir: &Path, resources: &IndexMap<String, Declared>, provider: Op
     let entry = |name: &str| {
         let resource = &resources[name];
         let class: String = resource.kind.name.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect();
-        let timeouts: Value = resource.timeouts.iter().map(|(key, limit)| (key, format!("{}ms", limit.as_millis()))).collect();
+        let timeouts: Value =
+            resource.timeouts.iter().map(|(key, limit)| (key, format!("{}ms", limit.as_millis()))).collect();
         json!({
             "name": name, "class": class, "arguments": encode(&Expr::Map(resource.attributes.clone())), "provider": provider,
             "depends_on": resource.depends_on, "create_before_destroy": resource.create_before_destroy, "timeouts": timeouts,
         })
     };
-    let listed: Value = crate::suite::in_order(resources, resources.keys().map(String::as_str)).into_iter().map(entry).collect();
+    let listed: Value =
+        crate::suite::in_order(resources, resources.keys().map(String::as_str)).into_iter().map(entry).collect();
     std::fs::create_dir_all(dir)?;
     std::fs::write(dir.join("Pulumi.yaml"), "name: chaos\nruntime: python\n")?;
     std::fs::write(dir.join("__main__.py"), include_str!("program.py"))?;
@@ -55,11 +57,15 @@ pub struct Project {
 
 impl Project {
     pub fn read(dir: &Path) -> Result<Self> {
-        let file = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"].iter().map(|name| dir.join(name)).find(|file| file.exists());
+        let file =
+            ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"].iter().map(|name| dir.join(name)).find(|file| file.exists());
         let file = file.context("the program's folder has no Pulumi.yaml")?;
         let project = read_yaml(&file)?;
         let folder = dir.join(plain(&project["stackConfigDir"]));
-        anyhow::ensure!(folder.starts_with(dir), "the project's stackConfigDir is an absolute path, which chaos must not write to");
+        anyhow::ensure!(
+            folder.starts_with(dir),
+            "the project's stackConfigDir is an absolute path, which chaos must not write to"
+        );
         let stack_file = folder.join(format!("Pulumi.{STACK}.{}", file.extension().unwrap_or_default().display()));
         Ok(Self { name: plain(&project["name"]), stack_file })
     }
@@ -80,11 +86,22 @@ impl Project {
         let named = description.program.as_ref().and_then(|program| program.stack_file.as_deref());
         let base = named.map(read_yaml).transpose()?.unwrap_or_default();
         let mut config = Map::from_iter([("aws:region".to_owned(), json!(region))]);
-        config.extend(base["config"].as_object().into_iter().flatten().chain(&description.vars.clone().into_iter().collect::<Map<_, _>>()).map(|(key, value)| (qualified(key), value.clone())));
+        config.extend(
+            base["config"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .chain(&description.vars.clone().into_iter().collect::<Map<_, _>>())
+                .map(|(key, value)| (qualified(key), value.clone())),
+        );
         // The harness has the credentials.
-        config.retain(|key, value| !value.is_null() && !["aws:profile", "aws:accessKey", "aws:secretKey", "aws:token"].contains(&key.as_str()));
+        config.retain(|key, value| {
+            !value.is_null() && !["aws:profile", "aws:accessKey", "aws:secretKey", "aws:token"].contains(&key.as_str())
+        });
         if let Some((key, _)) = config.iter().find(|(_, value)| value.to_string().contains("{\"secure\":")) {
-            bail!("`{key}` in the stack file is encrypted for your own stack\nhint: give it a test value under the suite's `vars`, or with --var");
+            bail!(
+                "`{key}` in the stack file is encrypted for your own stack\nhint: give it a test value under the suite's `vars`, or with --var"
+            );
         }
         let mut stack = read_yaml(&self.stack_file).ok().filter(Value::is_object).unwrap_or(json!({}));
         stack["config"] = config.into();

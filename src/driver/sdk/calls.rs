@@ -33,41 +33,67 @@ fn sdk_tags(tags: Option<&Value>) -> Vec<Tag> {
 pub async fn create(ec2: &Client, kind: &str, wanted: &Attributes) -> Result<String, Failure> {
     let (text, number) = (|key| wanted.text(key), |key| wanted.number(key));
     let tags = Some(sdk_tags(wanted.0.get("tags"))).filter(|tags| !tags.is_empty()).zip(Kind::named(kind));
-    let tags = tags.map(|(tags, kind)| vec![TagSpecification::builder().resource_type(kind.tag_type.into()).set_tags(Some(tags)).build()]);
+    let tags = tags.map(|(tags, kind)| {
+        vec![TagSpecification::builder().resource_type(kind.tag_type.into()).set_tags(Some(tags)).build()]
+    });
     let id = match kind {
         "vpc" => {
-            let call = ec2.create_vpc().set_cidr_block(text("cidr_block")).set_ipv4_ipam_pool_id(text("ipv4_ipam_pool_id"));
-            let call = call.set_ipv4_netmask_length(number("ipv4_netmask_length")).set_instance_tenancy(wanted.choice("instance_tenancy"));
+            let call =
+                ec2.create_vpc().set_cidr_block(text("cidr_block")).set_ipv4_ipam_pool_id(text("ipv4_ipam_pool_id"));
+            let call = call
+                .set_ipv4_netmask_length(number("ipv4_netmask_length"))
+                .set_instance_tenancy(wanted.choice("instance_tenancy"));
             call.set_tag_specifications(tags).send().await?.vpc.and_then(|made| made.vpc_id)
         }
         "subnet" => {
             let call = ec2.create_subnet().set_vpc_id(text("vpc_id")).set_cidr_block(text("cidr_block"));
-            call.set_availability_zone(text("availability_zone")).set_tag_specifications(tags).send().await?.subnet.and_then(|made| made.subnet_id)
+            call.set_availability_zone(text("availability_zone"))
+                .set_tag_specifications(tags)
+                .send()
+                .await?
+                .subnet
+                .and_then(|made| made.subnet_id)
         }
-        "internet_gateway" => {
-            ec2.create_internet_gateway().set_tag_specifications(tags).send().await?.internet_gateway.and_then(|made| made.internet_gateway_id)
-        }
+        "internet_gateway" => ec2
+            .create_internet_gateway()
+            .set_tag_specifications(tags)
+            .send()
+            .await?
+            .internet_gateway
+            .and_then(|made| made.internet_gateway_id),
         "route_table" => {
             let call = ec2.create_route_table().set_vpc_id(text("vpc_id")).set_tag_specifications(tags);
             call.send().await?.route_table.and_then(|made| made.route_table_id)
         }
         "route" => {
-            let call = ec2.create_route().set_route_table_id(text("route_table_id")).set_destination_cidr_block(text("destination_cidr_block"));
+            let call = ec2
+                .create_route()
+                .set_route_table_id(text("route_table_id"))
+                .set_destination_cidr_block(text("destination_cidr_block"));
             call.set_gateway_id(text("gateway_id")).set_nat_gateway_id(text("nat_gateway_id")).send().await?;
             text("route_table_id").zip(text("destination_cidr_block")).map(|(table, range)| format!("{table}_{range}"))
         }
         "route_table_association" => {
-            ec2.associate_route_table().set_route_table_id(text("route_table_id")).set_subnet_id(text("subnet_id")).send().await?.association_id
+            ec2.associate_route_table()
+                .set_route_table_id(text("route_table_id"))
+                .set_subnet_id(text("subnet_id"))
+                .send()
+                .await?
+                .association_id
         }
-        "eip" => ec2.allocate_address().domain(DomainType::Vpc).set_tag_specifications(tags).send().await?.allocation_id,
+        "eip" => {
+            ec2.allocate_address().domain(DomainType::Vpc).set_tag_specifications(tags).send().await?.allocation_id
+        }
         "nat_gateway" => {
-            let call = ec2.create_nat_gateway().set_subnet_id(text("subnet_id")).set_allocation_id(text("allocation_id"));
+            let call =
+                ec2.create_nat_gateway().set_subnet_id(text("subnet_id")).set_allocation_id(text("allocation_id"));
             let call = call.set_connectivity_type(wanted.choice("connectivity_type")).set_tag_specifications(tags);
             call.send().await?.nat_gateway.and_then(|made| made.nat_gateway_id)
         }
         "security_group" => {
             let name = text("name").unwrap_or_else(|| format!("chaos-{}", crate::text::random_word(12)));
-            let call = ec2.create_security_group().set_vpc_id(text("vpc_id")).group_name(name).set_tag_specifications(tags);
+            let call =
+                ec2.create_security_group().set_vpc_id(text("vpc_id")).group_name(name).set_tag_specifications(tags);
             call.description(text("description").unwrap_or("Managed by chaos".into())).send().await?.group_id
         }
         "network_acl" => {
@@ -76,18 +102,35 @@ pub async fn create(ec2: &Client, kind: &str, wanted: &Attributes) -> Result<Str
         }
         "vpc_ipam" => {
             let call = ec2.create_ipam().set_description(text("description")).set_tier(wanted.choice("tier"));
-            let regions = operating_regions(wanted).map(|name| AddIpamOperatingRegion::builder().region_name(name).build());
-            call.set_operating_regions(Some(regions.collect())).set_tag_specifications(tags).send().await?.ipam.and_then(|made| made.ipam_id)
+            let regions =
+                operating_regions(wanted).map(|name| AddIpamOperatingRegion::builder().region_name(name).build());
+            call.set_operating_regions(Some(regions.collect()))
+                .set_tag_specifications(tags)
+                .send()
+                .await?
+                .ipam
+                .and_then(|made| made.ipam_id)
         }
         "vpc_ipam_pool" => {
-            let call = ec2.create_ipam_pool().set_ipam_scope_id(text("ipam_scope_id")).set_address_family(wanted.choice("address_family"));
-            let call = call.set_locale(text("locale")).set_source_ipam_pool_id(text("source_ipam_pool_id")).set_description(text("description"));
+            let call = ec2
+                .create_ipam_pool()
+                .set_ipam_scope_id(text("ipam_scope_id"))
+                .set_address_family(wanted.choice("address_family"));
+            let call = call
+                .set_locale(text("locale"))
+                .set_source_ipam_pool_id(text("source_ipam_pool_id"))
+                .set_description(text("description"));
             let call = call.set_allocation_default_netmask_length(number("allocation_default_netmask_length"));
             call.set_tag_specifications(tags).send().await?.ipam_pool.and_then(|made| made.ipam_pool_id)
         }
         _ => {
             let call = ec2.provision_ipam_pool_cidr().set_ipam_pool_id(text("ipam_pool_id")).set_cidr(text("cidr"));
-            let range = call.set_netmask_length(number("netmask_length")).send().await?.ipam_pool_cidr.and_then(|made| made.cidr);
+            let range = call
+                .set_netmask_length(number("netmask_length"))
+                .send()
+                .await?
+                .ipam_pool_cidr
+                .and_then(|made| made.cidr);
             range.zip(text("ipam_pool_id")).map(|(range, pool)| format!("{range}_{pool}"))
         }
     };
@@ -106,8 +149,12 @@ pub fn filter(name: &str, value: &str) -> Filter {
 fn seen(state: Option<&str>, tags: &[Tag], mut values: Value) -> Option<Seen> {
     let readiness = match state.unwrap_or("available") {
         "deleted" | "delete-complete" | "deprovisioned" => return None,
-        state if state.contains("failed") => Readiness::Failed(format!("it is `{state}`. {}", plain(&values["failure"])).trim().into()),
-        state if state.contains("pending") || state.ends_with("ing") || state.ends_with("in-progress") => Readiness::Changing,
+        state if state.contains("failed") => {
+            Readiness::Failed(format!("it is `{state}`. {}", plain(&values["failure"])).trim().into())
+        }
+        state if state.contains("pending") || state.ends_with("ing") || state.ends_with("in-progress") => {
+            Readiness::Changing
+        }
         _ => Readiness::Ready,
     };
     values["tags"] = tags.iter().map(|tag| (tag.key().unwrap_or_default(), tag.value())).collect();
@@ -137,17 +184,33 @@ pub async fn read(ec2: &Client, resource: &Instance) -> Result<Option<Seen>, Fai
         }
         "internet_gateway" => {
             let gateway = first!(ec2.describe_internet_gateways().internet_gateway_ids(id), internet_gateways);
-            seen(None, gateway.tags(), json!({"vpc_id": gateway.attachments().first().and_then(|attachment| attachment.vpc_id())}))
+            seen(
+                None,
+                gateway.tags(),
+                json!({"vpc_id": gateway.attachments().first().and_then(|attachment| attachment.vpc_id())}),
+            )
         }
-        "route_table" => seen(None, first!(ec2.describe_route_tables().route_table_ids(id), route_tables).tags(), json!({})),
+        "route_table" => {
+            seen(None, first!(ec2.describe_route_tables().route_table_ids(id), route_tables).tags(), json!({}))
+        }
         "route" => {
-            let table = first!(ec2.describe_route_tables().set_route_table_ids(text("route_table_id").map(|id| vec![id])), route_tables);
-            let route = table.routes().iter().find(|route| route.destination_cidr_block == text("destination_cidr_block"));
-            route.and_then(|route| seen(None, &[], json!({"gateway_id": route.gateway_id, "nat_gateway_id": route.nat_gateway_id})))
+            let table = first!(
+                ec2.describe_route_tables().set_route_table_ids(text("route_table_id").map(|id| vec![id])),
+                route_tables
+            );
+            let route =
+                table.routes().iter().find(|route| route.destination_cidr_block == text("destination_cidr_block"));
+            route.and_then(|route| {
+                seen(None, &[], json!({"gateway_id": route.gateway_id, "nat_gateway_id": route.nat_gateway_id}))
+            })
         }
         "route_table_association" => {
-            let table = first!(ec2.describe_route_tables().filters(filter("association.route-table-association-id", id)), route_tables);
-            let association = table.associations().iter().find(|association| association.route_table_association_id() == Some(id));
+            let table = first!(
+                ec2.describe_route_tables().filters(filter("association.route-table-association-id", id)),
+                route_tables
+            );
+            let association =
+                table.associations().iter().find(|association| association.route_table_association_id() == Some(id));
             association.and_then(|_| seen(None, &[], json!({"route_table_id": table.route_table_id})))
         }
         "eip" => {
@@ -184,8 +247,12 @@ pub async fn read(ec2: &Client, resource: &Instance) -> Result<Option<Seen>, Fai
         }
         _ => {
             let wanted = id.split('_').next().unwrap_or_default();
-            let range = first!(ec2.get_ipam_pool_cidrs().set_ipam_pool_id(text("ipam_pool_id")).filters(filter("cidr", wanted)), ipam_pool_cidrs);
-            let values = json!({"cidr": range.cidr, "failure": range.failure_reason().and_then(|reason| reason.message())});
+            let range = first!(
+                ec2.get_ipam_pool_cidrs().set_ipam_pool_id(text("ipam_pool_id")).filters(filter("cidr", wanted)),
+                ipam_pool_cidrs
+            );
+            let values =
+                json!({"cidr": range.cidr, "failure": range.failure_reason().and_then(|reason| reason.message())});
             seen(range.state().map(IpamPoolCidrState::as_str), &[], values)
         }
     })
@@ -194,8 +261,10 @@ pub async fn read(ec2: &Client, resource: &Instance) -> Result<Option<Seen>, Fai
 /// The ids of what came with a VPC, which take calls of their own to learn.
 pub async fn vpc_defaults(ec2: &Client, id: &str) -> Result<Value, Failure> {
     let in_vpc = || filter("vpc-id", id);
-    let tables = ec2.describe_route_tables().filters(in_vpc()).filters(filter("association.main", "true")).send().await?;
-    let groups = ec2.describe_security_groups().filters(in_vpc()).filters(filter("group-name", "default")).send().await?;
+    let tables =
+        ec2.describe_route_tables().filters(in_vpc()).filters(filter("association.main", "true")).send().await?;
+    let groups =
+        ec2.describe_security_groups().filters(in_vpc()).filters(filter("group-name", "default")).send().await?;
     let table = tables.route_tables().first().and_then(|table| table.route_table_id());
     Ok(json!({
         "main_route_table_id": table, "default_route_table_id": table, "default_network_acl_id": rules::default_acl(ec2, id).await?,
@@ -221,14 +290,26 @@ pub async fn configure(ec2: &Client, current: &Instance, wanted: &Attributes) ->
     match current.kind.name {
         "vpc" => {
             if differs(&["enable_dns_support"]) {
-                ec2.modify_vpc_attribute().vpc_id(id).enable_dns_support(flag("enable_dns_support", true)).send().await?;
+                ec2.modify_vpc_attribute()
+                    .vpc_id(id)
+                    .enable_dns_support(flag("enable_dns_support", true))
+                    .send()
+                    .await?;
             }
             if differs(&["enable_dns_hostnames"]) {
-                ec2.modify_vpc_attribute().vpc_id(id).enable_dns_hostnames(flag("enable_dns_hostnames", false)).send().await?;
+                ec2.modify_vpc_attribute()
+                    .vpc_id(id)
+                    .enable_dns_hostnames(flag("enable_dns_hostnames", false))
+                    .send()
+                    .await?;
             }
         }
         "subnet" if differs(&["map_public_ip_on_launch"]) => {
-            ec2.modify_subnet_attribute().subnet_id(id).map_public_ip_on_launch(flag("map_public_ip_on_launch", false)).send().await?;
+            ec2.modify_subnet_attribute()
+                .subnet_id(id)
+                .map_public_ip_on_launch(flag("map_public_ip_on_launch", false))
+                .send()
+                .await?;
         }
         "internet_gateway" if differs(&["vpc_id"]) => {
             detach(ec2, current).await?;
@@ -237,26 +318,45 @@ pub async fn configure(ec2: &Client, current: &Instance, wanted: &Attributes) ->
             }
         }
         "route" if differs(&["gateway_id", "nat_gateway_id"]) => {
-            let call = ec2.replace_route().set_route_table_id(wanted.text("route_table_id")).set_gateway_id(wanted.text("gateway_id"));
-            call.set_destination_cidr_block(wanted.text("destination_cidr_block")).set_nat_gateway_id(wanted.text("nat_gateway_id")).send().await?;
+            let call = ec2
+                .replace_route()
+                .set_route_table_id(wanted.text("route_table_id"))
+                .set_gateway_id(wanted.text("gateway_id"));
+            call.set_destination_cidr_block(wanted.text("destination_cidr_block"))
+                .set_nat_gateway_id(wanted.text("nat_gateway_id"))
+                .send()
+                .await?;
         }
         "route_table_association" if differs(&["route_table_id"]) => {
-            let call = ec2.replace_route_table_association().association_id(id).set_route_table_id(wanted.text("route_table_id"));
+            let call = ec2
+                .replace_route_table_association()
+                .association_id(id)
+                .set_route_table_id(wanted.text("route_table_id"));
             return Ok(call.send().await?.new_association_id.unwrap_or_default());
         }
         "security_group" => rules::configure_group(ec2, id, wanted).await?,
         "network_acl" if differs(&["ingress", "egress", "subnet_ids"]) => rules::configure_acl(ec2, id, wanted).await?,
         "vpc_ipam" if differs(&["description", "tier", "operating_regions"]) => {
-            let only_in = |a, b| operating_regions(a).filter(move |name| operating_regions(b).all(|other| other != *name));
+            let only_in =
+                |a, b| operating_regions(a).filter(move |name| operating_regions(b).all(|other| other != *name));
             let added = only_in(wanted, before).map(|name| AddIpamOperatingRegion::builder().region_name(name).build());
-            let removed = only_in(before, wanted).map(|name| RemoveIpamOperatingRegion::builder().region_name(name).build());
-            let call = ec2.modify_ipam().ipam_id(id).set_description(wanted.text("description")).set_tier(wanted.choice("tier"));
-            let call = call.set_add_operating_regions(Some(added.collect())).set_remove_operating_regions(Some(removed.collect()));
+            let removed =
+                only_in(before, wanted).map(|name| RemoveIpamOperatingRegion::builder().region_name(name).build());
+            let call = ec2
+                .modify_ipam()
+                .ipam_id(id)
+                .set_description(wanted.text("description"))
+                .set_tier(wanted.choice("tier"));
+            let call = call
+                .set_add_operating_regions(Some(added.collect()))
+                .set_remove_operating_regions(Some(removed.collect()));
             call.send().await?;
         }
         "vpc_ipam_pool" if differs(&["description", "allocation_default_netmask_length"]) => {
             let call = ec2.modify_ipam_pool().ipam_pool_id(id).set_description(wanted.text("description"));
-            call.set_allocation_default_netmask_length(wanted.number("allocation_default_netmask_length")).send().await?;
+            call.set_allocation_default_netmask_length(wanted.number("allocation_default_netmask_length"))
+                .send()
+                .await?;
         }
         _ => {}
     }
@@ -287,7 +387,11 @@ pub async fn delete(ec2: &Client, resource: &Instance) -> Result<bool, Failure> 
             send!(ec2.delete_internet_gateway().internet_gateway_id(id))
         }
         "route_table" => send!(ec2.delete_route_table().route_table_id(id)),
-        "route" => send!(ec2.delete_route().set_route_table_id(text("route_table_id")).set_destination_cidr_block(text("destination_cidr_block"))),
+        "route" => send!(
+            ec2.delete_route()
+                .set_route_table_id(text("route_table_id"))
+                .set_destination_cidr_block(text("destination_cidr_block"))
+        ),
         "route_table_association" => send!(ec2.disassociate_route_table().association_id(id)),
         "eip" => send!(ec2.release_address().allocation_id(id)),
         "nat_gateway" => send!(ec2.delete_nat_gateway().nat_gateway_id(id)),
@@ -300,12 +404,18 @@ pub async fn delete(ec2: &Client, resource: &Instance) -> Result<bool, Failure> 
         }
         "vpc_ipam" => send!(ec2.delete_ipam().ipam_id(id).set_cascade(cascade)),
         "vpc_ipam_pool" => send!(ec2.delete_ipam_pool().ipam_pool_id(id).set_cascade(cascade)),
-        _ => send!(ec2.deprovision_ipam_pool_cidr().set_ipam_pool_id(text("ipam_pool_id")).set_cidr(id.split('_').next().map(Into::into))),
+        _ => send!(
+            ec2.deprovision_ipam_pool_cidr()
+                .set_ipam_pool_id(text("ipam_pool_id"))
+                .set_cidr(id.split('_').next().map(Into::into))
+        ),
     })
 }
 
 /// Whether a pool still holds a range for a VPC.
 pub async fn is_allocated(ec2: &Client, pool: &str, vpc: &str) -> Result<bool, Failure> {
     let allocations = found(ec2.get_ipam_pool_allocations().ipam_pool_id(pool).send().await)?;
-    Ok(allocations.is_some_and(|reply| reply.ipam_pool_allocations().iter().any(|allocation| allocation.resource_id() == Some(vpc))))
+    Ok(allocations.is_some_and(|reply| {
+        reply.ipam_pool_allocations().iter().any(|allocation| allocation.resource_id() == Some(vpc))
+    }))
 }

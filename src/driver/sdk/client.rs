@@ -24,7 +24,13 @@ pub fn connect(site: &Site) -> aws_sdk_ec2::Client {
         .behavior_version(BehaviorVersion::latest())
         .region(Region::new(site.region.clone()))
         .endpoint_url(format!("http://{}", site.gateway))
-        .credentials_provider(Credentials::new(variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"), None, None, "gateway"))
+        .credentials_provider(Credentials::new(
+            variable("AWS_ACCESS_KEY_ID"),
+            variable("AWS_SECRET_ACCESS_KEY"),
+            None,
+            None,
+            "gateway",
+        ))
         .retry_config(RetryConfig::standard())
         // The SDK shares retry budgets by name, and one scenario's faults must not spend another's.
         .retry_partition(aws_sdk_ec2::config::retry::RetryPartition::custom("scenario").build())

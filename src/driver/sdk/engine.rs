@@ -19,7 +19,8 @@ use crate::suite::Declared;
 const PARALLELISM: usize = 10;
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 /// What a create takes as arguments. Everything else is set afterwards.
-const SET_AFTERWARDS: [&str; 6] = ["enable_dns_support", "enable_dns_hostnames", "map_public_ip_on_launch", "ingress", "egress", "subnet_ids"];
+const SET_AFTERWARDS: [&str; 6] =
+    ["enable_dns_support", "enable_dns_hostnames", "map_public_ip_on_launch", "ingress", "egress", "subnet_ids"];
 
 type Errors = Result<(), Vec<String>>;
 
@@ -32,7 +33,11 @@ pub struct Engine {
 }
 
 /// Runs `work` on each of `0..count` once those that it must follow have succeeded.
-async fn walk<F: Future<Output = Result<(), String>>>(count: usize, edges: Vec<(usize, usize)>, work: impl Fn(usize) -> F) -> Errors {
+async fn walk<F: Future<Output = Result<(), String>>>(
+    count: usize,
+    edges: Vec<(usize, usize)>,
+    work: impl Fn(usize) -> F,
+) -> Errors {
     let (mut waiting, mut followers) = (vec![0; count], vec![Vec::new(); count]);
     for (first, then) in edges {
         waiting[then] += 1;
@@ -41,11 +46,15 @@ async fn walk<F: Future<Output = Result<(), String>>>(count: usize, edges: Vec<(
     let mut ready: std::collections::VecDeque<usize> = (0..count).filter(|node| waiting[*node] == 0).collect();
     let (mut running, mut errors, work) = (FuturesUnordered::new(), Vec::new(), &work);
     loop {
-        while running.len() < PARALLELISM && let Some(node) = ready.pop_front() {
+        while running.len() < PARALLELISM
+            && let Some(node) = ready.pop_front()
+        {
             running.push(async move { (node, work(node).await) });
         }
         match running.next().await {
-            None if errors.is_empty() && waiting.iter().any(|count| *count > 0) => return Err(vec!["the resources in the state depend on each other in a cycle".into()]),
+            None if errors.is_empty() && waiting.iter().any(|count| *count > 0) => {
+                return Err(vec!["the resources in the state depend on each other in a cycle".into()]);
+            }
             None => return if errors.is_empty() { Ok(()) } else { Err(errors) },
             Some((_, Err(error))) => errors.push(error),
             Some((node, Ok(()))) => {
@@ -83,11 +92,17 @@ impl Engine {
     pub async fn apply(&self, only: &[String]) -> Errors {
         self.refresh().await?;
         let plan = self.plan(only);
-        let instances = |names: Vec<&String>| names.into_iter().filter_map(|name| self.store.lock().current.get(name).cloned()).collect::<Vec<_>>();
+        let instances = |names: Vec<&String>| {
+            names.into_iter().filter_map(|name| self.store.lock().current.get(name).cloned()).collect::<Vec<_>>()
+        };
         self.delete_all(instances(plan.outgoing().filter(|name| !plan.late.contains(*name)).collect())).await?;
 
         let needs = |(index, name): (usize, &String)| {
-            self.wanted[name].needs().into_iter().filter_map(|needed| Some((plan.changes.get_index_of(needed)?, index))).collect::<Vec<_>>()
+            self.wanted[name]
+                .needs()
+                .into_iter()
+                .filter_map(|needed| Some((plan.changes.get_index_of(needed)?, index)))
+                .collect::<Vec<_>>()
         };
         let build = async |index: usize| match plan.changes.get_index(index) {
             Some((name, Change::Create | Change::Replace)) => self.operation(name, "create", self.create(name)).await,
@@ -104,19 +119,36 @@ impl Engine {
     pub async fn destroy(&self, only: &[String]) -> Errors {
         let store = self.store.lock().clone();
         let all = || store.current.values().chain(&store.deposed);
-        let dependents = |name: &str| all().filter(|other| other.needs.iter().any(|needed| needed == name)).map(|other| other.name.clone()).collect();
+        let dependents = |name: &str| {
+            all()
+                .filter(|other| other.needs.iter().any(|needed| needed == name))
+                .map(|other| other.name.clone())
+                .collect()
+        };
         let targets = closure(only.to_vec(), dependents);
-        self.delete_all(all().filter(|resource| only.is_empty() || targets.contains(&resource.name)).cloned().collect()).await
+        self.delete_all(all().filter(|resource| only.is_empty() || targets.contains(&resource.name)).cloned().collect())
+            .await
     }
 
     async fn delete_all(&self, resources: Vec<Instance>) -> Errors {
         let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
-        resources.iter().enumerate().for_each(|(index, resource)| by_name.entry(&resource.name).or_default().push(index));
+        resources
+            .iter()
+            .enumerate()
+            .for_each(|(index, resource)| by_name.entry(&resource.name).or_default().push(index));
         let mut edges = Vec::new();
         for (index, resource) in resources.iter().enumerate() {
-            edges.extend(resource.needs.iter().filter_map(|name| by_name.get(name.as_str())).flatten().map(|needed| (index, *needed)));
+            edges.extend(
+                resource
+                    .needs
+                    .iter()
+                    .filter_map(|name| by_name.get(name.as_str()))
+                    .flatten()
+                    .map(|needed| (index, *needed)),
+            );
         }
-        let delete = async |index: usize| self.operation(&resources[index].name, "delete", self.delete(&resources[index])).await;
+        let delete =
+            async |index: usize| self.operation(&resources[index].name, "delete", self.delete(&resources[index])).await;
         walk(resources.len(), edges, &delete).await
     }
 
@@ -125,7 +157,12 @@ impl Engine {
     }
 
     /// Times an operation, logs it, and holds it to its timeout.
-    async fn operation(&self, name: &str, action: &str, work: impl Future<Output = Result<(), Failure>>) -> Result<(), String> {
+    async fn operation(
+        &self,
+        name: &str,
+        action: &str,
+        work: impl Future<Output = Result<(), Failure>>,
+    ) -> Result<(), String> {
         let declared = self.wanted.get(name).map(|resource| resource.timeouts.get(action).copied());
         let custom = declared.unwrap_or_else(|| self.store.lock().current.get(name)?.timeouts.get(action).copied());
         let limit = custom.unwrap_or(Duration::from_secs(if action == "delete" { 35 * 60 } else { 10 * 60 }));
@@ -141,7 +178,10 @@ impl Engine {
         result
     }
 
-    async fn poll<T, F: Future<Output = Result<Option<T>, Failure>>>(&self, mut look: impl FnMut() -> F) -> Result<T, Failure> {
+    async fn poll<T, F: Future<Output = Result<Option<T>, Failure>>>(
+        &self,
+        mut look: impl FnMut() -> F,
+    ) -> Result<T, Failure> {
         let mut pause = Duration::from_millis(500);
         loop {
             if let Some(done) = look().await? {
@@ -155,7 +195,11 @@ impl Engine {
     fn wanted_attributes(&self, name: &str) -> Result<Attributes, Failure> {
         let store = self.store.lock();
         let values = evaluate(&self.wanted[name], &|reference| store.value(reference)).into_iter();
-        let known = values.map(|(key, value)| value.map(|value| (key.clone(), value)).ok_or_else(|| Failure::new(format!("what `{key}` refers to has no value"))));
+        let known = values.map(|(key, value)| {
+            value
+                .map(|value| (key.clone(), value))
+                .ok_or_else(|| Failure::new(format!("what `{key}` refers to has no value")))
+        });
         known.collect::<Result<_, _>>().map(Attributes)
     }
 
@@ -163,10 +207,21 @@ impl Engine {
         let (declared, mut attributes) = (&self.wanted[name], self.wanted_attributes(name)?);
         let kind = declared.kind;
         let id = calls::create(&self.ec2, kind.name, &attributes).await?;
-        attributes.0.retain(|key, _| !SET_AFTERWARDS.contains(&key.as_str()) && (kind.name, key.as_str()) != ("internet_gateway", "vpc_id"));
+        attributes.0.retain(|key, _| {
+            !SET_AFTERWARDS.contains(&key.as_str()) && (kind.name, key.as_str()) != ("internet_gateway", "vpc_id")
+        });
         let needs = declared.needs().into_iter().map(Into::into).collect();
         let timeouts = declared.timeouts.clone();
-        let made = Instance { name: name.into(), kind, id, attributes, outputs: Default::default(), needs, timeouts, is_tainted: true };
+        let made = Instance {
+            name: name.into(),
+            kind,
+            id,
+            attributes,
+            outputs: Default::default(),
+            needs,
+            timeouts,
+            is_tainted: true,
+        };
         {
             let mut store = self.store.lock();
             let replaced = store.current.insert(name.into(), made.clone());
@@ -210,7 +265,8 @@ impl Engine {
         }
         // Like the providers, it waits only if its own delete removed the VPC.
         if let Some(pool) = resource.attributes.text("ipv4_ipam_pool_id").filter(|_| existed) {
-            self.poll(|| async { Ok((!calls::is_allocated(&self.ec2, &pool, &resource.id).await?).then_some(())) }).await?;
+            self.poll(|| async { Ok((!calls::is_allocated(&self.ec2, &pool, &resource.id).await?).then_some(())) })
+                .await?;
         }
         let mut store = self.store.lock();
         if store.current.get(&resource.name).is_some_and(|own| own.id == resource.id) {

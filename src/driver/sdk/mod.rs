@@ -31,7 +31,12 @@ impl Driver for Sdk {
     }
 
     fn open(&self, workspace: Arc<Workspace>) -> Box<dyn Tool> {
-        Box::new(Engine { ec2: client::connect(&workspace.site), workspace, wanted: Default::default(), store: Default::default() })
+        Box::new(Engine {
+            ec2: client::connect(&workspace.site),
+            workspace,
+            wanted: Default::default(),
+            store: Default::default(),
+        })
     }
 }
 
@@ -54,7 +59,9 @@ impl Engine {
                 copy.refresh().await?;
                 return Ok(Attempt::Planned(copy.plan(&[]).summary(&copy.store.lock())));
             }
-            Operation::Taint(name) => self.store.lock().current.get_mut(name).ok_or_else(|| missing(name))?.is_tainted = true,
+            Operation::Taint(name) => {
+                self.store.lock().current.get_mut(name).ok_or_else(|| missing(name))?.is_tainted = true
+            }
             Operation::Forget(name) => {
                 let mut store = self.store.lock();
                 store.current.remove(name).ok_or_else(|| missing(name))?;
@@ -87,7 +94,8 @@ impl Tool for Engine {
 
     async fn state(&mut self) -> Result<Option<State>> {
         let (store, mut state) = (self.store.lock(), State::default());
-        let addressed = store.current.values().map(|own| (own, "")).chain(store.deposed.iter().map(|old| (old, " (deposed)")));
+        let addressed =
+            store.current.values().map(|own| (own, "")).chain(store.deposed.iter().map(|old| (old, " (deposed)")));
         for (resource, suffix) in addressed {
             let values = resource.kind.referable().filter_map(|key| Some((key, resource.value(key)?)));
             state.add(format!("{}{suffix}", resource.name), values.collect());

@@ -54,7 +54,11 @@ pub struct Instance {
 
 impl Instance {
     pub fn value(&self, key: &str) -> Option<Value> {
-        if key == "id" { Some(self.id.as_str().into()) } else { self.attributes.0.get(key).or(self.outputs.get(key)).cloned() }
+        if key == "id" {
+            Some(self.id.as_str().into())
+        } else {
+            self.attributes.0.get(key).or(self.outputs.get(key)).cloned()
+        }
     }
 
     /// Takes in what a read showed.
@@ -124,9 +128,11 @@ impl Plan {
     pub fn new(wanted: &IndexMap<String, Declared>, store: &Store, only: &[String]) -> Self {
         let old_needs = |name: &str| store.current.get(name).map(|old| old.needs.clone()).unwrap_or_default();
         let is_targeted = |name: &&String| only.is_empty() || only.contains(name);
-        let removed: Vec<String> = store.current.keys().filter(|name| !wanted.contains_key(*name)).filter(is_targeted).cloned().collect();
+        let removed: Vec<String> =
+            store.current.keys().filter(|name| !wanted.contains_key(*name)).filter(is_targeted).cloned().collect();
         // What is replaced by creating first keeps all that it needs until then, and so does what stays.
-        let creates_first = wanted.iter().filter(|(_, resource)| resource.create_before_destroy).map(|(name, _)| name.clone());
+        let creates_first =
+            wanted.iter().filter(|(_, resource)| resource.create_before_destroy).map(|(name, _)| name.clone());
         let still_needed = wanted.keys().flat_map(|name| old_needs(name)).filter(|name| !wanted.contains_key(name));
         let late = closure(creates_first.chain(still_needed), old_needs);
         let mut plan = Self { changes: IndexMap::new(), removed, late };
@@ -140,14 +146,24 @@ impl Plan {
     fn change(&self, resource: &Declared, old: &Instance, store: &Store) -> Change {
         let is_new = |name: &str| matches!(self.changes.get(name), Some(Change::Create | Change::Replace));
         let new = evaluate(resource, &|reference| store.value(reference).filter(|_| !is_new(&reference.head)));
-        let differs = |key: &&String| new.get(*key).map_or(true, |value| value.is_none() || value.as_ref() != old.attributes.0.get(*key));
+        let differs = |key: &&String| {
+            new.get(*key).map_or(true, |value| value.is_none() || value.as_ref() != old.attributes.0.get(*key))
+        };
         let changed: Vec<&String> = new.keys().chain(old.attributes.0.keys()).filter(differs).collect();
         // What is attached to something that is deleted first cannot wait to be updated.
         let mut referred = resource.attributes.values().flat_map(Expr::references).map(|reference| &reference.head);
-        let loses_its_base = referred.any(|name| self.changes.get(name) == Some(&Change::Replace) && !self.late.contains(name) && old.needs.contains(name));
+        let loses_its_base = referred.any(|name| {
+            self.changes.get(name) == Some(&Change::Replace) && !self.late.contains(name) && old.needs.contains(name)
+        });
         let is_fixed = |key: &&String| resource.kind.attribute(key).is_none_or(|attribute| attribute.replaces);
         match () {
-            () if old.is_tainted || old.kind.name != resource.kind.name || loses_its_base || changed.iter().any(is_fixed) => Change::Replace,
+            () if old.is_tainted
+                || old.kind.name != resource.kind.name
+                || loses_its_base
+                || changed.iter().any(is_fixed) =>
+            {
+                Change::Replace
+            }
             () if changed.is_empty() => Change::None,
             () => Change::Update,
         }
@@ -161,6 +177,11 @@ impl Plan {
     pub fn summary(&self, store: &Store) -> Changes {
         let count = |wanted| self.changes.values().filter(|change| **change == wanted).count();
         let delete = self.removed.len() + store.deposed.len();
-        Changes { create: count(Change::Create), update: count(Change::Update), replace: count(Change::Replace), delete }
+        Changes {
+            create: count(Change::Create),
+            update: count(Change::Update),
+            replace: count(Change::Replace),
+            delete,
+        }
     }
 }

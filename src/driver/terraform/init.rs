@@ -63,7 +63,8 @@ async fn initialise(cli: &str, workspace: &Workspace, program: Option<&Program>,
     }
     let mut settings = json!({"backend": {"local": {}}});
     if let (name, Some(version)) = &site.provider {
-        settings["required_providers"] = json!({*name: {"source": format!("hashicorp/{name}"), "version": format!("= {version}")}});
+        settings["required_providers"] =
+            json!({*name: {"source": format!("hashicorp/{name}"), "version": format!("= {version}")}});
         let _ = std::fs::remove_file(dir.join(".terraform.lock.hcl"));
     }
     std::fs::write(dir.join(OVERRIDE), json!({"terraform": settings}).to_string())?;
@@ -75,15 +76,28 @@ async fn initialise(cli: &str, workspace: &Workspace, program: Option<&Program>,
     if !exit.is_success() {
         let said = exit.tail.find("Error").map_or(exit.explanation(), |at| exit.tail[at..].trim().into());
         let hint = "providers come from the registry, or from the mirror that TF_CLI_CONFIG_FILE names";
-        anyhow::bail!("`{cli} init` failed: {said}{}", if said.contains("provider") { format!("\nhint: {hint}") } else { String::new() });
+        anyhow::bail!(
+            "`{cli} init` failed: {said}{}",
+            if said.contains("provider") { format!("\nhint: {hint}") } else { String::new() }
+        );
     }
-    Ok(Template { inside: dir.strip_prefix(&root)?.into(), profiles: profiles(&dir), words: words(&root, site.provider.0), schemas: Default::default(), root })
+    Ok(Template {
+        inside: dir.strip_prefix(&root)?.into(),
+        profiles: profiles(&dir),
+        words: words(&root, site.provider.0),
+        schemas: Default::default(),
+        root,
+    })
 }
 
 /// Gives the run a plugin cache, unless the user has one.
 fn share_downloads(command: &mut Command, shared: &Path) -> Result<()> {
-    let config = std::env::var_os("TF_CLI_CONFIG_FILE").map(PathBuf::from).or(std::env::home_dir().map(|home| home.join(".terraformrc")));
-    let is_configured = config.and_then(|path| std::fs::read_to_string(path).ok()).is_some_and(|text| text.contains("plugin_cache_dir"));
+    let config = std::env::var_os("TF_CLI_CONFIG_FILE")
+        .map(PathBuf::from)
+        .or(std::env::home_dir().map(|home| home.join(".terraformrc")));
+    let is_configured = config
+        .and_then(|path| std::fs::read_to_string(path).ok())
+        .is_some_and(|text| text.contains("plugin_cache_dir"));
     if !is_configured && std::env::var_os("TF_PLUGIN_CACHE_DIR").is_none() {
         std::fs::create_dir_all(shared.join("plugins"))?;
         command.env("TF_PLUGIN_CACHE_DIR", shared.join("plugins"));
@@ -96,7 +110,9 @@ fn share_downloads(command: &mut Command, shared: &Path) -> Result<()> {
 /// The text of each configuration file in a folder.
 pub fn sources(dir: &Path) -> impl Iterator<Item = String> {
     let files = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_source = |path: &PathBuf| [".tf", ".tofu", ".tf.json", ".tfvars"].iter().any(|ending| path.to_string_lossy().ends_with(ending));
+    let is_source = |path: &PathBuf| {
+        [".tf", ".tofu", ".tf.json", ".tfvars"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    };
     files.filter(is_source).filter_map(|path| std::fs::read_to_string(path).ok())
 }
 
@@ -111,8 +127,14 @@ fn words(root: &Path, provider: &str) -> Option<Arc<HashSet<String>>> {
 
 fn profiles(dir: &Path) -> Vec<String> {
     static PROFILE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"profile\s*=\s*"([\w.@+-]+)"|variable\s+"\w*profile"\s*\{[^}]*default\s*=\s*"([\w.@+-]+)""#).expect("the pattern is valid")
+        Regex::new(r#"profile\s*=\s*"([\w.@+-]+)"|variable\s+"\w*profile"\s*\{[^}]*default\s*=\s*"([\w.@+-]+)""#)
+            .expect("the pattern is valid")
     });
-    let named = |text: String| PROFILE.captures_iter(&text).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned())).collect_vec();
+    let named = |text: String| {
+        PROFILE
+            .captures_iter(&text)
+            .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned()))
+            .collect_vec()
+    };
     sources(dir).flat_map(named).unique().collect()
 }

@@ -66,7 +66,8 @@ impl Driver for Terraform {
 
     fn objection(&self, _: &Operation, description: &Description) -> Option<String> {
         description.resources.values().find_map(|resource| {
-            let taken = TIMEOUTS.iter().find(|(kind, _)| *kind == resource.kind.name).map_or(&[][..], |(_, taken)| taken);
+            let taken =
+                TIMEOUTS.iter().find(|(kind, _)| *kind == resource.kind.name).map_or(&[][..], |(_, taken)| taken);
             let operation = resource.timeouts.keys().find(|operation| !taken.contains(&operation.as_str()))?;
             Some(format!("Terraform's aws_{} takes no {operation} timeout", resource.kind.name))
         })
@@ -74,7 +75,16 @@ impl Driver for Terraform {
 
     fn open(&self, workspace: Arc<Workspace>) -> Box<dyn Tool> {
         let (cli, templates) = (self.cli, self.templates.clone());
-        Box::new(Project { cli, templates, workspace, template: None, warm: None, dir: PathBuf::new(), description: Description::default(), addresses: Default::default() })
+        Box::new(Project {
+            cli,
+            templates,
+            workspace,
+            template: None,
+            warm: None,
+            dir: PathBuf::new(),
+            description: Description::default(),
+            addresses: Default::default(),
+        })
     }
 }
 
@@ -93,7 +103,10 @@ struct Project {
 impl Project {
     fn command(&self, args: &[&str]) -> Result<Command> {
         let mut command = self.command_for(self.cli.as_ref())?;
-        command.args(args).arg("-no-color").envs(self.warm.iter().map(|warm| ("TF_REATTACH_PROVIDERS", &warm.reattach)));
+        command
+            .args(args)
+            .arg("-no-color")
+            .envs(self.warm.iter().map(|warm| ("TF_REATTACH_PROVIDERS", &warm.reattach)));
         Ok(command)
     }
 
@@ -101,7 +114,9 @@ impl Project {
     async fn warm_up(&mut self) {
         let Some(Template { words: Some(words), schemas, .. }) = self.template.clone() else { return };
         if self.warm.is_none() && self.workspace.site.may_take_shortcuts {
-            let started = warm::Warm::start(&self.workspace, &self.dir, |provider| self.command_for(provider), words, schemas).await;
+            let started =
+                warm::Warm::start(&self.workspace, &self.dir, |provider| self.command_for(provider), words, schemas)
+                    .await;
             self.warm = started.inspect_err(|error| tracing::debug!("cannot keep the provider warm: {error:#}")).ok();
         }
     }
@@ -129,7 +144,9 @@ impl Project {
         command.args(["-json", "-input=false"]).args(only.iter().map(|name| format!("-target={}", self.address(name))));
         if let Some(program) = &self.description.program {
             let files = program.var_files.iter().cloned().chain([self.variables_file()]);
-            command.args(files.map(|file| format!("-var-file={}", file.display()))).args(program.args.iter().map(|arg| &arg.0));
+            command
+                .args(files.map(|file| format!("-var-file={}", file.display())))
+                .args(program.args.iter().map(|arg| &arg.0));
         }
         let mut events = output::Events::default();
         let exit = self.workspace.run_reading(command, |line| events.read(line, &self.workspace)).await?;
@@ -146,8 +163,14 @@ impl Project {
 
 /// Flags that would send state or the working folder somewhere outside the copy.
 fn check_args(program: &Program) -> Result<()> {
-    let leads_outside = |arg: &&crate::suite::Text| ["state", "backup", "out", "chdir", "generate-config-out"].iter().any(|flag| arg.trim_start_matches('-').starts_with(flag) && arg.starts_with('-'));
-    program.args.iter().find(leads_outside).map_or(Ok(()), |arg| Err(anyhow::anyhow!("`{arg}` cannot be among a program's args: chaos keeps all state in its own copy")))
+    let leads_outside = |arg: &&crate::suite::Text| {
+        ["state", "backup", "out", "chdir", "generate-config-out"]
+            .iter()
+            .any(|flag| arg.trim_start_matches('-').starts_with(flag) && arg.starts_with('-'))
+    };
+    program.args.iter().find(leads_outside).map_or(Ok(()), |arg| {
+        Err(anyhow::anyhow!("`{arg}` cannot be among a program's args: chaos keeps all state in its own copy"))
+    })
 }
 
 #[async_trait]
@@ -170,9 +193,12 @@ impl Tool for Project {
         if description.program.is_some() {
             std::fs::write(self.variables_file(), serde_json::to_vec(&description.vars)?)?;
         } else {
-            let configuration = generate::configuration(&description.resources, &site.region, site.provider.1.as_deref());
+            let configuration =
+                generate::configuration(&description.resources, &site.region, site.provider.1.as_deref());
             std::fs::write(self.dir.join(init::GENERATED), serde_json::to_vec_pretty(&configuration)?)?;
-            self.addresses.extend(description.resources.iter().map(|(name, resource)| (name.clone(), generate::address(name, resource))));
+            self.addresses.extend(
+                description.resources.iter().map(|(name, resource)| (name.clone(), generate::address(name, resource))),
+            );
         }
         self.description = description.clone();
         Ok(())
@@ -183,7 +209,8 @@ impl Tool for Project {
         let (exit, events) = match operation {
             Operation::Apply { only } => self.planning(&["apply", "-auto-approve"], only).await?,
             Operation::Destroy { only, refresh } => {
-                self.planning(&["destroy", "-auto-approve", &format!("-refresh={}", refresh.unwrap_or(true))], only).await?
+                self.planning(&["destroy", "-auto-approve", &format!("-refresh={}", refresh.unwrap_or(true))], only)
+                    .await?
             }
             Operation::Refresh => self.planning(&["apply", "-auto-approve", "-refresh-only"], &[]).await?,
             Operation::Plan => self.planning(&["plan"], &[]).await?,

@@ -41,7 +41,8 @@ impl Events {
                 let text = describe(diagnostic);
                 if diagnostic["severity"] == "error" && self.errors.len() < 50 {
                     let summary = plain(&diagnostic["summary"]);
-                    self.blames_the_cloud |= diagnostic["address"].is_string() || NOT_THE_PROGRAMS.iter().any(|word| summary.contains(word));
+                    self.blames_the_cloud |=
+                        diagnostic["address"].is_string() || NOT_THE_PROGRAMS.iter().any(|word| summary.contains(word));
                     self.errors.push(text.clone());
                 }
                 return Some(format!("{}: {text}", plain(&diagnostic["severity"])));
@@ -84,7 +85,9 @@ pub fn state(file: &Path, is_generated: bool) -> Result<State> {
         return Ok(state);
     }
     let document: Value = serde_json::from_slice(&bytes).context("Terraform's state file is not JSON")?;
-    for resource in document["resources"].as_array().into_iter().flatten().filter(|resource| resource["mode"] == "managed") {
+    for resource in
+        document["resources"].as_array().into_iter().flatten().filter(|resource| resource["mode"] == "managed")
+    {
         let module = resource["module"].as_str().map_or(String::new(), |module| format!("{module}."));
         let name = plain(&resource["name"]);
         let address = if is_generated { name } else { format!("{module}{}.{name}", plain(&resource["type"])) };

@@ -15,17 +15,17 @@ use http::{HeaderMap, Request, Response};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper::client::conn::http2::SendRequest;
-use hyper::service::service_fn;
 use hyper::rt::Executor;
+use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::net::{UnixListener, UnixStream};
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::driver::Workspace;
 use crate::driver::process::family::Family;
 use crate::driver::process::{Lines, spawn};
-use crate::driver::Workspace;
 use crate::rest::Watched;
 use crate::transport::{Body, BoxError, streamed};
 
@@ -54,16 +54,33 @@ struct Relay {
 /// The address and the executable of a provider that `init` installed.
 fn installed(dir: &Path, name: &str) -> Option<(String, PathBuf)> {
     let root = dir.join(".terraform/providers");
-    let files = walkdir::WalkDir::new(&root).follow_links(true).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    let file = files.map(walkdir::DirEntry::into_path).find(|path| path.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("terraform-provider-{name}_"))))?;
+    let files = walkdir::WalkDir::new(&root)
+        .follow_links(true)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    let file = files.map(walkdir::DirEntry::into_path).find(|path| {
+        path.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("terraform-provider-{name}_")))
+    })?;
     Some((file.strip_prefix(&root).ok()?.iter().take(3).collect::<PathBuf>().to_str()?.into(), file))
 }
 
 impl Warm {
-    pub async fn start(workspace: &Workspace, dir: &Path, command: impl FnOnce(&Path) -> Result<std::process::Command>, words: Arc<HashSet<String>>, schemas: Schemas) -> Result<Self> {
-        let (address, executable) = installed(dir, workspace.site.provider.0).context("the provider is not installed")?;
+    pub async fn start(
+        workspace: &Workspace,
+        dir: &Path,
+        command: impl FnOnce(&Path) -> Result<std::process::Command>,
+        words: Arc<HashSet<String>>,
+        schemas: Schemas,
+    ) -> Result<Self> {
+        let (address, executable) =
+            installed(dir, workspace.site.provider.0).context("the provider is not installed")?;
         let mut command = command(&executable)?;
-        command.env("TF_PLUGIN_MAGIC_COOKIE", COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "5").stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .env("TF_PLUGIN_MAGIC_COOKIE", COOKIE)
+            .env("PLUGIN_PROTOCOL_VERSIONS", "5")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let (mut child, family) = spawn(command)?;
         let greeting = Lines::new(child.stdout.as_mut().context("no stdout")?).next().await.unwrap_or_default();
         let ["1", "5", "unix", socket, "grpc", ..] = greeting.split('|').collect::<Vec<_>>()[..] else {
@@ -71,7 +88,11 @@ impl Warm {
         };
         // A message that is on its way through the relay must not be taken for an idle tool.
         let watch = workspace.activity.relay.clone();
-        let (provider, connection) = hyper::client::conn::http2::handshake(watch.clone(), TokioIo::new(Watched::new(UnixStream::connect(socket).await?, watch.clone())?)).await?;
+        let (provider, connection) = hyper::client::conn::http2::handshake(
+            watch.clone(),
+            TokioIo::new(Watched::new(UnixStream::connect(socket).await?, watch.clone())?),
+        )
+        .await?;
         watch.execute(connection);
 
         let own_socket = format!("{socket}r");
@@ -81,12 +102,19 @@ impl Warm {
             while let Ok(stream) = listener.accept().await.and_then(|(stream, _)| Watched::new(stream, watch.clone())) {
                 let relay = relay.clone();
                 let service = service_fn(move |request| relay.clone().pass(request));
-                watch.execute(hyper::server::conn::http2::Builder::new(watch.clone()).serve_connection(TokioIo::new(stream), service));
+                watch.execute(
+                    hyper::server::conn::http2::Builder::new(watch.clone())
+                        .serve_connection(TokioIo::new(stream), service),
+                );
             }
         };
         workspace.activity.plugin_session.store(family.session, SeqCst);
         let target = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Pid": family.session, "Test": true, "Addr": {"Network": "unix", "String": own_socket}});
-        Ok(Self { reattach: json!({address: target}).to_string(), _relay: AbortOnDropHandle::new(tokio::spawn(serve)), _provider: (child, family) })
+        Ok(Self {
+            reattach: json!({address: target}).to_string(),
+            _relay: AbortOnDropHandle::new(tokio::spawn(serve)),
+            _provider: (child, family),
+        })
     }
 }
 

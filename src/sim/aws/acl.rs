@@ -159,7 +159,9 @@ fn put_entry(region: &mut Region, params: &Params, replaces: bool) -> Outcome {
             return refuse("NetworkAclEntryAlreadyExists", message);
         }
         (false, true) => return no_such_entry(key.1),
-        (false, false) => region.within_quota(Quota::NetworkAclRule, || acl.entries.keys().filter(|own| own.0 == key.0).count())?,
+        (false, false) => {
+            region.within_quota(Quota::NetworkAclRule, || acl.entries.keys().filter(|own| own.0 == key.0).count())?
+        }
         (true, true) => {}
     }
     region.acls.get_mut(id)?.entries.insert(key, entry);

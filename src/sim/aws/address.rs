@@ -134,10 +134,16 @@ fn associate(region: &mut Region, params: &Params) -> Outcome {
         return refuse("AuthFailure", "You do not have permission to access the specified resource.");
     }
     if region.vpcs[&interface.vpc].gateway.is_none() {
-        return refuse("Gateway.NotAttached", format!("Network {} is not attached to any internet gateway", interface.vpc));
+        return refuse(
+            "Gateway.NotAttached",
+            format!("Network {} is not attached to any internet gateway", interface.vpc),
+        );
     }
     if let (Some(binding), Some(false)) = (&address.binding, params.flag("AllowReassociation")) {
-        return refuse("Resource.AlreadyAssociated", format!("resource {id} is already associated with associate-id {}", binding.id));
+        return refuse(
+            "Resource.AlreadyAssociated",
+            format!("resource {id} is already associated with associate-id {}", binding.id),
+        );
     }
     for displaced in interface.address.clone().into_iter().chain([id.clone()]) {
         unbind(region, &displaced);
@@ -148,9 +154,15 @@ fn associate(region: &mut Region, params: &Params) -> Outcome {
 fn disassociate(region: &mut Region, params: &Params) -> Outcome {
     let id = match params.get("AssociationId") {
         None => by_ip(region, params.required("PublicIp")?)?,
-        Some(wanted) => match region.addresses.iter().find(|(_, own)| own.binding.as_ref().is_some_and(|own| own.id == wanted)) {
+        Some(wanted) => match region
+            .addresses
+            .iter()
+            .find(|(_, own)| own.binding.as_ref().is_some_and(|own| own.id == wanted))
+        {
             Some((id, _)) => id.clone(),
-            None => return refuse("InvalidAssociationID.NotFound", format!("The association ID '{wanted}' does not exist")),
+            None => {
+                return refuse("InvalidAssociationID.NotFound", format!("The association ID '{wanted}' does not exist"));
+            }
         },
     };
     movable(region, &id)?;

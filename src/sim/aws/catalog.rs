@@ -34,7 +34,9 @@ pub fn zones(region: &str) -> Vec<String> {
 /// `us-east-1b` is `use1-az2`.
 pub fn zone_id(zone: &str) -> String {
     let (region, letter) = (zone.trim_end_matches(char::is_alphabetic), zone.bytes().last().unwrap_or(b'a'));
-    let short = ["north", "south", "east", "west", "central"].iter().fold(region.to_owned(), |name, word| name.replace(word, &word[..1]));
+    let short = ["north", "south", "east", "west", "central"]
+        .iter()
+        .fold(region.to_owned(), |name, word| name.replace(word, &word[..1]));
     format!("{}-az{}", short.replace('-', ""), letter.saturating_sub(b'a') + 1)
 }
 
@@ -47,7 +49,9 @@ fn list_regions(_: &mut Region, params: &Params) -> Outcome {
     let regions = REGIONS.split_whitespace().filter(|name| is_asked(params, "RegionName", name)).map(|name| {
         json!({"regionName": name, "regionEndpoint": format!("ec2.{name}.amazonaws.com"), "optInStatus": "opt-in-not-required"})
     });
-    Ok(json!({"regionInfo": filtered(params, &[("region-name", "regionName"), ("opt-in-status", "optInStatus")], regions)?}))
+    Ok(
+        json!({"regionInfo": filtered(params, &[("region-name", "regionName"), ("opt-in-status", "optInStatus")], regions)?}),
+    )
 }
 
 fn list_zones(region: &mut Region, params: &Params) -> Outcome {
@@ -72,19 +76,27 @@ fn list_zones(region: &mut Region, params: &Params) -> Outcome {
 }
 
 fn account_attributes(_: &mut Region, params: &Params) -> Outcome {
-    let asked = [("supported-platforms", "VPC"), ("default-vpc", "none")].into_iter().filter(|(name, _)| is_asked(params, "AttributeName", name));
-    let shown = asked.map(|(name, value)| json!({"attributeName": name, "attributeValueSet": [{"attributeValue": value}]}));
+    let asked = [("supported-platforms", "VPC"), ("default-vpc", "none")]
+        .into_iter()
+        .filter(|(name, _)| is_asked(params, "AttributeName", name));
+    let shown =
+        asked.map(|(name, value)| json!({"attributeName": name, "attributeValueSet": [{"attributeValue": value}]}));
     Ok(json!({"accountAttributeSet": Value::from_iter(shown)}))
 }
 
 /// Any well-formed id passes for an image, so that programs with a pinned one run.
 pub fn check_image(id: &str) -> Outcome<()> {
-    if kinds::prefix_of(id) == Some("ami") { Ok(()) } else { refuse("InvalidAMIID.Malformed", format!("Invalid id: \"{id}\" (expecting \"ami-...\")")) }
+    if kinds::prefix_of(id) == Some("ami") {
+        Ok(())
+    } else {
+        refuse("InvalidAMIID.Malformed", format!("Invalid id: \"{id}\" (expecting \"ami-...\")"))
+    }
 }
 
 fn list_images(region: &mut Region, params: &Params) -> Outcome {
     let id_of = |name| format!("ami-0{:016x}", stable_hash(0, &[&region.name, name]) as u64);
-    let mut images: Vec<_> = IMAGES.iter().map(|image| (id_of(image.2), image)).filter(|(id, _)| is_asked(params, "ImageId", id)).collect();
+    let mut images: Vec<_> =
+        IMAGES.iter().map(|image| (id_of(image.2), image)).filter(|(id, _)| is_asked(params, "ImageId", id)).collect();
     for id in params.list("ImageId") {
         check_image(id)?;
         if images.iter().all(|(known, _)| known != id) {
@@ -118,9 +130,7 @@ fn list_images(region: &mut Region, params: &Params) -> Outcome {
 }
 
 fn instance_types(_: &mut Region, params: &Params) -> Outcome {
-    let show = |name: &str| {
-        json!({"instanceType": name, "burstablePerformanceSupported": name.starts_with('t'), "processorInfo": {"supportedArchitectures": ["x86_64"]}})
-    };
+    let show = |name: &str| json!({"instanceType": name, "burstablePerformanceSupported": name.starts_with('t'), "processorInfo": {"supportedArchitectures": ["x86_64"]}});
     Ok(json!({"instanceTypeSet": Value::from_iter(params.list("InstanceType").into_iter().map(show))}))
 }
 
@@ -133,9 +143,15 @@ fn gateway_services(region: &str) -> [String; 2] {
 }
 
 fn prefix_lists(region: &mut Region, params: &Params) -> Outcome {
-    let asked = gateway_services(&region.name).into_iter().filter(|name| is_asked(params, "PrefixListId", &prefix_list_id(name)));
-    let lists = asked.map(|name| json!({"prefixListId": prefix_list_id(&name), "prefixListName": name, "cidrSet": ["192.0.2.0/24"]}));
-    Ok(json!({"prefixListSet": filtered(params, &[("prefix-list-id", "prefixListId"), ("prefix-list-name", "prefixListName")], lists)?}))
+    let asked = gateway_services(&region.name)
+        .into_iter()
+        .filter(|name| is_asked(params, "PrefixListId", &prefix_list_id(name)));
+    let lists = asked.map(
+        |name| json!({"prefixListId": prefix_list_id(&name), "prefixListName": name, "cidrSet": ["192.0.2.0/24"]}),
+    );
+    Ok(
+        json!({"prefixListSet": filtered(params, &[("prefix-list-id", "prefixListId"), ("prefix-list-name", "prefixListName")], lists)?}),
+    )
 }
 
 /// Every service name of the region exists, with interface endpoints; two have gateway endpoints as well.
@@ -144,7 +160,10 @@ pub fn check_service(region: &str, service: &str, is_gateway: bool) -> Outcome<(
         return refuse("InvalidServiceName", format!("The Vpc Endpoint Service '{service}' does not exist"));
     }
     if is_gateway && !gateway_services(region).iter().any(|known| known == service) {
-        return refuse("InvalidParameter", "Endpoint type (Gateway) does not match available service types ([Interface]).");
+        return refuse(
+            "InvalidParameter",
+            "Endpoint type (Gateway) does not match available service types ([Interface]).",
+        );
     }
     Ok(())
 }
@@ -157,7 +176,9 @@ fn list_services(region: &mut Region, params: &Params) -> Outcome {
     let mut details = Vec::new();
     for name in &names {
         check_service(&region.name, name, false)?;
-        let types = ["Gateway", "Interface"].into_iter().filter(|kind| check_service(&region.name, name, *kind == "Gateway").is_ok());
+        let types = ["Gateway", "Interface"]
+            .into_iter()
+            .filter(|kind| check_service(&region.name, name, *kind == "Gateway").is_ok());
         details.extend(types.map(|kind| {
             json!({
                 "serviceName": name, "serviceId": format!("vpce-svc-0{:016x}", stable_hash(0, &[name, kind]) as u64),
@@ -167,6 +188,7 @@ fn list_services(region: &mut Region, params: &Params) -> Outcome {
             })
         }));
     }
-    let details = filtered(params, &[("service-name", "serviceName"), ("service-type", "serviceType.serviceType")], details)?;
+    let details =
+        filtered(params, &[("service-name", "serviceName"), ("service-type", "serviceType.serviceType")], details)?;
     Ok(json!({"serviceNameSet": names, "serviceDetailSet": details}))
 }

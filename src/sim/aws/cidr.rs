@@ -10,7 +10,9 @@ use super::prelude::*;
 pub fn parse(text: &str, parameter: &str) -> Outcome<IpNet> {
     match text.parse::<IpNet>() {
         Ok(range) => Ok(range.trunc()),
-        Err(_) => invalid(format!("Value ({text}) for parameter {parameter} is invalid. This is not a valid CIDR block.")),
+        Err(_) => {
+            invalid(format!("Value ({text}) for parameter {parameter} is invalid. This is not a valid CIDR block."))
+        }
     }
 }
 
@@ -26,7 +28,9 @@ pub fn is_network_sized(range: &IpNet) -> bool {
 /// Which block of RFC 1918 a range lies in.
 pub fn private_block(range: &IpNet) -> Option<usize> {
     let blocks = [([10, 0, 0, 0], 8), ([172, 16, 0, 0], 12), ([192, 168, 0, 0], 16)];
-    blocks.into_iter().position(|(base, bits)| IpNet::V4(Ipv4Net::new_assert(Ipv4Addr::from(base), bits)).contains(range))
+    blocks
+        .into_iter()
+        .position(|(base, bits)| IpNet::V4(Ipv4Net::new_assert(Ipv4Addr::from(base), bits)).contains(range))
 }
 
 /// The lowest range of the given size in `space` that overlaps nothing in `taken`.

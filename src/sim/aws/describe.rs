@@ -32,7 +32,10 @@ impl Filter {
     fn parse_all(params: &Params, known: impl Fn(&str) -> Option<&'static str>) -> Outcome<Vec<Self>> {
         let groups = params.groups("Filter");
         if groups.iter().map(|group| group.list("Value").len()).sum::<usize>() > 200 {
-            return refuse("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200");
+            return refuse(
+                "FilterLimitExceeded",
+                "The maximum number of filter values specified on a single call is 200",
+            );
         }
         let parse = |group: &Params| {
             let name = group.required("Name")?;
@@ -40,7 +43,8 @@ impl Filter {
             if path.is_none() && !(name.starts_with("tag:") || matches!(name, "tag-key" | "tag-value")) {
                 return Err(ApiError::not_modelled(format!("the filter '{name}'")));
             }
-            let (globs, exact): (Vec<_>, Vec<_>) = group.list("Value").into_iter().partition(|v| v.contains(['*', '?', '\\']));
+            let (globs, exact): (Vec<_>, Vec<_>) =
+                group.list("Value").into_iter().partition(|v| v.contains(['*', '?', '\\']));
             let globs = globs.into_iter().map(glob).collect::<Outcome<_>>()?;
             Ok(Self { name: name.into(), exact: exact.into_iter().map(Into::into).collect(), globs, path })
         };
@@ -94,7 +98,12 @@ pub fn describe<T: Described>(region: &mut Region, params: &Params) -> Outcome {
 }
 
 /// Describes `ids`, or with none given everything, or everything in `parent`.
-pub fn describe_among<T: Described>(region: &Region, params: &Params, ids: Vec<String>, parent: Option<&str>) -> Outcome {
+pub fn describe_among<T: Described>(
+    region: &Region,
+    params: &Params,
+    ids: Vec<String>,
+    parent: Option<&str>,
+) -> Outcome {
     let (kind, table) = (T::KIND, T::table(region));
     let known = |name: &str| if name == kind.id_filter { Some(kind.id_field) } else { path_of(T::FILTERS, name) };
     let filters = Filter::parse_all(params, known)?;
@@ -142,6 +151,8 @@ fn page_size(kind: &Kind, params: &Params, has_ids: bool) -> Outcome<usize> {
     }
     match usize::try_from(asked) {
         Ok(size) if (least..=most).contains(&size) => Ok(size),
-        _ => invalid(format!("Value ( {asked} ) for parameter maxResults is invalid. Expecting a value from {least} to {most}.")),
+        _ => invalid(format!(
+            "Value ( {asked} ) for parameter maxResults is invalid. Expecting a value from {least} to {most}."
+        )),
     }
 }

@@ -19,17 +19,18 @@ impl Record for DhcpOptions {
 }
 
 impl Described for DhcpOptions {
-    const FILTERS: Filters =
-        &[("key", "dhcpConfigurationSet.key"), ("value", "dhcpConfigurationSet.valueSet.value"), ("owner-id", "ownerId")];
+    const FILTERS: Filters = &[
+        ("key", "dhcpConfigurationSet.key"),
+        ("value", "dhcpConfigurationSet.valueSet.value"),
+        ("owner-id", "ownerId"),
+    ];
 
     fn table(region: &Region) -> &Table<Self> {
         &region.dhcp_options
     }
 
     fn render(&self, id: &str, _: &Region) -> Value {
-        let show = |(key, values): &(String, Vec<String>)| {
-            json!({"key": key, "valueSet": Value::from_iter(values.iter().map(|value| json!({"value": value})))})
-        };
+        let show = |(key, values): &(String, Vec<String>)| json!({"key": key, "valueSet": Value::from_iter(values.iter().map(|value| json!({"value": value})))});
         json!({"dhcpOptionsId": id, "ownerId": ACCOUNT, "dhcpConfigurationSet": Value::from_iter(self.options.iter().map(show))})
     }
 }

@@ -13,7 +13,8 @@ pub const ACTIONS: Actions = &[
     ("DescribeVpcEndpoints", describe::<Endpoint>),
 ];
 
-const FULL_ACCESS: &str = r#"{"Version":"2008-10-17","Statement":[{"Effect":"Allow","Principal":"*","Action":"*","Resource":"*"}]}"#;
+const FULL_ACCESS: &str =
+    r#"{"Version":"2008-10-17","Statement":[{"Effect":"Allow","Principal":"*","Action":"*","Resource":"*"}]}"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -83,7 +84,8 @@ impl Described for Endpoint {
 /// Checks that an endpoint can stand as described, and drafts interfaces for its new subnets.
 fn check(region: &Region, id: &str, endpoint: &Endpoint, new_subnets: &[&str]) -> Outcome<Vec<Draft>> {
     let vpc = region.vpcs.get(&endpoint.vpc)?;
-    let foreign = |other: &str| refuse("InvalidParameter", format!("{other} and {} belong to different networks.", endpoint.vpc));
+    let foreign =
+        |other: &str| refuse("InvalidParameter", format!("{other} and {} belong to different networks.", endpoint.vpc));
     if if endpoint.is_gateway { !new_subnets.is_empty() } else { !endpoint.tables.is_empty() } {
         return refuse("InvalidParameter", "A gateway endpoint takes route tables, and an interface endpoint subnets.");
     }
@@ -98,9 +100,15 @@ fn check(region: &Region, id: &str, endpoint: &Endpoint, new_subnets: &[&str]) -
         if region.route_tables.get(table)?.vpc != endpoint.vpc {
             return foreign(table);
         }
-        let mut rivals = region.endpoints.inside(&endpoint.vpc).filter(|(other, own)| *other != id && own.service == endpoint.service);
+        let mut rivals = region
+            .endpoints
+            .inside(&endpoint.vpc)
+            .filter(|(other, own)| *other != id && own.service == endpoint.service);
         if let Some(list) = rivals.find_map(|(_, rival)| rival.prefix_list_in(table)) {
-            return refuse("RouteAlreadyExists", format!("route table {table} already has a route with destination-prefix-list-id {list}"));
+            return refuse(
+                "RouteAlreadyExists",
+                format!("route table {table} already has a route with destination-prefix-list-id {list}"),
+            );
         }
     }
     for group in &endpoint.groups {
@@ -108,12 +116,16 @@ fn check(region: &Region, id: &str, endpoint: &Endpoint, new_subnets: &[&str]) -
             return foreign(group);
         }
     }
-    let mut zones: Vec<&str> = endpoint.interfaces.iter().map(|id| region.subnets[&region.interfaces[id].subnet].zone.as_str()).collect();
+    let mut zones: Vec<&str> =
+        endpoint.interfaces.iter().map(|id| region.subnets[&region.interfaces[id].subnet].zone.as_str()).collect();
     for id in new_subnets {
         match region.subnets.get(id)? {
             subnet if subnet.vpc != endpoint.vpc => return foreign(id),
             subnet if zones.contains(&subnet.zone.as_str()) => {
-                return refuse("DuplicateSubnetsInSameZone", "Found another VPC endpoint subnet in the availability zone.");
+                return refuse(
+                    "DuplicateSubnetsInSameZone",
+                    "Found another VPC endpoint subnet in the availability zone.",
+                );
             }
             subnet => zones.push(&subnet.zone),
         }
@@ -127,7 +139,10 @@ fn store(region: &mut Region, id: &str, mut endpoint: Endpoint, drafts: Vec<Draf
         interface::plug(region, &interface, id, 1);
         endpoint.interfaces.push(interface);
     }
-    endpoint.interfaces.iter().for_each(|id| region.interfaces.update(id, |own| own.groups.clone_from(&endpoint.groups)));
+    endpoint
+        .interfaces
+        .iter()
+        .for_each(|id| region.interfaces.update(id, |own| own.groups.clone_from(&endpoint.groups)));
     region.endpoints.insert(id, endpoint);
 }
 
@@ -161,7 +176,9 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
     let id = region.new_tagged(Endpoint::KIND, params);
     store(region, &id, endpoint, drafts);
     region.after(timing, &id, |region, id| {
-        region.endpoints.update(id, |own| own.state = if own.state == State::Pending { State::Available } else { own.state });
+        region
+            .endpoints
+            .update(id, |own| own.state = if own.state == State::Pending { State::Available } else { own.state });
     });
     Ok(json!({"vpcEndpoint": region.show::<Endpoint>(&id), "clientToken": null}))
 }
@@ -171,13 +188,19 @@ fn modify(region: &mut Region, params: &Params) -> Outcome {
     let mut endpoint = region.endpoints.get(id)?.clone();
     for (list, name) in [(&mut endpoint.tables, "RouteTableId"), (&mut endpoint.groups, "SecurityGroupId")] {
         let removed = params.owned_list(&format!("Remove{name}"));
-        *list = list.drain(..).chain(params.owned_list(&format!("Add{name}"))).filter(|id| !removed.contains(id)).unique().collect();
+        *list = list
+            .drain(..)
+            .chain(params.owned_list(&format!("Add{name}")))
+            .filter(|id| !removed.contains(id))
+            .unique()
+            .collect();
     }
     endpoint.has_private_dns = params.flag("PrivateDnsEnabled").unwrap_or(endpoint.has_private_dns);
     let reset = params.flag("ResetPolicy").filter(|reset| *reset).map(|_| FULL_ACCESS.into());
     endpoint.policy = params.owned("PolicyDocument").or(reset).unwrap_or(endpoint.policy);
     let left = params.owned_list("RemoveSubnetId");
-    let unplugged: Vec<String> = endpoint.interfaces.extract_if(.., |id| left.contains(&region.interfaces[&*id].subnet)).collect();
+    let unplugged: Vec<String> =
+        endpoint.interfaces.extract_if(.., |id| left.contains(&region.interfaces[&*id].subnet)).collect();
     let drafts = check(region, id, &endpoint, &params.list("AddSubnetId"))?;
     unplugged.iter().for_each(|id| interface::remove(region, id));
     store(region, id, endpoint, drafts);
@@ -189,7 +212,9 @@ fn delete(region: &mut Region, params: &Params) -> Outcome {
     let mut unsuccessful = Vec::new();
     for id in params.list("VpcEndpointId") {
         match region.endpoints.get_mut(id) {
-            Err(error) => unsuccessful.push(json!({"resourceId": id, "error": {"code": "InvalidVpcEndpoint.NotFound", "message": error.message}})),
+            Err(error) => unsuccessful.push(
+                json!({"resourceId": id, "error": {"code": "InvalidVpcEndpoint.NotFound", "message": error.message}}),
+            ),
             Ok(endpoint) => {
                 endpoint.state = State::Deleting;
                 region.after(Timing::EndpointDelete, id, |region, id| {

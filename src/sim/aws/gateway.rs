@@ -30,8 +30,11 @@ impl Record for Gateway {
 
 impl Described for Gateway {
     const PARENT_FILTER: &'static str = "attachment.vpc-id";
-    const FILTERS: Filters =
-        &[("attachment.vpc-id", "attachmentSet.vpcId"), ("attachment.state", "attachmentSet.state"), ("owner-id", "ownerId")];
+    const FILTERS: Filters = &[
+        ("attachment.vpc-id", "attachmentSet.vpcId"),
+        ("attachment.state", "attachmentSet.state"),
+        ("owner-id", "ownerId"),
+    ];
 
     fn table(region: &Region) -> &Table<Self> {
         &region.gateways

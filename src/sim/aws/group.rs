@@ -53,10 +53,18 @@ struct Peer {
 }
 
 static PEERS: [Peer; 4] = [
-    Peer { param: ("Groups", "GroupId"), shown: ("groups", "groupId"), in_rule: ("ReferencedGroupId", "referencedGroupInfo") },
+    Peer {
+        param: ("Groups", "GroupId"),
+        shown: ("groups", "groupId"),
+        in_rule: ("ReferencedGroupId", "referencedGroupInfo"),
+    },
     Peer { param: ("IpRanges", "CidrIp"), shown: ("ipRanges", "cidrIp"), in_rule: ("CidrIpv4", "cidrIpv4") },
     Peer { param: ("Ipv6Ranges", "CidrIpv6"), shown: ("ipv6Ranges", "cidrIpv6"), in_rule: ("CidrIpv6", "cidrIpv6") },
-    Peer { param: ("PrefixListIds", "PrefixListId"), shown: ("prefixListIds", "prefixListId"), in_rule: ("PrefixListId", "prefixListId") },
+    Peer {
+        param: ("PrefixListIds", "PrefixListId"),
+        shown: ("prefixListIds", "prefixListId"),
+        in_rule: ("PrefixListId", "prefixListId"),
+    },
 ];
 
 impl Rule {
@@ -64,7 +72,14 @@ impl Rule {
         (*self.permit.peer == PEERS[0]).then_some(&self.permit.address)
     }
 
-    fn parse(group: &str, egress: bool, ports: &Params, peer: &'static Peer, address: &str, text: &Params) -> Outcome<Self> {
+    fn parse(
+        group: &str,
+        egress: bool,
+        ports: &Params,
+        peer: &'static Peer,
+        address: &str,
+        text: &Params,
+    ) -> Outcome<Self> {
         let protocol = match ports.required("IpProtocol")?.to_lowercase().as_str() {
             "6" => "tcp".into(),
             "17" => "udp".into(),
@@ -75,11 +90,17 @@ impl Rule {
         };
         let ports = match (protocol.as_str(), ports.number("FromPort")?.zip(ports.number("ToPort")?)) {
             ("tcp" | "udp", Some((from, to))) if 0 <= from && from <= to && to <= 65535 => Some((from, to)),
-            ("tcp" | "udp", _) => return invalid("Invalid value for portRange. Must specify both from and to ports with TCP/UDP."),
+            ("tcp" | "udp", _) => {
+                return invalid("Invalid value for portRange. Must specify both from and to ports with TCP/UDP.");
+            }
             ("icmp" | "icmpv6", ports) => ports.or(Some((-1, -1))),
             _ => None,
         };
-        let address = if peer.param.1.starts_with("Cidr") { cidr::parse(address, peer.shown.1)?.to_string() } else { address.into() };
+        let address = if peer.param.1.starts_with("Cidr") {
+            cidr::parse(address, peer.shown.1)?.to_string()
+        } else {
+            address.into()
+        };
         let description = text.owned("Description").filter(|text| !text.is_empty());
         Ok(Self { group: group.into(), permit: Permit { egress, protocol, ports, peer, address }, description })
     }
@@ -107,7 +128,10 @@ impl Rule {
         if let Some(peer) = self.peer_group()
             && region.groups.get(peer)?.vpc != region.groups[&self.group].vpc
         {
-            return refuse("InvalidGroup.NotFound", "You have specified two resources that belong to different networks.");
+            return refuse(
+                "InvalidGroup.NotFound",
+                "You have specified two resources that belong to different networks.",
+            );
         }
         if !is_repeated {
             return Ok(());
@@ -146,7 +170,9 @@ impl Described for Group {
     fn render(&self, id: &str, region: &Region) -> Value {
         let permissions = |egress: bool| {
             let mut merged = IndexMap::new();
-            for (_, Rule { permit, description, .. }) in region.rules.inside(id).filter(|(_, rule)| rule.permit.egress == egress) {
+            for (_, Rule { permit, description, .. }) in
+                region.rules.inside(id).filter(|(_, rule)| rule.permit.egress == egress)
+            {
                 let permission = merged.entry((&permit.protocol, permit.ports)).or_insert_with(|| {
                     json!({
                         "ipProtocol": permit.protocol, "fromPort": permit.ports.map(|ports| ports.0),
@@ -188,7 +214,8 @@ impl Described for Rule {
 
     fn render(&self, id: &str, region: &Region) -> Value {
         let (from, to) = self.permit.ports.unwrap_or((-1, -1));
-        let peer = self.peer_group().map_or(json!(self.permit.address), |group| json!({"groupId": group, "userId": ACCOUNT}));
+        let peer =
+            self.peer_group().map_or(json!(self.permit.address), |group| json!({"groupId": group, "userId": ACCOUNT}));
         json!({
             "securityGroupRuleId": id, "securityGroupRuleArn": region.arn(Self::KIND, id), "groupId": self.group,
             "groupOwnerId": ACCOUNT, "isEgress": self.permit.egress, "ipProtocol": self.permit.protocol,
@@ -243,7 +270,8 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
         return refuse("InvalidGroup.Duplicate", format!("The security group '{name}' already exists for VPC '{vpc}'"));
     }
     region.within_quota(Quota::SecurityGroup, || region.groups.len())?;
-    let id = add(region, Group { vpc: vpc.into(), name: name.into(), description: description.into() }, has_ipv6, params);
+    let id =
+        add(region, Group { vpc: vpc.into(), name: name.into(), description: description.into() }, has_ipv6, params);
     let shown = region.show::<Group>(&id);
     Ok(json!({"groupId": id, "securityGroupArn": shown["securityGroupArn"], "tagSet": shown["tagSet"]}))
 }
@@ -252,7 +280,10 @@ fn delete(region: &mut Region, params: &Params) -> Outcome {
     let id = params.required("GroupId")?;
     let group = region.groups.get(id)?;
     if group.name == "default" {
-        return refuse("CannotDelete", format!("the specified group: \"{id}\" name: \"default\" cannot be deleted by a user"));
+        return refuse(
+            "CannotDelete",
+            format!("the specified group: \"{id}\" name: \"default\" cannot be deleted by a user"),
+        );
     }
     let mut others = region.groups.inside(&group.vpc).filter(|(other, _)| *other != id);
     if others.any(|(other, _)| region.rules.inside(other).any(|(_, rule)| rule.peer_group() == Some(id)))
@@ -277,7 +308,8 @@ fn authorize(region: &mut Region, params: &Params, egress: bool) -> Outcome {
     region.groups.get(group)?;
     let rules = Rule::parse_all(params, egress)?;
     for (index, rule) in rules.iter().enumerate() {
-        let is_repeated = rule.id_in(region).is_some() || rules[..index].iter().any(|other| other.permit == rule.permit);
+        let is_repeated =
+            rule.id_in(region).is_some() || rules[..index].iter().any(|other| other.permit == rule.permit);
         rule.check_new(region, is_repeated)?;
         let existing = || region.rules.inside(group).filter(|(_, own)| own.permit.egress == egress).count();
         region.within_quota(Quota::SecurityGroupRule, || existing() + index)?;
@@ -324,7 +356,8 @@ fn modify_rules(region: &mut Region, params: &Params) -> Outcome {
     for update in params.groups("SecurityGroupRule") {
         let id = update.required("SecurityGroupRuleId")?;
         let egress = rule_in(region, group, id)?.permit.egress;
-        let fields: Params = update.iter().filter_map(|(name, value)| Some((name.strip_prefix("SecurityGroupRule.")?, value))).collect();
+        let fields: Params =
+            update.iter().filter_map(|(name, value)| Some((name.strip_prefix("SecurityGroupRule.")?, value))).collect();
         let peer = PEERS.iter().find(|peer| fields.get(peer.in_rule.0).is_some()).unwrap_or(&PEERS[1]);
         let rule = Rule::parse(group, egress, &fields, peer, fields.required(peer.in_rule.0)?, &fields)?;
         rule.check_new(region, rule.id_in(region).is_some_and(|other| other != id))?;

@@ -13,6 +13,7 @@ pub const ACTIONS: Actions = &[
     ("ModifyInstanceAttribute", modify),
     ("DescribeInstanceCreditSpecifications", credits),
     ("DescribeVolumes", volumes),
+    ("GetInstanceUefiData", uefi_data),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -137,7 +138,8 @@ fn run(region: &mut Region, params: &Params) -> Outcome {
     let subnet_id = nic.required("SubnetId").or(params.required("SubnetId"));
     let subnet_id = subnet_id.or(refuse("VPCIdNotSpecified", "No default VPC for this user"))?;
     let groups = [params, &nic].iter().flat_map(|from| from.owned_list("SecurityGroupId")).collect();
-    let draft = Draft::new(region, subnet_id, Some(groups), nic.get("PrivateIpAddress").or(params.get("PrivateIpAddress")))?;
+    let draft =
+        Draft::new(region, subnet_id, Some(groups), nic.get("PrivateIpAddress").or(params.get("PrivateIpAddress")))?;
     let subnet = region.subnets[subnet_id].clone();
 
     let id = region.new_tagged(Instance::KIND, params);
@@ -149,9 +151,13 @@ fn run(region: &mut Region, params: &Params) -> Outcome {
     }
     let (launched, is_protected) = (region.date(), params.flag("DisableApiTermination") == Some(true));
     let (vpc, zone, request) = (subnet.vpc, subnet.zone, params.clone());
-    region.instances.insert(&id, Instance { vpc, interface, zone, state: State::Pending, launched, is_protected, request });
+    region
+        .instances
+        .insert(&id, Instance { vpc, interface, zone, state: State::Pending, launched, is_protected, request });
     region.after(Timing::InstanceStart, &id, |region, id| {
-        region.instances.update(id, |own| own.state = if own.state == State::Pending { State::Running } else { own.state });
+        region
+            .instances
+            .update(id, |own| own.state = if own.state == State::Pending { State::Running } else { own.state });
     });
     Ok(reservation(region.show::<Instance>(&id)))
 }
@@ -181,14 +187,17 @@ fn terminate(region: &mut Region, params: &Params) -> Outcome {
 fn finish_terminating(region: &mut Region, id: &str) {
     let instance = region.instances[id].clone();
     interface::remove(region, &instance.interface);
-    region.interfaces.update_inside(&instance.vpc, |own| drop(own.attachment.take_if(|attachment| attachment.to == id)));
+    region
+        .interfaces
+        .update_inside(&instance.vpc, |own| drop(own.attachment.take_if(|attachment| attachment.to == id)));
     region.instances.update(id, |own| own.state = State::Terminated);
     region.bury(id, |region, id| drop(region.remove(|region| &mut region.instances, id)));
 }
 
 fn list(region: &mut Region, params: &Params) -> Outcome {
     let listed = describe_among::<Instance>(region, params, params.owned_list("InstanceId"), None)?;
-    let reservations: Value = listed["instancesSet"].as_array().into_iter().flatten().cloned().map(reservation).collect();
+    let reservations: Value =
+        listed["instancesSet"].as_array().into_iter().flatten().cloned().map(reservation).collect();
     Ok(json!({"reservationSet": reservations, "nextToken": listed["nextToken"]}))
 }
 
@@ -198,7 +207,9 @@ fn attribute(region: &mut Region, params: &Params) -> Outcome {
     let value = match name {
         "disableApiTermination" => json!(instance.is_protected),
         "disableApiStop" => json!(instance.request.flag("DisableApiStop").unwrap_or(false)),
-        "instanceInitiatedShutdownBehavior" => json!(instance.request.get("InstanceInitiatedShutdownBehavior").unwrap_or("stop")),
+        "instanceInitiatedShutdownBehavior" => {
+            json!(instance.request.get("InstanceInitiatedShutdownBehavior").unwrap_or("stop"))
+        }
         "userData" => json!(instance.request.get("UserData")),
         "sourceDestCheck" => json!(instance.primary(region)?.checks_source),
         _ => return Err(ApiError::not_modelled(format!("the instance attribute {name}"))),
@@ -221,12 +232,20 @@ fn modify(region: &mut Region, params: &Params) -> Outcome {
     done()
 }
 
+/// No instance has any.
+fn uefi_data(region: &mut Region, params: &Params) -> Outcome {
+    let id = params.required("InstanceId")?;
+    region.instances.get(id).map(|_| json!({"instanceId": id}))
+}
+
 fn credits(region: &mut Region, params: &Params) -> Outcome {
     let show = |id| {
         let credits = region.instances.get(id)?.request.get("CreditSpecification.CpuCredits").unwrap_or("standard");
         Ok(json!({"instanceId": id, "cpuCredits": credits}))
     };
-    Ok(json!({"instanceCreditSpecificationSet": params.list("InstanceId").into_iter().map(show).collect::<Outcome<Value>>()?}))
+    Ok(
+        json!({"instanceCreditSpecificationSet": params.list("InstanceId").into_iter().map(show).collect::<Outcome<Value>>()?}),
+    )
 }
 
 fn volumes(region: &mut Region, params: &Params) -> Outcome {

@@ -54,15 +54,32 @@ impl Draft {
         let taken: HashSet<IpAddr> = region.interfaces.inside(&subnet.vpc).map(|(_, other)| other.ip).collect();
         let ip = match ip.map(|ip| ip.parse().ok().filter(|ip| subnet.usable().any(|own| own == *ip))) {
             Some(None) => return invalid("Address does not fall within the subnet's address range"),
-            Some(Some(ip)) if taken.contains(&ip) => return refuse("InvalidIPAddress.InUse", "The specified address is already in use."),
+            Some(Some(ip)) if taken.contains(&ip) => {
+                return refuse("InvalidIPAddress.InUse", "The specified address is already in use.");
+            }
             Some(Some(ip)) => ip,
             None => match subnet.usable().find(|ip| !taken.contains(ip)) {
                 Some(ip) => ip,
-                None => return refuse("InsufficientFreeAddressesInSubnet", format!("There are not enough free addresses in subnet '{subnet_id}'.")),
+                None => {
+                    return refuse(
+                        "InsufficientFreeAddressesInSubnet",
+                        format!("There are not enough free addresses in subnet '{subnet_id}'."),
+                    );
+                }
             },
         };
         let (vpc, subnet, description) = (subnet.vpc.clone(), subnet_id.into(), String::new());
-        Ok(Self(Interface { vpc, subnet, ip, groups, description, checks_source: true, attachment: None, address: None, launch_ip: None }))
+        Ok(Self(Interface {
+            vpc,
+            subnet,
+            ip,
+            groups,
+            description,
+            checks_source: true,
+            attachment: None,
+            address: None,
+            launch_ip: None,
+        }))
     }
 
     pub fn make(mut self, region: &mut Region, description: &str, params: &Params) -> String {
@@ -77,7 +94,10 @@ impl Draft {
 pub fn check_groups(region: &Region, subnet: &str, groups: &[String]) -> Outcome<()> {
     for (index, group) in groups.iter().enumerate() {
         if region.groups.get(group)?.vpc != region.subnets[subnet].vpc {
-            return refuse("InvalidParameter", format!("Security group {group} and subnet {subnet} belong to different networks."));
+            return refuse(
+                "InvalidParameter",
+                format!("Security group {group} and subnet {subnet} belong to different networks."),
+            );
         }
         region.within_quota(Quota::NetworkInterfaceGroup, || index)?;
     }
@@ -86,7 +106,9 @@ pub fn check_groups(region: &Region, subnet: &str, groups: &[String]) -> Outcome
 
 pub fn plug(region: &mut Region, interface: &str, to: &str, device: i64) -> String {
     let id = region.new_id(if to.starts_with("i-") { "eni-attach" } else { "ela-attach" });
-    region.interfaces.update(interface, |own| own.attachment = Some(Attachment { id: id.clone(), to: to.into(), device }));
+    region
+        .interfaces
+        .update(interface, |own| own.attachment = Some(Attachment { id: id.clone(), to: to.into(), device }));
     id
 }
 
@@ -241,10 +263,13 @@ fn detach(region: &mut Region, params: &Params) -> Outcome {
     drop(attached);
     match found {
         None => refuse("InvalidAttachmentID.NotFound", format!("The attachment ID '{wanted}' does not exist")),
-        Some(_) if wanted.starts_with("ela-") => refuse("OperationNotPermitted", "You are not allowed to manage 'ela-attach' attachments."),
-        Some((_, Attachment { device: 0, .. })) => {
-            refuse("OperationNotPermitted", "The network interface at device index 0 and networkCard index 0 cannot be detached.")
+        Some(_) if wanted.starts_with("ela-") => {
+            refuse("OperationNotPermitted", "You are not allowed to manage 'ela-attach' attachments.")
         }
+        Some((_, Attachment { device: 0, .. })) => refuse(
+            "OperationNotPermitted",
+            "The network interface at device index 0 and networkCard index 0 cannot be detached.",
+        ),
         Some((id, _)) => {
             region.interfaces.update(&id, |interface| interface.attachment = None);
             done()

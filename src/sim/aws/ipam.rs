@@ -32,7 +32,11 @@ impl State {
 
     /// Refuses to build on, or change, what is being deleted.
     pub fn check(self, id: &str) -> Outcome<()> {
-        if self == Self::DeleteInProgress { refuse("IncorrectState", format!("{id} is being deleted.")) } else { Ok(()) }
+        if self == Self::DeleteInProgress {
+            refuse("IncorrectState", format!("{id} is being deleted."))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -89,7 +93,8 @@ impl Record for Scope {
 }
 
 impl Described for Scope {
-    const FILTERS: Filters = &[("ipam-arn", "ipamArn"), ("ipam-scope-type", "ipamScopeType"), ("is-default", "isDefault")];
+    const FILTERS: Filters =
+        &[("ipam-arn", "ipamArn"), ("ipam-scope-type", "ipamScopeType"), ("is-default", "isDefault")];
 
     fn table(region: &Region) -> &Table<Self> {
         &region.scopes
@@ -118,12 +123,15 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
     let id = region.new_tagged(Ipam::KIND, params);
     let [private_scope, public_scope] = [false, true].map(|is_public| {
         let scope_id = region.new_untagged(Scope::KIND);
-        let scope = Scope { ipam: id.clone(), state: State::CreateComplete, description: None, is_public, is_default: true };
+        let scope =
+            Scope { ipam: id.clone(), state: State::CreateComplete, description: None, is_public, is_default: true };
         region.scopes.insert(&scope_id, scope);
         scope_id
     });
     let (description, tier) = (params.owned("Description"), params.get("Tier").unwrap_or("advanced").into());
-    region.ipams.insert(&id, Ipam { state: State::CreateInProgress, description, tier, regions, private_scope, public_scope });
+    region
+        .ipams
+        .insert(&id, Ipam { state: State::CreateInProgress, description, tier, regions, private_scope, public_scope });
     region.after(Timing::IpamChange, &id, |region, id| region.ipams.update(id, |ipam| ipam.state.finish_creating()));
     Ok(json!({"ipam": region.show::<Ipam>(&id)}))
 }
@@ -167,7 +175,10 @@ fn create_scope(region: &mut Region, params: &Params) -> Outcome {
     region.ipams.get(ipam)?.state.check(ipam)?;
     region.within_quota(Quota::VpcIpamScope, || region.scopes.count_inside(ipam))?;
     let (id, description) = (region.new_tagged(Scope::KIND, params), params.owned("Description"));
-    region.scopes.insert(&id, Scope { ipam: ipam.into(), state: State::CreateInProgress, description, is_public: false, is_default: false });
+    region.scopes.insert(
+        &id,
+        Scope { ipam: ipam.into(), state: State::CreateInProgress, description, is_public: false, is_default: false },
+    );
     region.after(Timing::IpamChange, &id, |region, id| region.scopes.update(id, |scope| scope.state.finish_creating()));
     Ok(json!({"ipamScope": region.show::<Scope>(&id)}))
 }

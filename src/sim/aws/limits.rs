@@ -99,7 +99,9 @@ impl Quota {
     pub fn message(self, limit: usize) -> String {
         let (_, code, things) = self.facts();
         match code {
-            "NatGatewayLimitExceeded" => format!("Performing this operation would exceed the limit of {limit} {things}"),
+            "NatGatewayLimitExceeded" => {
+                format!("Performing this operation would exceed the limit of {limit} {things}")
+            }
             "ResourceLimitExceeded" => format!(
                 "You've reached the limit for {things}. You have created {limit} {things} and you are limited to {limit}."
             ),

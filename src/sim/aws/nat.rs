@@ -93,13 +93,15 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
     };
 
     let id = region.new_tagged(Nat::KIND, params);
-    let interface = draft.map(|draft| draft.make(region, &format!("Interface for NAT Gateway {id}"), &Params::default()));
+    let interface =
+        draft.map(|draft| draft.make(region, &format!("Interface for NAT Gateway {id}"), &Params::default()));
     if let Some(interface) = &interface {
         interface::plug(region, interface, &id, 1);
         region.interfaces.update(interface, |own| own.checks_source = false);
     }
     let (vpc, zone, created) = (subnet.vpc, subnet.zone, region.date());
-    let nat = Nat { vpc, subnet: subnet_id.into(), zone, address, interface, state: State::Pending, failure: None, created };
+    let nat =
+        Nat { vpc, subnet: subnet_id.into(), zone, address, interface, state: State::Pending, failure: None, created };
     region.nats.insert(&id, nat);
     region.after(Timing::NatCreate, &id, finish_creating);
     Ok(json!({"natGateway": region.show::<Nat>(&id), "clientToken": null}))
@@ -112,7 +114,10 @@ fn obstacle(region: &Region, nat: &Nat) -> Option<(&'static str, String)> {
     }
     let id = nat.address.as_ref()?;
     match region.addresses.find(id) {
-        None => Some(("InvalidAllocationID.NotFound", format!("Elastic IP address {id} could not be associated with this NAT gateway"))),
+        None => Some((
+            "InvalidAllocationID.NotFound",
+            format!("Elastic IP address {id} could not be associated with this NAT gateway"),
+        )),
         Some(address) if address.binding.is_some() => {
             Some(("Resource.AlreadyAssociated", format!("Elastic IP address {id} is already associated")))
         }

@@ -66,7 +66,8 @@ impl Side {
 
 impl Peering {
     pub fn joins(&self, vpc: &str) -> bool {
-        matches!(self.state, State::PendingAcceptance | State::Active) && (self.requester.vpc == vpc || self.accepter.vpc == vpc)
+        matches!(self.state, State::PendingAcceptance | State::Active)
+            && (self.requester.vpc == vpc || self.accepter.vpc == vpc)
     }
 
     /// Lets the accepter's region take up a new request.
@@ -74,7 +75,8 @@ impl Peering {
         if self.state == State::InitiatingRequest {
             self.accepter.read_ranges(region);
             let (ours, theirs) = (&self.requester.ranges, &self.accepter.ranges);
-            let fails = theirs.is_empty() || ours.iter().any(|own| theirs.iter().any(|other| cidr::overlap(own, other)));
+            let fails =
+                theirs.is_empty() || ours.iter().any(|own| theirs.iter().any(|other| cidr::overlap(own, other)));
             self.state = if fails { State::Failed } else { State::PendingAcceptance };
         }
     }
@@ -128,7 +130,9 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
     if let Some((id, _)) = existing {
         return Ok(json!({"vpcPeeringConnection": region.show::<Peering>(id)}));
     }
-    region.within_quota(Quota::VpcPeeringConnection, || region.peerings.iter().filter(|(_, own)| own.joins(vpc)).count())?;
+    region.within_quota(Quota::VpcPeeringConnection, || {
+        region.peerings.iter().filter(|(_, own)| own.joins(vpc)).count()
+    })?;
     let mut requester = Side::new(vpc, &region.name);
     requester.read_ranges(region);
     let accepter = Side::new(peer, params.required("PeerRegion").unwrap_or(&region.name));
@@ -148,7 +152,10 @@ fn in_state<'a>(region: &Region, params: &'a Params, states: &[State]) -> Outcom
 fn accept(region: &mut Region, params: &Params) -> Outcome {
     let (id, peering) = in_state(region, params, &[State::PendingAcceptance, State::Active])?;
     if peering.accepter.region != region.name {
-        return refuse("OperationNotPermitted", format!("Incorrect region ({}) specified for this request.", region.name));
+        return refuse(
+            "OperationNotPermitted",
+            format!("Incorrect region ({}) specified for this request.", region.name),
+        );
     }
     publish(region, id, Peering { state: State::Active, ..peering });
     Ok(json!({"vpcPeeringConnection": region.show::<Peering>(id)}))

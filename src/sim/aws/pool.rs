@@ -66,7 +66,8 @@ pub struct Allocation {
 
 impl Range {
     fn render(&self) -> Value {
-        let failure = (self.state == RangeState::FailedDeprovision).then(|| json!({"message": "The CIDR has one or more allocations."}));
+        let failure = (self.state == RangeState::FailedDeprovision)
+            .then(|| json!({"message": "The CIDR has one or more allocations."}));
         json!({"ipamPoolCidrId": self.id, "cidr": self.cidr, "state": self.state, "netmaskLength": self.netmask, "failureReason": failure})
     }
 }
@@ -144,11 +145,18 @@ fn open<'a>(region: &'a Region, id: &str) -> Outcome<&'a Pool> {
 /// A free range of a pool, by value or by size, outside `avoided`.
 fn choose(region: &Region, id: &str, wanted: Option<&str>, bits: Option<i64>, avoided: &[IpNet]) -> Outcome<IpNet> {
     let pool = open(region, id)?;
-    let taken: Vec<IpNet> = region.allocations.inside(id).map(|(_, own)| own.cidr).chain(avoided.iter().copied()).collect();
-    let usable = pool.ranges.iter().filter(|range| matches!(range.state, RangeState::Provisioned | RangeState::FailedDeprovision));
+    let taken: Vec<IpNet> =
+        region.allocations.inside(id).map(|(_, own)| own.cidr).chain(avoided.iter().copied()).collect();
+    let usable = pool
+        .ranges
+        .iter()
+        .filter(|range| matches!(range.state, RangeState::Provisioned | RangeState::FailedDeprovision));
     let mut spaces = usable.map(|range| range.cidr);
     let found = match (wanted.map(|text| cidr::parse(text, "cidr")).transpose()?, bits.or(pool.sizes[2])) {
-        (Some(range), _) => spaces.any(|space| space.contains(&range)).then_some(range).filter(|range| !taken.iter().any(|used| cidr::overlap(used, range))),
+        (Some(range), _) => spaces
+            .any(|space| space.contains(&range))
+            .then_some(range)
+            .filter(|range| !taken.iter().any(|used| cidr::overlap(used, range))),
         (None, Some(bits)) => spaces.find_map(|space| cidr::first_free(&space, bits.try_into().ok()?, &taken)),
         (None, None) => return refuse("MissingParameter", "Either a CIDR or a netmask length must be specified."),
     };
@@ -167,7 +175,13 @@ pub fn choose_for_vpc(region: &Region, id: &str, wanted: Option<&str>, bits: Opt
     choose(region, id, wanted, bits, &[])
 }
 
-fn add_allocation(region: &mut Region, pool: &str, cidr: IpNet, holder: Option<&str>, description: Option<String>) -> String {
+fn add_allocation(
+    region: &mut Region,
+    pool: &str,
+    cidr: IpNet,
+    holder: Option<&str>,
+    description: Option<String>,
+) -> String {
     let id = region.new_id(Allocation::KIND.prefix);
     region.allocations.insert(&id, Allocation { pool: pool.into(), cidr, holder: holder.map(Into::into), description });
     id
@@ -205,7 +219,11 @@ pub fn remove(region: &mut Region, id: &str) {
 }
 
 fn sizes(params: &Params, current: [Option<i64>; 3]) -> Outcome<[Option<i64>; 3]> {
-    Ok([params.number(SIZES[0])?.or(current[0]), params.number(SIZES[1])?.or(current[1]), params.number(SIZES[2])?.or(current[2])])
+    Ok([
+        params.number(SIZES[0])?.or(current[0]),
+        params.number(SIZES[1])?.or(current[1]),
+        params.number(SIZES[2])?.or(current[2]),
+    ])
 }
 
 fn create(region: &mut Region, params: &Params) -> Outcome {
@@ -219,7 +237,9 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
     }
     let depth = match source.as_ref().map(|source| open(region, source)).transpose()? {
         Some(source) if source.scope != scope_id => return invalid("The source pool is in another scope."),
-        Some(source) if source.depth == 10 => return refuse("ResourceLimitExceeded", "Pools may be nested at most 10 deep."),
+        Some(source) if source.depth == 10 => {
+            return refuse("ResourceLimitExceeded", "Pools may be nested at most 10 deep.");
+        }
         source => source.map_or(1, |source| source.depth + 1),
     };
     region.within_quota(Quota::VpcIpamPool, || region.pools.count_inside(scope_id))?;
@@ -257,7 +277,9 @@ fn delete(region: &mut Region, params: &Params) -> Outcome {
     let has_ranges = open(region, id)?.held_ranges().next().is_some();
     if params.flag("Cascade") != Some(true) {
         if has_ranges {
-            let message = format!("The specified action is not valid for {id}. There are one or more pool cidrs provisioned in the pool.");
+            let message = format!(
+                "The specified action is not valid for {id}. There are one or more pool cidrs provisioned in the pool."
+            );
             return refuse("DependencyViolation", message);
         }
         if !children(region, id).is_empty() {
@@ -301,7 +323,9 @@ fn provision(region: &mut Region, params: &Params) -> Outcome {
             let cidr = cidr::parse(params.required("Cidr")?, "cidr")?;
             let in_scope = region.pools.inside(&pool.scope).flat_map(|(_, other)| other.held_ranges());
             if in_scope.map(|range| range.cidr).any(|other| cidr::overlap(&other, &cidr)) {
-                return invalid(format!("The CIDR {cidr} overlaps with a CIDR that is already provisioned in the scope."));
+                return invalid(format!(
+                    "The CIDR {cidr} overlaps with a CIDR that is already provisioned in the scope."
+                ));
             }
             cidr
         }
@@ -338,7 +362,11 @@ fn list_ranges(region: &mut Region, params: &Params) -> Outcome {
 
 fn allocate(region: &mut Region, params: &Params) -> Outcome {
     let pool = params.required("IpamPoolId")?;
-    let avoided: Vec<IpNet> = params.list("DisallowedCidr").into_iter().map(|text| cidr::parse(text, "disallowedCidr")).collect::<Outcome<_>>()?;
+    let avoided: Vec<IpNet> = params
+        .list("DisallowedCidr")
+        .into_iter()
+        .map(|text| cidr::parse(text, "disallowedCidr"))
+        .collect::<Outcome<_>>()?;
     let cidr = choose(region, pool, params.get("Cidr"), params.number("NetmaskLength")?, &avoided)?;
     if params.flag("PreviewNextCidr") == Some(true) {
         return Ok(json!({"ipamPoolAllocation": {"cidr": cidr, "resourceType": "custom", "resourceOwner": ACCOUNT}}));

@@ -213,7 +213,8 @@ impl Region {
 fn request_identity(action: &str, params: &Params) -> String {
     let is_stable = |name: &str| !name.starts_with("Tag") && !matches!(name, "ClientToken" | "GroupName" | "KeyName");
     let mut identity = action.to_owned();
-    identity.extend(params.iter().filter(|(name, _)| is_stable(name)).flat_map(|(name, value)| ["&", name, "=", value]));
+    identity
+        .extend(params.iter().filter(|(name, _)| is_stable(name)).flat_map(|(name, value)| ["&", name, "=", value]));
     let tags = params.groups("TagSpecification").into_iter().flat_map(|specification| specification.groups("Tag"));
     identity.extend(tags.filter(|tag| tag.get("Key") == Some("Name")).filter_map(|tag| tag.owned("Value")));
     identity

@@ -18,8 +18,14 @@ pub const ACTIONS: Actions = &[
 /// Parameters, and the fields that show them.
 const DESTINATIONS: [(&str, &str); 2] =
     [("DestinationCidrBlock", "destinationCidrBlock"), ("DestinationIpv6CidrBlock", "destinationIpv6CidrBlock")];
-const TARGETS: [&str; 6] =
-    ["GatewayId", "NatGatewayId", "EgressOnlyInternetGatewayId", "VpcPeeringConnectionId", "NetworkInterfaceId", "InstanceId"];
+const TARGETS: [&str; 6] = [
+    "GatewayId",
+    "NatGatewayId",
+    "EgressOnlyInternetGatewayId",
+    "VpcPeeringConnectionId",
+    "NetworkInterfaceId",
+    "InstanceId",
+];
 
 #[derive(Clone, Debug)]
 pub struct RouteTable {
@@ -69,7 +75,8 @@ impl Described for RouteTable {
             let list = endpoint.prefix_list_in(id)?;
             Some(json!({"destinationPrefixListId": list, "gatewayId": endpoint_id, "state": "active", "origin": "CreateRoute"}))
         });
-        let routes: Value = local.chain(self.routes.iter().map(|route| route.render(region, &self.vpc))).chain(to_services).collect();
+        let routes: Value =
+            local.chain(self.routes.iter().map(|route| route.render(region, &self.vpc))).chain(to_services).collect();
         let association = |association: &str, subnet: Option<&str>| {
             json!({
                 "routeTableAssociationId": association, "routeTableId": id, "subnetId": subnet, "main": subnet.is_none(),
@@ -93,7 +100,9 @@ fn destination_field(range: &ipnet::IpNet) -> &'static str {
 
 impl Route {
     fn render(&self, region: &Region, vpc: &str) -> Value {
-        let field = Kind::of_id(&self.target).filter(|kind| **kind != kinds::INTERNET_GATEWAY).map_or("gatewayId", |kind| kind.id_field);
+        let field = Kind::of_id(&self.target)
+            .filter(|kind| **kind != kinds::INTERNET_GATEWAY)
+            .map_or("gatewayId", |kind| kind.id_field);
         let instance = region.interfaces.find(&self.target).and_then(|interface| interface.instance());
         json!({
             destination_field(&self.destination): self.destination, field: self.target,
@@ -113,7 +122,9 @@ fn leads_from(region: &Region, target: &str, vpc: &str) -> Outcome<bool> {
         "pcx" => region.peerings.get(target)?.joins(vpc),
         "nat" => match region.nats.find(target).filter(|nat| nat.is_routable()) {
             Some(nat) => nat.vpc == vpc,
-            None => return refuse("InvalidNatGatewayID.NotFound", format!("The natGateway ID '{target}' does not exist")),
+            None => {
+                return refuse("InvalidNatGatewayID.NotFound", format!("The natGateway ID '{target}' does not exist"));
+            }
         },
         _ => return refuse("InvalidGatewayID.NotFound", format!("The gateway ID '{target}' does not exist")),
     })
@@ -150,7 +161,8 @@ fn locate<'a>(region: &Region, params: &'a Params) -> Outcome<(&'a str, ipnet::I
     params.without(&["DestinationPrefixListId"])?;
     let id = params.required("RouteTableId")?;
     let table = region.route_tables.get(id)?;
-    let (name, field) = DESTINATIONS.into_iter().find(|(name, _)| params.required(name).is_ok()).unwrap_or(DESTINATIONS[0]);
+    let (name, field) =
+        DESTINATIONS.into_iter().find(|(name, _)| params.required(name).is_ok()).unwrap_or(DESTINATIONS[0]);
     let destination = cidr::parse(params.required(name)?, field)?;
     Ok((id, destination, table.routes.iter().position(|route| route.destination == destination)))
 }
@@ -159,7 +171,10 @@ fn checked_target(region: &Region, params: &Params, table: &str) -> Outcome<Stri
     params.without(&["TransitGatewayId", "VpcEndpointId", "LocalGatewayId", "CarrierGatewayId", "CoreNetworkArn"])?;
     let named: Vec<&str> = TARGETS.into_iter().filter_map(|name| params.required(name).ok()).collect();
     let [target] = named[..] else {
-        return refuse("InvalidParameterCombination", format!("The request must contain exactly one of {}", TARGETS.join(", ")));
+        return refuse(
+            "InvalidParameterCombination",
+            format!("The request must contain exactly one of {}", TARGETS.join(", ")),
+        );
     };
     let target = match params.required("InstanceId") {
         Ok(instance) => region.instances.get(instance)?.interface.as_str(),
@@ -191,7 +206,9 @@ fn replace_route(region: &mut Region, params: &Params) -> Outcome {
     let (id, destination, existing) = locate(region, params)?;
     let target = checked_target(region, params, id)?;
     let Some(index) = existing else {
-        return invalid(format!("There is no route defined for '{destination}' in the route table. Use CreateRoute instead."));
+        return invalid(format!(
+            "There is no route defined for '{destination}' in the route table. Use CreateRoute instead."
+        ));
     };
     region.route_tables.update(id, |table| table.routes[index].target = target);
     done()
@@ -204,7 +221,10 @@ fn delete_route(region: &mut Region, params: &Params) -> Outcome {
             return invalid(format!("cannot remove local route {range} in route table {id}"));
         }
         (id, range, None) => {
-            return refuse("InvalidRoute.NotFound", format!("no route with destination-cidr-block {range} in route table {id}"));
+            return refuse(
+                "InvalidRoute.NotFound",
+                format!("no route with destination-cidr-block {range} in route table {id}"),
+            );
         }
     }
     done()
@@ -227,7 +247,8 @@ fn associate(region: &mut Region, params: &Params) -> Outcome {
     let id = match &subnet.table {
         Some(own) if own.with == table => own.id.clone(),
         Some(_) => {
-            let message = format!("the specified association for route table {table} conflicts with an existing association");
+            let message =
+                format!("the specified association for route table {table} conflicts with an existing association");
             return refuse("Resource.AlreadyAssociated", message);
         }
         None => link(region, subnet_id, table),
@@ -237,7 +258,12 @@ fn associate(region: &mut Region, params: &Params) -> Outcome {
 
 fn vpc_of_main(region: &Region, association: &str) -> Option<String> {
     let is_explicit = region.associations.contains_key(association);
-    region.vpcs.iter().take_while(|_| !is_explicit).find(|(_, vpc)| vpc.main_association == association).map(|(id, _)| id.clone())
+    region
+        .vpcs
+        .iter()
+        .take_while(|_| !is_explicit)
+        .find(|(_, vpc)| vpc.main_association == association)
+        .map(|(id, _)| id.clone())
 }
 
 fn replace_association(region: &mut Region, params: &Params) -> Outcome {

@@ -27,7 +27,10 @@ impl Sts {
     pub fn perform(&mut self, action: &str, params: &Params, caller: &str) -> Outcome {
         match action {
             "GetCallerIdentity" => {
-                let arn = self.roles.get(caller).map_or(format!("arn:aws:iam::{ACCOUNT}:user/embedded"), |role| role.arn.clone());
+                let arn = self
+                    .roles
+                    .get(caller)
+                    .map_or(format!("arn:aws:iam::{ACCOUNT}:user/embedded"), |role| role.arn.clone());
                 Ok(json!({"Arn": arn, "UserId": "AIDAEMBEDDEDCLOUDUSER", "Account": ACCOUNT}))
             }
             "AssumeRole" => self.assume_role(params),

@@ -113,7 +113,11 @@ impl Described for Subnet {
 
 fn checked_range(region: &Region, vpc: &str, text: &str, is_ipv6: bool) -> Outcome<IpNet> {
     let range = cidr::parse(text, if is_ipv6 { "ipv6CidrBlock" } else { "cidrBlock" })?;
-    let is_sized = if is_ipv6 { range.addr().is_ipv6() && matches!(range.prefix_len(), 56 | 60 | 64) } else { cidr::is_network_sized(&range) };
+    let is_sized = if is_ipv6 {
+        range.addr().is_ipv6() && matches!(range.prefix_len(), 56 | 60 | 64)
+    } else {
+        cidr::is_network_sized(&range)
+    };
     if !is_sized || !region.vpcs.get(vpc)?.contains(&range) {
         return refuse("InvalidSubnet.Range", format!("The CIDR '{text}' is invalid."));
     }

@@ -53,7 +53,8 @@ impl<T: Record> Table<T> {
 
     pub fn remove(&mut self, id: &str) -> Option<T> {
         let row = self.rows.remove(id)?;
-        if let Some((parent, siblings)) = row.parent().and_then(|parent| Some((parent, self.children.get_mut(parent)?))) {
+        if let Some((parent, siblings)) = row.parent().and_then(|parent| Some((parent, self.children.get_mut(parent)?)))
+        {
             siblings.remove(id);
             if siblings.is_empty() {
                 self.children.remove(parent);

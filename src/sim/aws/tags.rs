@@ -10,7 +10,10 @@ pub type Tags = BTreeMap<String, String>;
 pub const ACTIONS: Actions = &[("CreateTags", create), ("DeleteTags", delete), ("DescribeTags", list)];
 
 fn parse(params: &Params) -> impl Iterator<Item = (String, String)> + use<> {
-    params.groups("Tag").into_iter().map(|tag| (tag.owned("Key").unwrap_or_default(), tag.owned("Value").unwrap_or_default()))
+    params
+        .groups("Tag")
+        .into_iter()
+        .map(|tag| (tag.owned("Key").unwrap_or_default(), tag.owned("Value").unwrap_or_default()))
 }
 
 fn check(tags: &Tags) -> Outcome<()> {
@@ -22,7 +25,11 @@ fn check(tags: &Tags) -> Outcome<()> {
             return invalid("A tag key must have 1 to 128 characters, and a value at most 256");
         }
     }
-    if tags.len() > 50 { refuse("TagLimitExceeded", "The maximum number of Tags for a resource has been reached.") } else { Ok(()) }
+    if tags.len() > 50 {
+        refuse("TagLimitExceeded", "The maximum number of Tags for a resource has been reached.")
+    } else {
+        Ok(())
+    }
 }
 
 pub fn specified(params: &Params, kind: &Kind) -> Tags {

@@ -1,0 +1,415 @@
+//! The cloud's rules, each with AWS's own answer, and what must hold after any sequence of calls.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+use proptest::prelude::*;
+use serde_json::Value;
+
+use super::*;
+use crate::clock::Mode;
+use crate::cloud::aws::{Aws, Keys, actions, kinds, protocol};
+use crate::sim::InProcess;
+use crate::sweep::{Claim, Sweeper, Whose};
+
+/// An account driven by scripts. A line is `[name =] Action Param=value…`; `$name` stands for a saved id, and
+/// `wait 90s` lets time pass. After `=>` comes the error, or `path=value` pairs that the reply must hold.
+pub struct Script {
+    pub account: Arc<Account>,
+    pub clock: Clock,
+    pub ids: HashMap<String, String>,
+    /// Added to every create.
+    pub tags: Vec<(&'static str, String)>,
+}
+
+pub const NETWORK: &str = "
+    vpc = CreateVpc CidrBlock=10.0.0.0/16
+    subnet = CreateSubnet VpcId=$vpc CidrBlock=10.0.1.0/24
+    igw = CreateInternetGateway
+    AttachInternetGateway InternetGatewayId=$igw VpcId=$vpc
+    table = CreateRouteTable VpcId=$vpc
+    link = AssociateRouteTable RouteTableId=$table SubnetId=$subnet
+    eip = AllocateAddress
+    sg = CreateSecurityGroup VpcId=$vpc GroupName=web GroupDescription=web";
+pub const NAT: &str = "nat = CreateNatGateway SubnetId=$subnet AllocationId=$eip";
+pub const POOL: &str = "
+    ipam = CreateIpam OperatingRegion.1.RegionName=us-east-1
+    scope = CreateIpamScope IpamId=$ipam
+    pool = CreateIpamPool IpamScopeId=$scope AddressFamily=ipv4 Locale=us-east-1
+    ProvisionIpamPoolCidr IpamPoolId=$pool Cidr=172.20.0.0/16
+    wait 1m";
+
+impl Script {
+    pub fn new(settings: Settings) -> Self {
+        let clock = Clock::new(Mode::Skip);
+        Self { account: Arc::new(Account::new(settings, clock.clone())), clock, ids: HashMap::new(), tags: Vec::new() }
+    }
+
+    pub fn cloud_over(&self, transport: Arc<dyn crate::transport::Transport>) -> Aws {
+        Aws::new(ACCOUNT, "us-east-1", Keys::fixed("key", "secret"), transport, self.clock.clone())
+    }
+
+    fn fill(&self, text: &str) -> String {
+        regex::Regex::new(r"\$(\w+)")
+            .unwrap()
+            .replace_all(text, |found: &regex::Captures| self.ids[&found[1]].clone())
+            .into()
+    }
+
+    pub fn send(&self, action: &str, mut params: Params) -> Result<Value, ApiError> {
+        if let Some(actions::Does::Create(kind, _)) = actions::write_named(action).map(|write| write.does)
+            && kind.is_taggable()
+            && !self.tags.is_empty()
+        {
+            params.set("TagSpecification.1.ResourceType", kind.tag_type);
+            for (number, (key, value)) in (1..).zip(&self.tags) {
+                params.set(format!("TagSpecification.1.Tag.{number}.Key"), *key);
+                params.set(format!("TagSpecification.1.Tag.{number}.Value"), value);
+            }
+        }
+        let (head, body) = protocol::request("ec2", "us-east-1", action, &params).unwrap();
+        let reply = self.account.answer(Request::from_parts(head, body));
+        protocol::error_in(&reply).map_or_else(|| Ok(xml::parse(reply.body()).unwrap()), Err)
+    }
+
+    pub fn run(&mut self, script: &str) -> &mut Self {
+        for line in script.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            if let Some(duration) = line.strip_prefix("wait ") {
+                self.clock.jump(humantime::parse_duration(duration).unwrap());
+                continue;
+            }
+            let (name, rest) = line.split_once(" = ").map_or((None, line), |(name, rest)| (Some(name), rest));
+            let (call, expected) = rest.split_once(" => ").unwrap_or((rest, ""));
+            let (action, params) = call.split_once(' ').unwrap_or((call, ""));
+            let params = params
+                .split_whitespace()
+                .map(|pair| pair.split_once('=').unwrap())
+                .map(|(key, value)| (key, self.fill(value)))
+                .collect();
+            match self.send(action, params) {
+                Err(error) => assert!(
+                    !expected.is_empty() && error.to_string().starts_with(&self.fill(expected)),
+                    "{line}\ngot {error}"
+                ),
+                Ok(reply) => {
+                    for pair in expected.split_whitespace() {
+                        let (path, value) = pair.split_once('=').unwrap_or_else(|| panic!("{line}\nwas accepted"));
+                        assert_eq!(xml::texts(&reply, path).join(","), self.fill(value), "{line}");
+                    }
+                    let made = actions::write_named(action).and_then(|write| {
+                        if let actions::Does::Create(_, path) = write.does { Some(path) } else { None }
+                    });
+                    let id = [made.unwrap_or("associationId"), "cidrBlockAssociation.associationId"]
+                        .iter()
+                        .find_map(|path| xml::text(&reply, path));
+                    self.ids.extend(name.map(|name| (name.into(), id.unwrap())));
+                }
+            }
+        }
+        self
+    }
+
+    /// Everything that describes show, by id.
+    pub fn snapshot(&self) -> BTreeMap<String, Value> {
+        let of_kind = |kind: &'static kinds::Kind| {
+            let reply = self.send(kind.describe, Params::default()).unwrap();
+            let items =
+                xml::items(&reply, if *kind == kinds::INSTANCE { "reservationSet.instancesSet" } else { kind.set });
+            items.into_iter().map(|item| (xml::text(item, kind.id_field).unwrap(), item.clone())).collect_vec()
+        };
+        let is_live = |item: &Value| {
+            ["state", "instanceState.name", "status.code"]
+                .iter()
+                .all(|path| !matches!(xml::text(item, path).as_deref(), Some("deleted" | "failed" | "terminated")))
+        };
+        kinds::ALL
+            .into_iter()
+            .filter(|kind| kind.is_taggable())
+            .flat_map(of_kind)
+            .filter(|(_, item)| is_live(item))
+            .collect()
+    }
+}
+
+fn check(scripts: &[&str]) {
+    Script::new(Settings::default()).run(&scripts.join("\n"));
+}
+
+#[test]
+fn a_vpc_comes_with_its_defaults_and_takes_them_along() {
+    check(&["
+        vpc = CreateVpc CidrBlock=10.0.0.9/16 => vpc.state=pending vpc.cidrBlock=10.0.0.0/16 vpc.cidrBlockAssociationSet.cidrBlockState.state=associated
+        DescribeVpcs => vpcSet.state=available
+        DescribeVpcAttribute VpcId=$vpc Attribute=enableDnsSupport => enableDnsSupport.value=true
+        DescribeVpcAttribute VpcId=$vpc Attribute=enableDnsHostnames => enableDnsHostnames.value=false
+        DescribeSecurityGroups => securityGroupInfo.groupName=default securityGroupInfo.ipPermissions.ipProtocol=-1 securityGroupInfo.ipPermissions.fromPort= securityGroupInfo.ipPermissionsEgress.ipRanges.cidrIp=0.0.0.0/0
+        DescribeRouteTables => routeTableSet.routeSet.gatewayId=local routeTableSet.routeSet.origin=CreateRouteTable routeTableSet.associationSet.main=true
+        DescribeNetworkAcls => networkAclSet.entrySet.ruleNumber=100,32767,100,32767
+        DeleteVpc VpcId=$vpc
+        DescribeSecurityGroups => securityGroupInfo.groupId=
+        DeleteVpc VpcId=$vpc => InvalidVpcID.NotFound: The vpc ID '$vpc' does not exist"]);
+}
+
+#[test]
+fn dependencies_block_deletes() {
+    check(&[NETWORK, NAT, "
+        wait 2m
+        acl = CreateNetworkAcl VpcId=$vpc => networkAcl.entrySet.ruleNumber=32767,32767
+        other = CreateSecurityGroup VpcId=$vpc GroupName=db GroupDescription=db
+        AuthorizeSecurityGroupIngress GroupId=$other IpPermissions.1.IpProtocol=-1 IpPermissions.1.Groups.1.GroupId=$sg
+        DeleteVpc VpcId=$vpc => DependencyViolation: The vpc '$vpc' has dependencies and cannot be deleted.
+        DeleteSubnet SubnetId=$subnet => DependencyViolation: The subnet '$subnet' has dependencies and cannot be deleted.
+        DetachInternetGateway InternetGatewayId=$igw VpcId=$vpc => DependencyViolation: Network $vpc has some mapped public address(es).
+        DeleteInternetGateway InternetGatewayId=$igw => DependencyViolation: The internetGateway '$igw' has dependencies and cannot be deleted.
+        DeleteRouteTable RouteTableId=$table => DependencyViolation: The routeTable '$table' has dependencies
+        DeleteRoute RouteTableId=$table DestinationCidrBlock=10.0.0.0/16 => InvalidParameterValue: cannot remove local route
+        DeleteSecurityGroup GroupId=$sg => DependencyViolation: resource $sg has a dependent object
+        ReleaseAddress AllocationId=$eip => AuthFailure: You do not have permission to access the specified resource.
+        extra = AssociateVpcCidrBlock VpcId=$vpc CidrBlock=100.64.0.0/16
+        CreateSubnet VpcId=$vpc CidrBlock=100.64.1.0/24 => subnet.availableIpAddressCount=251
+        DisassociateVpcCidrBlock AssociationId=$extra => InvalidCidrBlock.InUse: The vpc $vpc currently has a subnet within CIDR block 100.64.0.0/16
+        host = RunInstances ImageId=ami-12345678 SubnetId=$subnet DisableApiTermination=true
+        TerminateInstances InstanceId.1=$host => OperationNotPermitted: The instance '$host' may not be terminated.
+        spare = AllocateAddress
+        AssociateAddress AllocationId=$spare InstanceId=$host
+        ReleaseAddress AllocationId=$spare => InvalidIPAddress.InUse"]);
+}
+
+#[test]
+fn a_nat_takes_its_time_holds_its_address_and_leaves_a_tombstone() {
+    check(&[NETWORK, NAT, "
+        CreateRoute RouteTableId=$table DestinationCidrBlock=0.0.0.0/0 NatGatewayId=$nat
+        wait 90s
+        DescribeNatGateways => natGatewaySet.state=pending natGatewaySet.natGatewayAddressSet.networkInterfaceId=
+        wait 15s
+        DescribeNatGateways => natGatewaySet.state=available
+        DescribeNetworkInterfaces => networkInterfaceSet.interfaceType=nat_gateway networkInterfaceSet.attachment.instanceOwnerId=amazon-aws networkInterfaceSet.attachment.deviceIndex=1
+        twin = CreateNatGateway SubnetId=$subnet AllocationId=$eip
+        wait 2m
+        DescribeNatGateways NatGatewayId.1=$twin => natGatewaySet.state=failed natGatewaySet.failureCode=Resource.AlreadyAssociated
+        DeleteNatGateway NatGatewayId=$nat
+        wait 30s
+        DetachInternetGateway InternetGatewayId=$igw VpcId=$vpc => DependencyViolation
+        wait 40s
+        DescribeNatGateways NatGatewayId.1=$nat => natGatewaySet.state=deleted
+        DescribeRouteTables RouteTableId.1=$table => routeTableSet.routeSet.state=active,blackhole
+        DescribeAddresses => addressesSet.allocationId=$eip addressesSet.associationId=
+        DetachInternetGateway InternetGatewayId=$igw VpcId=$vpc
+        DetachInternetGateway InternetGatewayId=$igw VpcId=$vpc => Gateway.NotAttached
+        cut = CreateNatGateway SubnetId=$subnet AllocationId=$eip
+        wait 2m
+        DescribeNatGateways NatGatewayId.1=$cut => natGatewaySet.failureCode=Gateway.NotAttached
+        wait 61m
+        DescribeNatGateways NatGatewayId.1=$nat => NatGatewayNotFound: NAT gateway $nat was not found"]);
+}
+
+#[test]
+fn bad_ranges_conflicts_and_other_networks_are_refused() {
+    check(&[NETWORK, "
+        CreateVpc CidrBlock=x => InvalidParameterValue: Value (x) for parameter cidrBlock is invalid. This is not a valid CIDR block.
+        CreateVpc CidrBlock=10.0.0.0/8 => InvalidVpc.Range: The CIDR '10.0.0.0/8' is invalid.
+        AssociateVpcCidrBlock VpcId=$vpc CidrBlock=192.168.0.0/16 => InvalidVpc.Range: The CIDR '192.168.0.0/16' is restricted.
+        CreateSubnet VpcId=$vpc CidrBlock=10.1.0.0/24 => InvalidSubnet.Range
+        CreateSubnet VpcId=$vpc CidrBlock=10.0.1.0/25 => InvalidSubnet.Conflict: The CIDR '10.0.1.0/25' conflicts with another subnet
+        far = CreateVpc CidrBlock=10.0.0.0/16
+        far_table = CreateRouteTable VpcId=$far
+        far_subnet = CreateSubnet VpcId=$far CidrBlock=10.0.1.0/24
+        CreateRoute RouteTableId=$far_table DestinationCidrBlock=0.0.0.0/0 GatewayId=$igw => InvalidParameterValue: route table $far_table and network gateway $igw belong to different networks
+        ReplaceRouteTableAssociation AssociationId=$link RouteTableId=$far_table => InvalidParameterValue: route table association $link and route table $far_table belong to different networks
+        CreateNetworkInterface SubnetId=$far_subnet SecurityGroupId.1=$sg => InvalidParameter: Security group $sg and subnet $far_subnet belong to different networks.
+        eni = CreateNetworkInterface SubnetId=$far_subnet => networkInterface.status=pending
+        AssociateAddress AllocationId=$eip NetworkInterfaceId=$eni => Gateway.NotAttached: Network $far is not attached to any internet gateway
+        AttachInternetGateway InternetGatewayId=$igw VpcId=$far => Resource.AlreadyAssociated: resource $igw is already attached to network $vpc
+        second = CreateRouteTable VpcId=$vpc
+        AssociateRouteTable RouteTableId=$second SubnetId=$subnet => Resource.AlreadyAssociated
+        CreateRoute RouteTableId=$table DestinationCidrBlock=0.0.0.0/0 GatewayId=$igw
+        CreateRoute RouteTableId=$table DestinationCidrBlock=0.0.0.0/0 GatewayId=$igw => RouteAlreadyExists: The route identified by 0.0.0.0/0 already exists
+        DeleteRoute RouteTableId=$second DestinationCidrBlock=0.0.0.0/0 => InvalidRoute.NotFound: no route with destination-cidr-block 0.0.0.0/0 in route table $second
+        CreateSecurityGroup VpcId=$vpc GroupName=WEB GroupDescription=x => InvalidGroup.Duplicate
+        CreateSecurityGroup VpcId=$vpc GroupName=default GroupDescription=x => InvalidGroup.Reserved
+        AuthorizeSecurityGroupIngress GroupId=$sg IpProtocol=tcp FromPort=22 ToPort=22 CidrIp=0.0.0.0/0
+        AuthorizeSecurityGroupIngress GroupId=$sg IpProtocol=6 FromPort=22 ToPort=22 CidrIp=0.0.0.0/0 => InvalidPermission.Duplicate: the specified rule \"peer: 0.0.0.0/0, TCP, from port: 22, to port: 22, ALLOW\" already exists
+        RevokeSecurityGroupIngress GroupId=$sg IpProtocol=tcp FromPort=1 ToPort=1 CidrIp=0.0.0.0/0 => InvalidPermission.NotFound
+        CreateNatGateway SubnetId=$subnet => MissingParameter: The request must include the AllocationId parameter.
+        ImportKeyPair KeyName=k PublicKeyMaterial=eA==
+        CreateKeyPair KeyName=k => InvalidKeyPair.Duplicate
+        pcx = CreateVpcPeeringConnection VpcId=$vpc PeerVpcId=$far => vpcPeeringConnection.status.code=initiating-request
+        DescribeVpcPeeringConnections => vpcPeeringConnectionSet.status.code=failed
+        AcceptVpcPeeringConnection VpcPeeringConnectionId=$pcx => InvalidStateTransition"]);
+}
+
+#[test]
+fn missing_things_fail_by_id_and_are_left_out_by_filter() {
+    check(&["
+        DescribeSubnets SubnetId.1=subnet-00000000 => InvalidSubnetID.NotFound: The subnet ID 'subnet-00000000' does not exist
+        DescribeInternetGateways InternetGatewayId.1=igw-00000000 => InvalidInternetGatewayID.NotFound: The internetGateway ID 'igw-00000000' does not exist
+        DescribeRouteTables RouteTableId.1=rtb-00000000 => InvalidRouteTableID.NotFound: The routeTable ID 'rtb-00000000' does not exist
+        DescribeAddresses AllocationId.1=eipalloc-00000000 => InvalidAllocationID.NotFound: The allocation ID 'eipalloc-00000000' does not exist
+        DeleteNetworkInterface NetworkInterfaceId=eni-00000000 => InvalidNetworkInterfaceID.NotFound: The networkInterface ID 'eni-00000000' does not exist
+        DeleteSecurityGroup GroupId=sg-00000000 => InvalidGroup.NotFound: The security group 'sg-00000000' does not exist
+        DescribeKeyPairs KeyName.1=k => InvalidKeyPair.NotFound: The key pair 'k' does not exist
+        DescribeInstances InstanceId.1=i-00000000 => InvalidInstanceID.NotFound: The instance ID 'i-00000000' does not exist
+        DescribeIpamPools IpamPoolId.1=ipam-pool-00000000 => InvalidIpamPoolId.NotFound: The ipam-pool ID 'ipam-pool-00000000' does not exist
+        DisassociateRouteTable AssociationId=rtbassoc-00000000 => InvalidAssociationID.NotFound: The association ID 'rtbassoc-00000000' does not exist
+        DeleteVpcEndpoints VpcEndpointId.1=vpce-00000000 => unsuccessful.resourceId=vpce-00000000
+        DescribeEgressOnlyInternetGateways EgressOnlyInternetGatewayId.1=eigw-00000000 => egressOnlyInternetGatewaySet.egressOnlyInternetGatewayId=
+        DescribeAddresses Filter.1.Name=allocation-id Filter.1.Value.1=54.221.202.53 => addressesSet.allocationId=
+        CreateTags Tag.1.Key=a => MissingParameter: The request must contain the parameter resourceIdSet
+        DescribeVpcs Filter.1.Name=colour Filter.1.Value.1=red => NotModelled: the embedded cloud does not model the filter 'colour'
+        CreateTransitGateway => NotModelled: the embedded cloud does not model the action ec2:CreateTransitGateway"]);
+}
+
+#[test]
+fn an_allocation_outlives_its_vpc() {
+    check(&[POOL, "
+        CreateIpam => ResourceLimitExceeded: You've reached the limit for ipams. You have created 1 ipams and you are limited to 1.
+        vpc = CreateVpc Ipv4IpamPoolId=$pool Ipv4NetmaskLength=16 => vpc.cidrBlock=172.20.0.0/16
+        DeleteVpc VpcId=$vpc
+        wait 24m
+        GetIpamPoolAllocations IpamPoolId=$pool => ipamPoolAllocationSet.resourceId=$vpc
+        CreateVpc Ipv4IpamPoolId=$pool Ipv4NetmaskLength=24 => InvalidParameterValue: The allocation size is too big for the pool.
+        DeleteIpamPool IpamPoolId=$pool => DependencyViolation: The specified action is not valid for $pool.
+        DeprovisionIpamPoolCidr IpamPoolId=$pool Cidr=172.20.0.0/16
+        DeprovisionIpamPoolCidr IpamPoolId=$pool Cidr=172.20.0.0/16 => IncorrectState
+        wait 10s
+        GetIpamPoolCidrs IpamPoolId=$pool => ipamPoolCidrSet.state=failed-deprovision
+        wait 1m
+        AllocateIpamPoolCidr IpamPoolId=$pool NetmaskLength=24 PreviewNextCidr=true => ipamPoolAllocation.cidr=172.20.0.0/24
+        GetIpamPoolAllocations IpamPoolId=$pool => ipamPoolAllocationSet.cidr=
+        GetIpamPoolAllocations IpamPoolId=$pool MaxResults=5 => InvalidParameterValue"]);
+}
+
+#[test]
+fn tokens_quotas_tags_and_pages() {
+    check(&[NETWORK, "
+        nat = CreateNatGateway SubnetId=$subnet AllocationId=$eip ClientToken=t
+        wait 2m
+        CreateNatGateway SubnetId=$subnet AllocationId=$eip ClientToken=t => natGateway.natGatewayId=$nat natGateway.state=available
+        CreateNatGateway SubnetId=$subnet ConnectivityType=private ClientToken=t => IdempotentParameterMismatch
+        CreateTags ResourceId.1=$vpc Tag.1.Key=Name Tag.1.Value=a*c Tag.2.Key=Team Tag.2.Value=x
+        CreateTags ResourceId.1=$vpc Tag.1.Key=aws:x => InvalidParameterValue
+        DescribeVpcs Filter.1.Name=tag:Name Filter.1.Value.1=z Filter.1.Value.2=a\\*? => vpcSet.vpcId=$vpc
+        DescribeVpcs Filter.1.Name=tag:Name Filter.1.Value.1=A* => vpcSet.vpcId=
+        DeleteTags ResourceId.1=$vpc Tag.1.Key=Name Tag.2.Key=Team Tag.2.Value=y
+        DescribeTags => tagSet.key=Team
+        DescribeInstances InstanceId.1=i-00000000 MaxResults=5 => InvalidParameterCombination: The parameter instancesSet cannot be used with the parameter maxResults",
+        &"AllocateAddress\nCreateVpc CidrBlock=10.0.0.0/16\n".repeat(4), "
+        AllocateAddress => AddressLimitExceeded: The maximum number of addresses has been reached.
+        CreateVpc CidrBlock=10.0.0.0/16 => VpcLimitExceeded: The maximum number of VPCs has been reached."]);
+
+    let mut script = Script::new(Settings { no_quotas: true, ..Settings::default() });
+    script.run(&"CreateVpc CidrBlock=10.0.0.0/16\n".repeat(7));
+    let empty =
+        script.send("DescribeVpcs", Params::decode(b"MaxResults=5&Filter.1.Name=tag-key&Filter.1.Value.1=x")).unwrap();
+    assert!(xml::items(&empty, "vpcSet").is_empty());
+    let rest = script
+        .send("DescribeVpcs", Params::from_iter([("NextToken", xml::text(&empty, "nextToken").unwrap())]))
+        .unwrap();
+    assert_eq!(xml::items(&rest, "vpcSet").len(), 2);
+    let many =
+        (1..=201).map(|number| (format!("Filter.1.Value.{number}"), "x")).chain([("Filter.1.Name".into(), "vpc-id")]);
+    assert_eq!(script.send("DescribeVpcs", many.collect()).unwrap_err().code, "FilterLimitExceeded");
+}
+
+#[test]
+fn the_gateway_knows_exactly_the_writes_that_the_cloud_has() {
+    let modelled = EC2.keys().copied().filter(|action| !actions::is_read(action)).sorted().collect_vec();
+    assert_eq!(modelled, actions::WRITES.iter().map(|write| write.action).sorted().collect_vec());
+}
+
+/// `%prefix` stands for any id with that prefix that has been seen, and `#` for a small number.
+const MOVES: &str = "
+    CreateVpc CidrBlock=10.#.0.0/16
+    CreateVpc Ipv4IpamPoolId=%ipam-pool Ipv4NetmaskLength=2#
+    AssociateVpcCidrBlock VpcId=%vpc CidrBlock=10.#.0.0/16
+    DisassociateVpcCidrBlock AssociationId=%vpc-cidr-assoc
+    CreateSubnet VpcId=%vpc CidrBlock=10.0.#.0/2#
+    CreateInternetGateway
+    AttachInternetGateway InternetGatewayId=%igw VpcId=%vpc
+    DetachInternetGateway InternetGatewayId=%igw VpcId=%vpc
+    CreateEgressOnlyInternetGateway VpcId=%vpc
+    CreateRouteTable VpcId=%vpc
+    CreateRoute RouteTableId=%rtb DestinationCidrBlock=#.0.0.0/8 NatGatewayId=%nat
+    AssociateRouteTable RouteTableId=%rtb SubnetId=%subnet
+    DisassociateRouteTable AssociationId=%rtbassoc
+    CreateNetworkAcl VpcId=%vpc
+    ReplaceNetworkAclAssociation AssociationId=%aclassoc NetworkAclId=%acl
+    AllocateAddress
+    AssociateAddress AllocationId=%eipalloc NetworkInterfaceId=%eni
+    ReleaseAddress AllocationId=%eipalloc
+    CreateNatGateway SubnetId=%subnet AllocationId=%eipalloc
+    CreateNetworkInterface SubnetId=%subnet SecurityGroupId.1=%sg
+    AttachNetworkInterface NetworkInterfaceId=%eni InstanceId=%i DeviceIndex=#
+    CreateSecurityGroup VpcId=%vpc GroupName=g# GroupDescription=g
+    AuthorizeSecurityGroupIngress GroupId=%sg IpPermissions.1.IpProtocol=-1 IpPermissions.1.Groups.1.GroupId=%sg
+    DeleteSecurityGroup GroupId=%sg
+    RunInstances ImageId=ami-12345678 SubnetId=%subnet
+    TerminateInstances InstanceId.1=%i
+    CreateKeyPair KeyName=k#
+    CreateVpcEndpoint VpcId=%vpc ServiceName=com.amazonaws.us-east-1.s3 RouteTableId.1=%rtb
+    CreateVpcEndpoint VpcId=%vpc ServiceName=com.amazonaws.us-east-1.ssm VpcEndpointType=Interface SubnetId.1=%subnet PrivateDnsEnabled=false
+    DeleteVpcEndpoints VpcEndpointId.1=%vpce
+    CreateVpcPeeringConnection VpcId=%vpc PeerVpcId=%vpc
+    CreateDhcpOptions DhcpConfiguration.1.Key=domain-name DhcpConfiguration.1.Value.1=x
+    AssociateDhcpOptions DhcpOptionsId=%dopt VpcId=%vpc
+    DeleteDhcpOptions DhcpOptionsId=%dopt
+    DeleteVpc VpcId=%vpc
+    DeleteSubnet SubnetId=%subnet
+    DeleteInternetGateway InternetGatewayId=%igw
+    DeleteRouteTable RouteTableId=%rtb
+    DeleteNetworkAcl NetworkAclId=%acl
+    DeleteNatGateway NatGatewayId=%nat
+    DeleteNetworkInterface NetworkInterfaceId=%eni";
+
+/// The ids that a description must not outlive. Routes may point at what is gone.
+fn references(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => kinds::Kind::of_id(text).map(|_| text.clone()).into_iter().collect(),
+        Value::Array(items) => items.iter().flat_map(references).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(name, _)| !matches!(name.as_str(), "routeSet" | "natGatewayAddressSet"))
+            .flat_map(|(_, field)| references(field))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(40))]
+    #[test]
+    fn any_calls_leave_a_consistent_cloud_that_can_be_swept(moves in prop::collection::vec(any::<(usize, [usize; 4])>(), 20..80)) {
+        let mut script = Script::new(Settings::default());
+        script.tags.push(("chaos:run", "ours".into()));
+        script.run(NETWORK).run(POOL);
+        let (templates, mut seen) = (MOVES.trim().lines().collect_vec(), Vec::<String>::new());
+        let (id_pattern, blank) = (regex::Regex::new(r"[a-z-]+-0[0-9a-f]{16}").unwrap(), regex::Regex::new(r"%[a-z-]+|#").unwrap());
+        let mut before = script.snapshot();
+        for (template, picks) in moves {
+            seen = seen.into_iter().chain(id_pattern.find_iter(&serde_json::json!(before).to_string()).map(|id| id.as_str().into())).unique().collect();
+            let mut picks = picks.into_iter().cycle();
+            let line = blank.replace_all(templates[template % templates.len()].trim(), |found: &regex::Captures| {
+                let (pick, fitting) = (picks.next().unwrap(), seen.iter().filter(|id| kinds::prefix_of(id) == Some(&found[0][1..])).collect_vec());
+                if fitting.is_empty() { (pick % 5).to_string() } else { fitting[pick % fitting.len()].clone() }
+            });
+            let (action, params) = line.split_once(' ').unwrap_or((&line, ""));
+            if script.send(action, Params::decode(params.replace(' ', "&").as_bytes())).is_err() {
+                prop_assert_eq!(&script.snapshot(), &before, "the refused {} changed something", line);
+            }
+            script.clock.jump(Duration::from_secs(if template % 3 == 0 { 200 } else { 0 }));
+            before = script.snapshot();
+            for (id, item) in &before {
+                prop_assert!(references(item).iter().all(|other| before.contains_key(other)), "after {}, {} dangles: {}", line, id, item);
+            }
+            let subnets = before.values().filter(|item| item.get("subnetArn").is_some()).map(|item| (&item["vpcId"], xml::text(item, "cidrBlock").unwrap().parse().unwrap()));
+            prop_assert!(subnets.array_combinations().all(|[a, b]| a.0 != b.0 || !cidr::overlap(&a.1, &b.1)));
+        }
+        let cloud = script.cloud_over(Arc::new(InProcess(script.account.clone())));
+        let claim = Claim::new(Whose::Run("ours".into()), ["us-east-1".to_owned()].into());
+        let sweep = async { Sweeper { cloud: &cloud, clock: &script.clock, claim: &claim, limit: 1000 }.sweep(claim.look(&cloud).await.unwrap()).await };
+        let (swept, result) = crate::testing::block_on(script.clock.drive(sweep));
+        prop_assert!(result.is_ok() && swept.remaining.is_empty(), "{:?} {:?}", result, swept.remaining);
+        prop_assert_eq!(script.snapshot().into_keys().collect_vec(), Vec::<String>::new());
+    }
+}

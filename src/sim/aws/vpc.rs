@@ -112,7 +112,11 @@ fn wanted_range(region: &Region, params: &Params) -> Outcome<IpNet> {
         Some(pool) => pool::choose_for_vpc(region, pool, params.get("CidrBlock"), params.number("Ipv4NetmaskLength")?)?,
         None => cidr::parse(params.required("CidrBlock")?, "cidrBlock")?,
     };
-    if cidr::is_network_sized(&range) { Ok(range) } else { refuse("InvalidVpc.Range", format!("The CIDR '{range}' is invalid.")) }
+    if cidr::is_network_sized(&range) {
+        Ok(range)
+    } else {
+        refuse("InvalidVpc.Range", format!("The CIDR '{range}' is invalid."))
+    }
 }
 
 fn amazon_range(region: &mut Region) -> IpNet {
@@ -152,7 +156,8 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
 fn delete(region: &mut Region, params: &Params) -> Outcome {
     let id = params.required("VpcId")?;
     let vpc = region.vpcs.get(id)?.clone();
-    let beside_defaults = [region.groups.count_inside(id), region.route_tables.count_inside(id), region.acls.count_inside(id)];
+    let beside_defaults =
+        [region.groups.count_inside(id), region.route_tables.count_inside(id), region.acls.count_inside(id)];
     if vpc.gateway.is_some()
         || region.subnets.count_inside(id) + region.egress_gateways.count_inside(id) > 0
         || beside_defaults != [1; 3]
@@ -180,7 +185,8 @@ fn attribute(region: &mut Region, params: &Params) -> Outcome {
 
 fn modify(region: &mut Region, params: &Params) -> Outcome {
     let vpc = region.vpcs.get_mut(params.required("VpcId")?)?;
-    let changes: Vec<_> = (0..).zip(ATTRIBUTES).filter_map(|(index, (_, name))| Some((index, params.flag(name)?))).collect();
+    let changes: Vec<_> =
+        (0..).zip(ATTRIBUTES).filter_map(|(index, (_, name))| Some((index, params.flag(name)?))).collect();
     let [(index, value)] = changes[..] else {
         return refuse("InvalidParameterCombination", "Exactly one attribute must be specified.");
     };
@@ -210,7 +216,8 @@ fn associate(region: &mut Region, params: &Params) -> Outcome {
             );
             return refuse("InvalidVpc.Range", message);
         }
-        region.within_quota(Quota::VpcCidrBlock, || vpc.ranges.iter().filter(|(_, own)| own.addr().is_ipv4()).count())?;
+        region
+            .within_quota(Quota::VpcCidrBlock, || vpc.ranges.iter().filter(|(_, own)| own.addr().is_ipv4()).count())?;
         if let Some(pool) = params.get("Ipv4IpamPoolId") {
             pool::allocate_to_vpc(region, pool, range, id);
         }
@@ -229,12 +236,17 @@ fn disassociate(region: &mut Region, params: &Params) -> Outcome {
         return refuse("InvalidVpcCidrBlockAssociationID.NotFound", message);
     };
     if index == 0 {
-        let message = format!("The vpc CIDR block with association ID {association} may not be disassociated. It is the primary IPv4 CIDR block of the VPC");
+        let message = format!(
+            "The vpc CIDR block with association ID {association} may not be disassociated. It is the primary IPv4 CIDR block of the VPC"
+        );
         return refuse("OperationNotPermitted", message);
     }
     let range = region.vpcs[&id].ranges[index].1;
     if region.subnets.inside(&id).any(|(_, subnet)| subnet.ranges().any(|own| range.contains(&own))) {
-        return refuse("InvalidCidrBlock.InUse", format!("The vpc {id} currently has a subnet within CIDR block {range}"));
+        return refuse(
+            "InvalidCidrBlock.InUse",
+            format!("The vpc {id} currently has a subnet within CIDR block {range}"),
+        );
     }
     let entry = region.vpcs.get_mut(&id)?.ranges.remove(index);
     pool::release_later(region, &id, &range);

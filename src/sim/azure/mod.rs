@@ -35,7 +35,9 @@ fn reply(status: u16, body: &Value) -> Outcome {
 
 /// Whether a call that came to a port which both clouds share is for this one.
 pub fn serves(head: &Parts) -> bool {
-    head.uri.path().contains("/oauth2/") || head.uri.query().is_some_and(|query| query.contains("api-version=")) || head.uri.path().ends_with("/servicePrincipals")
+    head.uri.path().contains("/oauth2/")
+        || head.uri.query().is_some_and(|query| query.contains("api-version="))
+        || head.uri.path().ends_with("/servicePrincipals")
 }
 
 pub struct Subscription {
@@ -47,7 +49,10 @@ pub struct Subscription {
 
 impl Subscription {
     pub fn new(settings: Settings, clock: Clock) -> Self {
-        let token = token(&json!({"oid": SUBSCRIPTION, "tid": SUBSCRIPTION, "appid": SUBSCRIPTION}), &crate::text::random_word(40));
+        let token = token(
+            &json!({"oid": SUBSCRIPTION, "tid": SUBSCRIPTION, "appid": SUBSCRIPTION}),
+            &crate::text::random_word(40),
+        );
         let timings = TIMINGS.map(|(name, usual)| settings.timing(name, Duration::from_secs(usual)));
         Self { secret: settings.secret, token, clock, resources: Mutex::new(Resources::new(timings)) }
     }
@@ -56,25 +61,41 @@ impl Subscription {
         let (path, method) = (Path::parse(head.uri.path()), head.method.as_str());
         if path.name() == "token" {
             if self.secret.as_ref().is_some_and(|secret| Params::decode(body).get("client_secret") != Some(secret)) {
-                return reply(401, &json!({"error": "invalid_client", "error_description": "AADSTS7000215: Invalid client secret provided."}));
+                return reply(
+                    401,
+                    &json!({"error": "invalid_client", "error_description": "AADSTS7000215: Invalid client secret provided."}),
+                );
             }
-            return reply(200, &json!({"token_type": "Bearer", "access_token": self.token, "expires_in": 3599, "ext_expires_in": 3599}));
+            return reply(
+                200,
+                &json!({"token_type": "Bearer", "access_token": self.token, "expires_in": 3599, "ext_expires_in": 3599}),
+            );
         }
         if path.name_of("metadata").is_some() {
             return refuse(404, "NotFound", "There is no metadata.");
         }
-        if self.secret.is_some() && header_text(&head.headers, "authorization").strip_prefix("Bearer ") != Some(&self.token) {
+        if self.secret.is_some()
+            && header_text(&head.headers, "authorization").strip_prefix("Bearer ") != Some(&self.token)
+        {
             return refuse(401, "InvalidAuthenticationToken", "The access token is invalid.");
         }
         if path.name() == "servicePrincipals" {
-            return reply(200, &json!({"value": [{"objectType": "ServicePrincipal", "objectId": SUBSCRIPTION, "id": SUBSCRIPTION, "appId": SUBSCRIPTION}]}));
+            return reply(
+                200,
+                &json!({"value": [{"objectType": "ServicePrincipal", "objectId": SUBSCRIPTION, "id": SUBSCRIPTION, "appId": SUBSCRIPTION}]}),
+            );
         }
         if let Some(other) = path.name_of("subscriptions").filter(|named| !named.eq_ignore_ascii_case(SUBSCRIPTION)) {
             return refuse(404, "SubscriptionNotFound", format!("The subscription '{other}' could not be found."));
         }
         let mut resources = self.resources.lock();
         resources.catch_up(self.clock.now());
-        let document = || serde_json::from_slice(body).ok().filter(Value::is_object).ok_or_else(|| ApiError::new(400, "InvalidRequestContent", "The request content is not a JSON object."));
+        let document = || {
+            serde_json::from_slice(body)
+                .ok()
+                .filter(Value::is_object)
+                .ok_or_else(|| ApiError::new(400, "InvalidRequestContent", "The request content is not a JSON object."))
+        };
         let provider = |namespace: &str| json!({"id": format!("/subscriptions/{SUBSCRIPTION}/providers/{namespace}"), "namespace": namespace, "registrationState": "Registered", "resourceTypes": []});
         match (method, path.kind(), path.segment(), path.is_collection()) {
             ("GET", Some(_), _, true) | ("GET", _, "resources", true) => page(head, &path, &resources),
@@ -90,12 +111,20 @@ impl Subscription {
                 started(Started { status: 202, body: Value::Null, operation: Some(path.name().into()), is_group: true })
             }
             ("GET", _, "operationresults", false) => reply(200, &Value::Null),
-            ("GET", _, "subscriptions", false) => {
-                reply(200, &json!({"id": path.id(), "subscriptionId": SUBSCRIPTION, "tenantId": SUBSCRIPTION, "displayName": "embedded", "state": "Enabled"}))
+            ("GET", _, "subscriptions", false) => reply(
+                200,
+                &json!({"id": path.id(), "subscriptionId": SUBSCRIPTION, "tenantId": SUBSCRIPTION, "displayName": "embedded", "state": "Enabled"}),
+            ),
+            ("GET", _, "providers", true) => {
+                reply(200, &json!({"value": [provider(NETWORK), provider("Microsoft.Resources")]}))
             }
-            ("GET", _, "providers", true) => reply(200, &json!({"value": [provider(NETWORK), provider("Microsoft.Resources")]})),
-            ("GET", _, "providers", false) | ("POST", _, "register", _) => reply(200, &provider(path.name_of("providers").unwrap_or(NETWORK))),
-            (.., segment, _) => Err(ApiError::not_modelled(format!("{method} of {}/{segment}", path.name_of("providers").unwrap_or("Microsoft.Resources")))),
+            ("GET", _, "providers", false) | ("POST", _, "register", _) => {
+                reply(200, &provider(path.name_of("providers").unwrap_or(NETWORK)))
+            }
+            (.., segment, _) => Err(ApiError::not_modelled(format!(
+                "{method} of {}/{segment}",
+                path.name_of("providers").unwrap_or("Microsoft.Resources")
+            ))),
         }
     }
 }
@@ -120,7 +149,8 @@ fn started(write: Started) -> Outcome {
         true => ("location", "operationresults".into()),
         false => ("azure-asyncoperation", format!("providers/{NETWORK}/locations/global/operations")),
     };
-    let url = format!("https://{MANAGER}/subscriptions/{SUBSCRIPTION}/{place}/{operation}?api-version={}", GROUP.api_version);
+    let url =
+        format!("https://{MANAGER}/subscriptions/{SUBSCRIPTION}/{place}/{operation}?api-version={}", GROUP.api_version);
     set_header(answer.headers_mut(), header, &url);
     Ok(with_retry_after(answer))
 }

@@ -1,0 +1,103 @@
+//! `chaos explore`.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// Each trial's outcome by its name.
+fn outcomes(trials: &[Value]) -> BTreeMap<String, String> {
+    trials
+        .iter()
+        .map(|trial| (trial["name"].as_str().unwrap().into(), trial["outcome"].as_str().unwrap().into()))
+        .collect()
+}
+
+fn assert_known_results(trials: &[Value]) {
+    let outcomes = outcomes(trials);
+    for (calls, inject, outcome) in [
+        (&["CreateVpc", "CreateInternetGateway", "AllocateAddress"][..], "drop_reply", "twin"),
+        (&["CreateSubnet", "CreateSecurityGroup"], "drop_reply", "stuck"),
+        (&["CreateNatGateway", "CreateRouteTable", "CreateNetworkAcl"], "drop_reply", "clean"),
+        (&["CreateVpc"], "kill", "leak"),
+        (&["CreateVpc"], "int", "leak"),
+    ] {
+        calls
+            .iter()
+            .for_each(|call| assert_eq!(outcomes[&format!("create: {call}, {inject}")], outcome, "{call} {inject}"));
+    }
+}
+
+/// Every cause is confirmed, and its suite fails with no fault left unfired.
+pub fn assert_found_suites_reproduce(sandbox: &Sandbox) {
+    let causes = sandbox.json("out/result.json")["causes"].as_array().unwrap().clone();
+    assert!(causes.iter().all(|cause| cause["found"].is_string()), "{causes:#?}");
+    sandbox.chaos("run out/found --out replay").is(1, "");
+    let replays = sandbox.json("replay/result.json")["scenarios"].as_array().unwrap().clone();
+    assert!(
+        replays.len() == causes.len()
+            && replays
+                .iter()
+                .all(|replay| replay["status"] == "failed" && !findings(replay).contains(&"unfired".into()))
+    );
+}
+
+#[test]
+fn it_finds_the_known_results_and_no_shortcut_changes_a_verdict() {
+    let (sandbox, line) = (Sandbox::new(), format!("explore {} --driver sdk", repo("tests/fixtures/network.yaml")));
+    let plain = sandbox.results(&format!("{line} --no-shortcuts"), 1);
+    let trials = sandbox.results(&line, 1);
+    assert_known_results(&trials);
+    assert_eq!(outcomes(&trials), outcomes(&plain));
+    assert_eq!(
+        trials
+            .iter()
+            .filter(|trial| trial["trial"]["call"] == "CreateSubnet" && trial["trial"]["inject"] == "kill")
+            .count(),
+        1
+    );
+    assert_found_suites_reproduce(&sandbox);
+    sandbox.chaos(&format!("{line} --inject drop_reply --baseline out")).is(0, "twin (accepted)");
+}
+
+#[test]
+fn a_budget_says_what_was_not_tried_and_shards_add_up() {
+    let sandbox = Sandbox::with_suite(&format!("{VPC}{}", crate::terraform::LIFE));
+    sandbox.chaos("explore suite.yaml --driver sdk --budget 0s").is(0, "create: CreateVpc: drop_reply, kill");
+    let all = outcomes(&sandbox.results("explore suite.yaml --driver sdk", 1));
+    (1..=2).for_each(|shard| {
+        drop(sandbox.chaos(&format!("explore suite.yaml --driver sdk --shard {shard}/2 --out {shard}")))
+    });
+    assert_eq!(outcomes(&sandbox.results("report 1 2", 1)), all);
+    sandbox
+        .chaos("explore suite.yaml --driver sdk --cloud aws --account 1")
+        .is(2, &format!("this would be {} trials", all.len()));
+}
+
+#[test]
+fn a_bare_folder_shows_the_route_table_read_back_bug_with_and_without_shortcuts() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("tf/main.tf", "provider \"aws\" {}\nresource \"aws_vpc\" \"a\" { cidr_block = \"10.0.0.0/16\" }\nresource \"aws_route_table\" \"a\" { vpc_id = aws_vpc.a.id }");
+    let line = "explore tf --provider 4.67.0 --call CreateRouteTable --inject hide,kill";
+    let plain = outcomes(&sandbox.results(&format!("{line} --no-shortcuts"), 1));
+    assert_eq!(outcomes(&sandbox.results(line, 1)), plain);
+    assert_eq!(plain["create: CreateRouteTable, hide read 3"], "recovered");
+    assert_found_suites_reproduce(&sandbox);
+    sandbox.assert_tidy();
+}
+
+#[test]
+#[ignore = "long"]
+fn terraform_shows_the_known_results() {
+    if has(&["terraform"]) {
+        let sandbox = Sandbox::new();
+        assert_known_results(
+            &sandbox.results(&format!("explore {} --provider 6.46.0", repo("tests/fixtures/network")), 1),
+        );
+        assert_found_suites_reproduce(&sandbox);
+    }
+}

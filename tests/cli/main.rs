@@ -1,0 +1,15 @@
+//! Tests of the `chaos` binary, from outside. Those marked `#[ignore]` are long, and run under `ci/test --full`.
+
+mod azure;
+mod bad_input;
+mod docs;
+mod exec;
+mod explore;
+mod pulumi;
+mod real_account;
+mod reports;
+mod scenarios;
+mod servers;
+mod support;
+mod sweep;
+mod terraform;

@@ -1,0 +1,84 @@
+//! The real Pulumi engine, with the real AWS plugin where there is one and otherwise the stand-in.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const PROGRAM: &str = r#"
+import pulumi, pulumi_aws as aws
+config = pulumi.Config()
+vpc = aws.ec2.Vpc("main", cidr_block=config.require("cidr"), tags=config.require_object("tags"))
+aws.ec2.Eip("address")
+pulumi.export("id", vpc.id)
+"#;
+
+fn project(scenario: &str) -> Sandbox {
+    let program = "program: {pulumi: {dir: app, stack_file: Pulumi.dev.yaml}}\nvars: {tags: {Name: 'it''s \"x\"'}}";
+    let sandbox = Sandbox::with_suite(&format!("{program}\nscenarios: [{{name: s, {scenario}}}]"));
+    sandbox.write("app/Pulumi.yaml", "name: app\nruntime: python\nbackend: {url: 's3://never'}\n");
+    sandbox.write("app/Pulumi.dev.yaml", "config: {'app:cidr': 10.7.0.0/16, 'app:tags': {secure: x}}");
+    sandbox.write("app/__main__.py", PROGRAM);
+    sandbox
+}
+
+#[test]
+fn killed_at_create_vpc_and_run_again_it_leaks_one_vpc_and_nothing_else() {
+    if !has(&["pulumi"]) {
+        return;
+    }
+    let interrupt =
+        "{call: CreateVpc, where: {CidrBlock: 10.7.0.0/16, TagSpecification.Tag.Value: 'it''s \"x\"'}, signal: kill}";
+    let sandbox =
+        project(&format!("steps: [{{do: create, only: [main], interrupt: {interrupt}, retry: {{attempts: 2}}}}]"));
+    let before = files(sandbox.path("app"));
+    let scenario = sandbox.results("run suite.yaml", 1).remove(0);
+    let step = &scenario["steps"][0];
+    assert_eq!(
+        (findings(&scenario), &scenario["swept"]),
+        (vec!["leak vpc".to_owned()], &json!([scenario["findings"][0]["id"]]))
+    );
+    assert_eq!(
+        (&step["outcome"], &step["pending"], &step["resources"][1]["address"]),
+        (&json!("success"), &json!(["creating main"]), &json!("main"))
+    );
+    assert_eq!(files(sandbox.path("app")), before);
+    sandbox.assert_tidy();
+}
+
+#[test]
+fn every_step_works() {
+    if has(&["pulumi"]) {
+        let steps = "steps: [{do: create}, {do: call, action: DeleteVpc, params: {VpcId: '${output.id}'}}, {do: refresh}, {do: taint, resource: address},
+            {do: check, changes: {create: 1, replace: 1}}, {do: mutate, expect: {calls: {ReleaseAddress: 1, CreateVpc: 1}}},
+            {do: forget, resource: address}, {do: destroy, only: [main], expect: {calls: {DeleteVpc: 1}}}]";
+        project(&format!("{steps}, expect: {{leaks: {{eip: 1}}}}")).results("run suite.yaml", 0);
+    }
+}
+
+#[test]
+fn one_interrupt_waits_for_the_create_and_the_other_signals_do_not() {
+    if has(&["pulumi"]) {
+        let scenario = |signal, grace, leaks| json!({"name": signal, "steps": [{"do": "create", "interrupt": {"call": "CreateVpc", "signal": signal, "grace": grace}}], "expect": {"leaks": {"vpc": leaks}}});
+        let scenarios = json!([scenario("int", "2s", 0), scenario("int_twice", "1m", 1), scenario("term", "1m", 1)]);
+        Sandbox::with_suite(&format!("{VPC}scenarios: {scenarios}")).results("run suite.yaml --driver pulumi", 0);
+    }
+}
+
+#[test]
+fn a_program_that_cannot_run_is_an_error_with_a_remedy() {
+    if !has(&["pulumi"]) {
+        return;
+    }
+    for (file, content, message) in [
+        ("app/__main__.py", "def broken(", "check the program with `pulumi preview`"),
+        ("app/__main__.py", "import missing_package", "install the program's packages"),
+        ("app/Pulumi.dev.yaml", "config: {}", "set it under the suite's `vars`"),
+        ("app/Pulumi.dev.yaml", "config: {'app:cidr': {secure: x}}", "give it a test value"),
+        ("app/Pulumi.yaml", "name: app\nruntime: cobol", "language"),
+    ] {
+        let sandbox = project("steps: [{do: create}]");
+        sandbox.write(file, content);
+        let scenario = sandbox.results("run suite.yaml", 3).remove(0);
+        assert!(scenario["reason"].as_str().unwrap().contains(message) && findings(&scenario).is_empty(), "{scenario}");
+    }
+}

@@ -1,0 +1,138 @@
+//! The loopback servers that stand in for a real account.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+
+use aws_sigv4::http_request::{SignableBody, SignableRequest, sign};
+use regex::Regex;
+
+use crate::support::{KEY, SECRET};
+
+/// One HTTP message with a length, head and body.
+fn read_message(stream: &mut BufReader<TcpStream>) -> Option<String> {
+    let mut message = String::new();
+    while !message.ends_with("\r\n\r\n") {
+        stream.read_line(&mut message).ok().filter(|read| *read > 0)?;
+    }
+    let length = message
+        .to_lowercase()
+        .split("content-length: ")
+        .nth(1)
+        .map_or(0, |rest| rest.lines().next().unwrap().parse().unwrap());
+    stream.take(length).read_to_string(&mut message).ok().map(|_| message)
+}
+
+pub fn exchange(address: &str, request: &str) -> Option<String> {
+    let mut stream = BufReader::new(TcpStream::connect(address).ok()?);
+    stream.get_mut().write_all(request.as_bytes()).ok()?;
+    read_message(&mut stream)
+}
+
+pub fn reply(status: u16, body: &str) -> Option<String> {
+    Some(format!("HTTP/1.1 {status} X\r\ncontent-length: {}\r\n\r\n{body}", body.len()))
+}
+
+pub fn error(status: u16, code: &str) -> Option<String> {
+    reply(
+        status,
+        &format!("<Response><Errors><Error><Code>{code}</Code><Message>no</Message></Error></Errors></Response>"),
+    )
+}
+
+/// Serves on loopback, and returns its address. `None` from `answer` drops the connection.
+pub fn serve(answer: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> String {
+    let (listener, answer) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
+    let address = listener.local_addr().unwrap().to_string();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten().map(BufReader::new) {
+            let answer = answer.clone();
+            std::thread::spawn(move || {
+                while let Some(reply) = read_message(&mut stream).and_then(|request| answer(&request)) {
+                    let _ = stream.get_mut().write_all(reply.as_bytes());
+                }
+            });
+        }
+    });
+    address
+}
+
+pub fn aws_flags(address: &str) -> String {
+    format!("--cloud aws --account 123456789012 --endpoint http://{address}")
+}
+
+pub struct Server(pub Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+/// A separate `chaos sim` that rejects bad signatures.
+pub struct Sim {
+    pub address: String,
+    _server: Server,
+}
+
+impl Sim {
+    pub fn start() -> Self {
+        let args = ["sim", "--instant", "--no-quotas", "--secret-key", SECRET];
+        let mut server =
+            Server(Command::new(env!("CARGO_BIN_EXE_chaos")).args(args).stdout(Stdio::piped()).spawn().unwrap());
+        let url = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        Self { address: url.strip_prefix("http://").unwrap().into(), _server: server }
+    }
+
+    pub fn flags(&self) -> String {
+        aws_flags(&self.address)
+    }
+
+    pub fn call(&self, region: &str, form: &str) -> String {
+        let identity = aws_credential_types::Credentials::new(KEY, SECRET, None, None, "test").into();
+        let params = aws_sigv4::sign::v4::SigningParams::builder().identity(&identity).region(region).name("ec2");
+        let params = params.time(std::time::SystemTime::now()).settings(Default::default()).build().unwrap().into();
+        let request = SignableRequest::new(
+            "POST",
+            "http://ec2/",
+            [("host", "ec2")].into_iter(),
+            SignableBody::Bytes(form.as_bytes()),
+        );
+        let signed = sign(request.unwrap(), &params).unwrap();
+        let headers =
+            signed.output().headers().fold(String::new(), |all, (name, value)| format!("{all}{name}: {value}\r\n"));
+        let reply = exchange(
+            &self.address,
+            &format!("POST / HTTP/1.1\r\nhost: ec2\r\n{headers}content-length: {}\r\n\r\n{form}", form.len()),
+        )
+        .unwrap();
+        assert!(reply.starts_with("HTTP/1.1 200"), "{reply}");
+        reply
+    }
+
+    /// Makes something that is nobody's, and returns its id.
+    pub fn make(&self, form: &str) -> String {
+        Regex::new("Id>([a-z-]+-0[0-9a-f]{16})<").unwrap().captures(&self.call("us-east-1", form)).unwrap()[1].into()
+    }
+
+    /// Whatever is not inside a VPC. With none of these, a region is empty.
+    pub fn standing_in(&self, region: &str) -> Vec<String> {
+        let lists = ["Vpcs", "InternetGateways", "Addresses", "Ipams", "KeyPairs", "DhcpOptions"]
+            .map(|kind| self.call(region, &format!("Action=Describe{kind}")));
+        Regex::new("<item><\\w+Id>((?:vpc|igw|eipalloc|ipam|key|dopt)-0\\w+)<")
+            .unwrap()
+            .captures_iter(&lists.concat())
+            .map(|found| found[1].into())
+            .collect()
+    }
+
+    pub fn standing(&self) -> Vec<String> {
+        self.standing_in("us-east-1")
+    }
+
+    #[track_caller]
+    pub fn assert_empty(&self) {
+        assert_eq!(self.standing(), Vec::<String>::new());
+    }
+}
