@@ -41,7 +41,7 @@ pub fn clean_run(job: &Job) -> Job {
         .iter()
         .filter(|step| step.verb != Verb::Check)
         .map(plain)
-        .dedup_by(|a, b| is_rerun(a, b))
+        .dedup_by(is_rerun)
         .collect_vec();
     steps.pop_if(|last| last.is_full_destroy());
     // A trial is judged by its check, so the clean run must pass one too. Not every tool can plan.

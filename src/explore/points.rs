@@ -28,8 +28,10 @@ pub struct Point {
     pub repeated: Vec<(String, u64)>,
 }
 
+type Shape = BTreeSet<(String, String)>;
+
 /// Calls with the same parameter names and switches do the same kind of thing: twenty subnets are one.
-fn shape(call: &Call) -> BTreeSet<(String, String)> {
+fn shape(call: &Call) -> Shape {
     let is_telling = |name: &str| {
         !name.to_lowercase().starts_with("tag") && !matches!(name, "ClientToken" | "Description" | "AvailabilityZone")
     };
@@ -40,7 +42,7 @@ fn shape(call: &Call) -> BTreeSet<(String, String)> {
 /// In an order that does not depend on the order of parallel calls.
 pub fn points(entries: &[Entry]) -> Vec<Point> {
     let calls = journal::calls(entries).filter(|call| !call.by_harness).collect_vec();
-    let mut by_action: BTreeMap<(usize, &str), Vec<(usize, BTreeSet<(String, String)>)>> = BTreeMap::new();
+    let mut by_action: BTreeMap<(usize, &str), Vec<(usize, Shape)>> = BTreeMap::new();
     for (position, call) in calls
         .iter()
         .enumerate()

@@ -357,7 +357,7 @@ impl Checker<'_> {
         let is_fine = match service {
             _ if known.iter().any(|known| glob.matches(known)) => true,
             // Naming the service vouches for an action that only the real cloud has.
-            Some(service) => !action.is_empty() && !(self.vocabulary.services.contains(&service) && is_typo()),
+            Some(service) => !(action.is_empty() || self.vocabulary.services.contains(&service) && is_typo()),
             None => false,
         };
         if !is_fine {

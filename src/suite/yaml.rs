@@ -133,7 +133,7 @@ fn explain(text: &str, error: &serde_saphyr::Error) -> Problem {
     let line_start: usize = text.split_inclusive('\n').take(line_number.saturating_sub(1)).map(str::len).sum();
     let line = text[line_start..].lines().next().unwrap_or_default();
     let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-    let is_unquoted = |at: &usize| line[..*at].matches(['"', '\'']).count() % 2 == 0;
+    let is_unquoted = |at: &usize| line[..*at].matches(['"', '\'']).count().is_multiple_of(2);
     let (message, hint, span) = if let Some(at) = line.match_indices("${").map(|(at, _)| at).find(is_unquoted) {
         let end = line[at..].find('}').map_or(line.len(), |length| at + length + 1);
         let hint = format!("put it in quotes: \"{}\"", &line[at..end]);

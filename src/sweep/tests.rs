@@ -213,12 +213,9 @@ fn the_documented_policy_allows_every_call_and_limits_every_change_by_tag() {
     script.tags = ours();
     script.run(NETWORK).run(POOL).run(&EXTRAS.join("\n"));
     let (_, _, swept_with, _) = sweep(&script, Whose::Run("ours".into()), 0.0, 0);
-    for action in swept_with
-        .iter()
-        .map(String::as_str)
-        .chain(crate::sim::aws::action_names().filter(|action| !matches!(*action, "GetCallerIdentity" | "AssumeRole")))
-    {
-        assert!(!statements(action).is_empty(), "the policy lacks {action}");
+    let of_tools = crate::sim::aws::action_names().filter(|action| !matches!(*action, "GetCallerIdentity" | "AssumeRole"));
+    for action in of_tools.map(String::from).chain(swept_with) {
+        assert!(!statements(&action).is_empty(), "the policy lacks {action}");
     }
     let is_limited = |statement: &&serde_json::Value| {
         statement["Condition"].to_string().contains("chaos:run")

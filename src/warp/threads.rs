@@ -44,15 +44,18 @@ fn call(process: i32, thread: i32) -> Option<Vec<u64>> {
     read(process, thread, "syscall")?.split_whitespace().map(number).collect()
 }
 
+/// Looks again and again, for a few seconds at most.
+pub fn soon<T>(look: impl Fn() -> Option<T>) -> Option<T> {
+    (0..5000).find_map(|tries| {
+        std::thread::sleep(Duration::from_millis(tries.min(1)));
+        look()
+    })
+}
+
 /// Where each thread stands, once all have stopped.
 pub fn stopped_at(process: i32) -> Option<Vec<u64>> {
-    (0..2000).find_map(|_| {
-        let places = || of(process)?.into_iter().map(|thread| call(process, thread)?.pop()).collect();
-        switches(process, "State:\tT").and_then(|_| places()).or_else(|| {
-            std::thread::sleep(Duration::from_millis(1));
-            None
-        })
-    })
+    soon(|| switches(process, "State:\tT"))?;
+    of(process)?.into_iter().map(|thread| call(process, thread)?.pop()).collect()
 }
 
 /// A thread that sleeps until some time.

@@ -11,7 +11,7 @@ resources:
   route: {type: route, route_table_id: "${table.id}", destination_cidr_block: 0.0.0.0/0, gateway_id: "${gateway.id}"}
 
 scenarios:
-  - name: hidden for three minutes
+  - name: hidden for six minutes
     needs: [tool_clock]
     matrix:
       - provider: 4.6.0
@@ -20,5 +20,5 @@ scenarios:
     steps:
       - do: create
         faults:
-          - {call: DescribeRouteTables, after: CreateRoute, inject: hide, for: 3m}
+          - {call: DescribeRouteTables, after: CreateRoute, inject: hide, for: 6m}
         retry: {attempts: 2, delay: 5m}

@@ -147,7 +147,7 @@ impl Plan {
         let is_new = |name: &str| matches!(self.changes.get(name), Some(Change::Create | Change::Replace));
         let new = evaluate(resource, &|reference| store.value(reference).filter(|_| !is_new(&reference.head)));
         let differs = |key: &&String| {
-            new.get(*key).map_or(true, |value| value.is_none() || value.as_ref() != old.attributes.0.get(*key))
+            new.get(*key).is_none_or(|value| value.is_none() || value.as_ref() != old.attributes.0.get(*key))
         };
         let changed: Vec<&String> = new.keys().chain(old.attributes.0.keys()).filter(differs).collect();
         // What is attached to something that is deleted first cannot wait to be updated.
