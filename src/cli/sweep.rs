@@ -87,14 +87,15 @@ fn saved_run(folder: &Path, args: &CloudArgs) -> Result<(Manifest, Vec<Saved>, C
 
 async fn claim(args: &SweepArgs, account: &Account, whose: Whose, journals: &[Saved]) -> Result<Claim> {
     let mut claim = Claim::new(whose, BTreeSet::new());
-    let is_whole = args.from.is_some() && journals.iter().all(|saved| saved.damage.is_none());
+    // A scenario with no journal probably never started, but its journal may also have been lost.
+    let is_whole =
+        args.from.is_some() && journals.iter().all(|saved| saved.damage.is_none() && !saved.entries.is_empty());
     // Whole journals name every region and kind that the run can have written to.
     claim.kinds = is_whole.then(Vec::new);
     journals.iter().for_each(|saved| claim.add_journal(&saved.entries));
     if !args.regions.is_empty() && account.cloud.is_regional() {
         claim.limit_to(&args.regions);
-    }
-    if !is_whole && (args.regions.is_empty() || !account.cloud.is_regional()) {
+    } else if !is_whole {
         claim
             .regions
             .extend(account.cloud.regions().await.context("cannot list the regions; name them with --region")?);

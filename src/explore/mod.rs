@@ -35,14 +35,8 @@ pub fn clean_run(job: &Job) -> Job {
         expect: Expect::default(),
         ..step.clone()
     };
-    let mut steps = job
-        .scenario
-        .steps
-        .iter()
-        .filter(|step| step.verb != Verb::Check)
-        .map(plain)
-        .dedup_by(is_rerun)
-        .collect_vec();
+    let mut steps =
+        job.scenario.steps.iter().filter(|step| step.verb != Verb::Check).map(plain).dedup_by(is_rerun).collect_vec();
     steps.pop_if(|last| last.is_full_destroy());
     // A trial is judged by its check, so the clean run must pass one too. Not every tool can plan.
     let plans = job

@@ -16,6 +16,9 @@ use crate::transport::{Body, response};
 
 /// On the `skip` clock a tool with its own timers sits out this much of a `delay` in real time.
 const REAL_DELAY: Duration = Duration::from_secs(5);
+/// An interrupt waits for the tool to make no other call for this long, but only so many times.
+const QUIET: Duration = Duration::from_millis(500);
+const QUIET_ROUNDS: usize = 10;
 
 impl Shared {
     pub(super) fn new_record(&self, call: &Call) -> CallRecord {
@@ -50,6 +53,7 @@ impl Shared {
         record.signal = interrupt.as_ref().map(|interrupt| interrupt.signal);
         let withhold = async |when: When| {
             let Some(interrupt) = interrupt.as_ref().filter(|interrupt| interrupt.when == when) else { return true };
+            self.let_other_work_rest().await;
             // The signal reaches the tool in real time, which no jump may overtake.
             let _hold = self.clock.hold();
             self.interrupted.notify_one();
@@ -117,6 +121,19 @@ impl Shared {
         let code = fault.code.as_deref().unwrap_or("InternalError");
         let message = fault.message.as_deref().unwrap_or("An error was injected by chaos.");
         ApiError::new(fault.status.unwrap_or_else(|| self.session.status_of(code)), code, message)
+    }
+
+    /// Waits until the tool's parallel branches have gone as far as they can without the withheld call.
+    /// Otherwise the order of arrival would decide which other replies a signal cuts off.
+    async fn let_other_work_rest(&self) {
+        let _withheld = self.delayed.token();
+        for _ in 0..QUIET_ROUNDS {
+            let before = self.calls.load(SeqCst);
+            self.clock.sleep_unheld(QUIET).await;
+            if self.calls.load(SeqCst) == before && self.exchanges.len() <= self.delayed.len() {
+                return;
+            }
+        }
     }
 
     async fn delay(&self, delay: Duration) {

@@ -134,16 +134,24 @@ fn explain(text: &str, error: &serde_saphyr::Error) -> Problem {
     let line = text[line_start..].lines().next().unwrap_or_default();
     let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
     let is_unquoted = |at: &usize| line[..*at].matches(['"', '\'']).count().is_multiple_of(2);
-    let (message, hint, span) = if let Some(at) = line.match_indices("${").map(|(at, _)| at).find(is_unquoted) {
-        let end = line[at..].find('}').map_or(line.len(), |length| at + length + 1);
-        let hint = format!("put it in quotes: \"{}\"", &line[at..end]);
-        ("a reference inside {…} or […] must be quoted".into(), hint, at..end)
-    } else if line.trim_start_matches(' ').starts_with('\t') {
+    let (message, hint, span) = if line.trim_start_matches(' ').starts_with('\t') {
         (
             "YAML cannot be indented with tabs".into(),
             "indent with spaces".into(),
             0..line.len() - line.trim_start().len(),
         )
+    } else if let Some(at) = line.find('\u{a0}').or(text.find(":\u{a0}").map(|_| 0)) {
+        (
+            "a no-break space is not a space in YAML".into(),
+            "replace those in the file with ordinary spaces".into(),
+            at..at,
+        )
+    } else if line.starts_with("```") {
+        ("this line is a Markdown fence".into(), "remove it, and the one at the other end".into(), 0..3)
+    } else if let Some(at) = line.match_indices("${").map(|(at, _)| at).find(is_unquoted) {
+        let end = line[at..].find('}').map_or(line.len(), |length| at + length + 1);
+        let hint = format!("put it in quotes: \"{}\"", &line[at..end]);
+        ("a reference inside {…} or […] must be quoted".into(), hint, at..end)
     } else if error.budget_breach().is_some() || message.contains("alias") && message.contains("limit") {
         let hint =
             format!("the limits are {NESTING_LIMIT} levels of nesting and {VALUE_LIMIT} values, aliases expanded");

@@ -72,7 +72,8 @@ fn sweep(script: &Script, whose: Whose, chance: f64, seed: u64) -> (Swept, Resul
     });
     let (cloud, claim, clock) =
         (script.cloud_over(network.clone()), Claim::new(whose, ["us-east-1".to_owned()].into()), &script.clock);
-    let started = clock.now() - clock.wall();
+    let skipped = || clock.now().saturating_sub(clock.wall());
+    let started = skipped();
     let work = async {
         match claim.settled(&cloud, clock, SETTLE).await {
             Ok(found) => Sweeper { cloud: &cloud, clock, claim: &claim, limit: usize::MAX }.sweep(found).await,
@@ -81,7 +82,7 @@ fn sweep(script: &Script, whose: Whose, chance: f64, seed: u64) -> (Swept, Resul
     };
     let (swept, result) = crate::testing::block_on(clock.drive(work));
     let actions = network.actions.lock().clone();
-    (swept, result, actions, clock.now() - clock.wall() - started)
+    (swept, result, actions, skipped().saturating_sub(started))
 }
 
 const EXTRAS: [&str; 7] = [
@@ -213,7 +214,8 @@ fn the_documented_policy_allows_every_call_and_limits_every_change_by_tag() {
     script.tags = ours();
     script.run(NETWORK).run(POOL).run(&EXTRAS.join("\n"));
     let (_, _, swept_with, _) = sweep(&script, Whose::Run("ours".into()), 0.0, 0);
-    let of_tools = crate::sim::aws::action_names().filter(|action| !matches!(*action, "GetCallerIdentity" | "AssumeRole"));
+    let of_tools =
+        crate::sim::aws::action_names().filter(|action| !matches!(*action, "GetCallerIdentity" | "AssumeRole"));
     for action in of_tools.map(String::from).chain(swept_with) {
         assert!(!statements(&action).is_empty(), "the policy lacks {action}");
     }

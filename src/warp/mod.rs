@@ -33,9 +33,7 @@ fn rehearse() -> Result<()> {
     let mut child = std::process::Command::new("sleep").arg("10").env_clear().spawn()?;
     let process = child.id() as i32;
     // Until it sleeps, the child may not have its own vDSO yet.
-    let _ = (0..2000).find_map(|_| {
-        threads::rest(&[process]).or_else(|| Some(std::thread::sleep(Duration::from_millis(1))).and(None))
-    });
+    threads::soon(|| threads::rest(&[process]));
     let installed = MovableClock::install(process).and_then(|mut clock| Ok(clock.advance(Duration::ZERO)?));
     child.kill()?;
     child.wait()?;

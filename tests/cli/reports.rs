@@ -132,7 +132,9 @@ fn the_nightly_script_survives_a_killed_shard() {
     sandbox.set("CHAOS_ENDPOINT", &format!("http://{}", sim.address)).set("GITHUB_STEP_SUMMARY", "page.md");
     let nightly = |line: &str| sandbox.program(&repo("ci/nightly")).args(line.split(' ')).spawn().unwrap();
     let [first, second, third] = [1, 2, 3].map(|shard| nightly(&format!("run {shard}/3 suite.yaml --driver sdk")));
-    [first, third].into_iter().for_each(|shard| drop(Ended::of(shard).is(0, "1 passed")));
+    for shard in [first, third] {
+        Ended::of(shard).is(0, "1 passed");
+    }
     wait_until("the second shard has made its VPC", || !sim.standing().is_empty());
     let child_of = |process: &str| {
         std::fs::read_to_string(format!("/proc/{process}/task/{process}/children")).unwrap().trim().to_owned()
@@ -141,7 +143,9 @@ fn the_nightly_script_survives_a_killed_shard() {
     nix::sys::signal::kill(nix::unistd::Pid::from_raw(harness.parse().unwrap()), nix::sys::signal::SIGKILL).unwrap();
     assert_ne!(Ended::of(second).code, Some(0));
 
-    (1..=3).for_each(|shard| drop(Ended::of(nightly(&format!("sweep {shard}/3"))).is(0, "")));
+    for shard in 1..=3 {
+        Ended::of(nightly(&format!("sweep {shard}/3"))).is(0, "");
+    }
     Ended::of(nightly("merge")).is(3, "shard 2/3 (run").is(3, "2 passed, 1 error");
     assert!(sandbox.read("page.md").contains("is broken"));
     Ended::of(nightly("expired --region us-east-1")).is(0, "Nothing to sweep");

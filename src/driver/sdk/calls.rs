@@ -397,9 +397,7 @@ pub async fn delete(ec2: &Client, resource: &Instance) -> Result<bool, Failure> 
         "nat_gateway" => send!(ec2.delete_nat_gateway().nat_gateway_id(id)),
         "security_group" => send!(ec2.delete_security_group().group_id(id)),
         "network_acl" => {
-            if !resource.attributes.list("subnet_ids").is_empty() {
-                found(rules::move_subnets(ec2, id, &[]).await)?;
-            }
+            found(rules::move_subnets(ec2, id, &[]).await)?;
             send!(ec2.delete_network_acl().network_acl_id(id))
         }
         "vpc_ipam" => send!(ec2.delete_ipam().ipam_id(id).set_cascade(cascade)),

@@ -154,16 +154,17 @@ fn associate(region: &mut Region, params: &Params) -> Outcome {
 fn disassociate(region: &mut Region, params: &Params) -> Outcome {
     let id = match params.get("AssociationId") {
         None => by_ip(region, params.required("PublicIp")?)?,
-        Some(wanted) => match region
-            .addresses
-            .iter()
-            .find(|(_, own)| own.binding.as_ref().is_some_and(|own| own.id == wanted))
-        {
-            Some((id, _)) => id.clone(),
-            None => {
-                return refuse("InvalidAssociationID.NotFound", format!("The association ID '{wanted}' does not exist"));
+        Some(wanted) => {
+            match region.addresses.iter().find(|(_, own)| own.binding.as_ref().is_some_and(|own| own.id == wanted)) {
+                Some((id, _)) => id.clone(),
+                None => {
+                    return refuse(
+                        "InvalidAssociationID.NotFound",
+                        format!("The association ID '{wanted}' does not exist"),
+                    );
+                }
             }
-        },
+        }
     };
     movable(region, &id)?;
     unbind(region, &id);
