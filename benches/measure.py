@@ -23,9 +23,16 @@ HEADERS = {
     "Content-Type": "application/x-www-form-urlencoded",
     "Authorization": "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/ec2/aws4_request, SignedHeaders=host, Signature=0",
 }
-CALLS = {"describe": "Action=DescribeVpcs&Version=2016-11-15", "create": "Action=CreateVpc&CidrBlock=10.0.0.0/16&Version=2016-11-15"}
+CALLS = {
+    "describe": "Action=DescribeVpcs&Version=2016-11-15",
+    "create": "Action=CreateVpc&CidrBlock=10.0.0.0/16&Version=2016-11-15",
+}
 SIM = "chaos sim --instant --no-quotas --listen 127.0.0.1:{port}"
-SERVERS = {"chaos sim": SIM, "ministack": "env GATEWAY_PORT={port} BIND_HOST=127.0.0.1 ministack", "moto": "moto_server -H 127.0.0.1 -p {port}"}
+SERVERS = {
+    "chaos sim": SIM,
+    "ministack": "env GATEWAY_PORT={port} BIND_HOST=127.0.0.1 ministack",
+    "moto": "moto_server -H 127.0.0.1 -p {port}",
+}
 
 
 def post(address: str, body: str) -> None:
@@ -95,7 +102,10 @@ def cloud() -> None:
 
 def load(calls: int) -> dict[str, Any]:
     Path("empty").mkdir(exist_ok=True)
-    return {"program": {"exec": {"dir": "empty", "create": f"{CLIENT} {calls}", "destroy": "true"}}, "scenarios": scenario("create")}
+    return {
+        "program": {"exec": {"dir": "empty", "create": f"{CLIENT} {calls}", "destroy": "true"}},
+        "scenarios": scenario("create"),
+    }
 
 
 def gateway() -> None:
@@ -106,11 +116,17 @@ def gateway() -> None:
         control = spare.getsockname()[1]
         spare.close()
         direct = median(output(f"{CLIENT} 5000 {sim}"))
-        with serving(f"microburst --upstream http://{sim} --host 127.0.0.1 --control-port {control} --no-resign --port {{port}}") as (peer, _, _):
-            print(f"a direct read takes {direct} µs; microburst adds {median(output(f'{CLIENT} 2000 {peer}')) - direct} µs")
+        with serving(
+            f"microburst --upstream http://{sim} --host 127.0.0.1 --control-port {control} --no-resign --port {{port}}"
+        ) as (peer, _, _):
+            print(
+                f"a direct read takes {direct} µs; microburst adds {median(output(f'{CLIENT} 2000 {peer}')) - direct} µs"
+            )
         for name, flags in [("before a separate cloud", real(sim)), ("with the cloud in process", "")]:
             chaos(f"run suite.yaml {flags}", load(5000))
-            print(f"the gateway {name} adds {median(next(Path('out').glob('scenarios/*/step-1.log')).read_text()) - direct} µs")
+            print(
+                f"the gateway {name} adds {median(next(Path('out').glob('scenarios/*/step-1.log')).read_text()) - direct} µs"
+            )
 
 
 def networks(size: int, **first: object) -> dict[str, Any]:
@@ -119,7 +135,9 @@ def networks(size: int, **first: object) -> dict[str, Any]:
         resources[f"v{number}"] = {"type": "vpc", "cidr_block": "10.0.0.0/16"}
         inside = {"vpc_id": f"${{v{number}.id}}"}
         resources[f"s{number}"] = {"type": "subnet", "cidr_block": "10.0.0.0/24", **inside}
-        resources |= {f"{kind}{number}": {"type": kind, **inside} for kind in ("internet_gateway", "route_table", "network_acl")}
+        resources |= {
+            f"{kind}{number}": {"type": kind, **inside} for kind in ("internet_gateway", "route_table", "network_acl")
+        }
     quotas = dict.fromkeys(("vpc", "internet_gateway"), size)
     return {"resources": resources, "sim": {"quotas": quotas}, "scenarios": scenario("create", **first)}
 
@@ -127,7 +145,9 @@ def networks(size: int, **first: object) -> dict[str, Any]:
 def scale() -> None:
     def compare(what: str, runs: list[tuple[float, float, list[dict[str, Any]]]]) -> None:
         (short, small, _), (long, large, _) = runs
-        print(f"{what}: {short:.2f} s to {long:.2f} s ({long / short:.1f}x), {small:.0f} MB to {large:.0f} MB ({large / small:.1f}x)")
+        print(
+            f"{what}: {short:.2f} s to {long:.2f} s ({long / short:.1f}x), {small:.0f} MB to {large:.0f} MB ({large / small:.1f}x)"
+        )
 
     compare("500 to 5,000 resources", [chaos("run suite.yaml --driver sdk", networks(size)) for size in (500, 5000)])
     compare("5,000 to 50,000 calls", [chaos("run suite.yaml", load(calls)) for calls in (5000, 50_000)])
@@ -146,7 +166,9 @@ def scale() -> None:
 def sdk() -> None:
     took, memory, results = chaos(f"run {REPO}/suites --driver sdk")
     wait = next(result for result in results if "waits for the range" in result["name"])["steps"][1]
-    print(f"{len(results)} sdk scenarios: {took:.2f} s, {memory:.0f} MB; the IPAM destroy {wait['duration_s']:.0f} s in {wait['wall_s']:.2f} s")
+    print(
+        f"{len(results)} sdk scenarios: {took:.2f} s, {memory:.0f} MB; the IPAM destroy {wait['duration_s']:.0f} s in {wait['wall_s']:.2f} s"
+    )
     took, _, results = chaos(f"explore {NETWORK}.yaml --driver sdk")
     print(f"the sdk exploration, {len(results)} trials: {took:.1f} s")
 
@@ -160,22 +182,39 @@ def terraform() -> None:
         for command in ("init", "apply -auto-approve", "destroy -auto-approve"):
             output(f"{bare} {command}")
             times.append(time.perf_counter())
-        whole, _, results = chaos(f"run suite.yaml --provider 6.46.0 {real(sim)}", {**program, "scenarios": scenario("create", "destroy")})
+        whole, _, results = chaos(
+            f"run suite.yaml --provider 6.46.0 {real(sim)}", {**program, "scenarios": scenario("create", "destroy")}
+        )
     steps, plain = sum(step["wall_s"] for step in results[0]["steps"]), times[3] - times[1]
     print(f"apply and destroy: {plain:.1f} s bare, {steps:.1f} s under chaos ({steps / plain:.2f}x)")
     print(f"with init and the final inventory: {times[3] - times[0]:.1f} s bare, {whole:.1f} s under chaos")
     for clock in ("warp", "skip"):
-        results = chaos(f"run {REPO}/suites/ipam-vpc.yaml --driver terraform --provider 6.46.0 --clock {clock} --scenario *waits*")[2]
-        entries = [json.loads(line) for line in next(Path("out").glob("scenarios/*/journal.jsonl")).read_text().splitlines()]
-        polls = [entry["wall"] for entry in entries if entry.get("action") in ("DeleteVpc", "GetIpamPoolAllocations") and entry["step"] == 2]
-        deleted, step = next(entry["wall"] for entry in entries if entry.get("action") == "DeleteVpc"), results[0]["steps"][1]
-        print(f"the IPAM destroy on {clock}: {step['duration_s']:.0f} s in {step['wall_s']:.1f} s, of which the wait {polls[-1] - deleted:.1f} s")
+        results = chaos(
+            f"run {REPO}/suites/ipam-vpc.yaml --driver terraform --provider 6.46.0 --clock {clock} --scenario *waits*"
+        )[2]
+        entries = [
+            json.loads(line) for line in next(Path("out").glob("scenarios/*/journal.jsonl")).read_text().splitlines()
+        ]
+        polls = [
+            entry["wall"]
+            for entry in entries
+            if entry.get("action") in ("DeleteVpc", "GetIpamPoolAllocations") and entry["step"] == 2
+        ]
+        deleted, step = (
+            next(entry["wall"] for entry in entries if entry.get("action") == "DeleteVpc"),
+            results[0]["steps"][1],
+        )
+        print(
+            f"the IPAM destroy on {clock}: {step['duration_s']:.0f} s in {step['wall_s']:.1f} s, of which the wait {polls[-1] - deleted:.1f} s"
+        )
 
 
 def trial() -> None:
     suite = {"program": {"terraform": str(NETWORK)}, "scenarios": scenario("create", "create", "check", "destroy")}
     plain = chaos("run suite.yaml --provider 6.46.0 --clock skip", suite)[0]
-    results = chaos(f"explore {NETWORK} --provider 6.46.0 --jobs 1 --call *RouteTable --inject drop_reply,kill,error")[2]
+    results = chaos(f"explore {NETWORK} --provider 6.46.0 --jobs 1 --call *RouteTable --inject drop_reply,kill,error")[
+        2
+    ]
     mean = statistics.mean(result["wall_s"] for result in results)
     print(f"a plain run: {plain:.1f} s; the mean of {len(results)} trials: {mean:.1f} s ({mean / plain:.2f} of it)")
 

@@ -12,7 +12,7 @@ use super::args::{CloudArgs, ExploreArgs, RunArgs};
 use super::run::{Live, Setup, real_platform};
 use crate::driver::Driver;
 use crate::explore;
-use crate::journal::{self, write_whole};
+use crate::journal::{self, Trial, write_whole};
 use crate::judge::{Status, Verdict};
 use crate::report::{Baseline, causes, verdict_of};
 use crate::runner::{Job, plan};
@@ -58,13 +58,25 @@ fn clean_runs(jobs: Vec<Job>) -> Vec<Job> {
         .collect()
 }
 
+/// A tool that is run in a cheaper way must still get through the whole clean run, or trials would blame its faults.
+async fn passes_with_shortcuts(live: &mut Live, clean: &Job) -> Result<bool> {
+    let mut again = Job { shortcut: Some(Arc::new(|_, _| false)), ..clean.clone() };
+    again.planned.variant = Some("with shortcuts".into());
+    again.planned.trial = Some(Trial { confirms: true, ..Trial::default() });
+    let again = live.execute(vec![again]).await?;
+    Ok(verdict_of(&live.run.out, &again[0].planned)?.status == Status::Passed)
+}
+
 /// `None` if a clean run did not pass, since there would be nothing to compare trials with.
 async fn derive(live: &mut Live, clean: Vec<Job>, args: &ExploreArgs) -> Result<Option<Vec<Job>>> {
     let (mut trials, shortcuts) = (Vec::new(), !args.no_shortcuts && live.run.account.is_none());
     for job in live.execute(clean).await? {
         let verdict = verdict_of(&live.run.out, &job.planned)?;
         match verdict.status {
-            Status::Passed => trials.extend(explore::trials(&job, &journal::read(&verdict.dir)?.entries, shortcuts)),
+            Status::Passed => {
+                let shortcuts = shortcuts && passes_with_shortcuts(live, &job).await?;
+                trials.extend(explore::trials(&job, &journal::read(&verdict.dir)?.entries, shortcuts));
+            }
             Status::Skipped => {}
             Status::Failed | Status::Error => return Ok(None),
         }

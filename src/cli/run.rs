@@ -162,7 +162,8 @@ impl Setup {
         };
         manifest.write(&out)?;
         let scratch = tempfile::Builder::new().prefix("chaos-").tempdir().context("cannot make a scratch folder")?;
-        crate::driver::process::reaper::enable(scratch.path());
+        crate::driver::process::reaper::start(scratch.path())
+            .context("cannot start the process that ends tools after a kill")?;
         let progress = Arc::new(Progress::new(out.clone(), is_quiet));
         self.notes.iter().for_each(|note| progress.say(&format!("note: {note}")));
         let run = Arc::new(Run {

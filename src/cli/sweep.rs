@@ -140,6 +140,7 @@ async fn perform(args: &SweepArgs, account: &Account, claim: Result<Claim>, outc
             args.max_delete
         );
     }
+    outcome.error = claim.check_traceable(cloud).err().map(|error| error.to_string());
     if args.delete {
         let (Swept { deleted, remaining, .. }, result) =
             Sweeper { cloud, clock: &clock, claim: &claim, limit: args.max_delete }.sweep(found).await;

@@ -40,6 +40,11 @@ pub trait Cloud: Send + Sync {
         false
     }
 
+    /// Whether what the gateway creates of this kind carries the run tags.
+    fn is_tagged(&self, _kind: &str) -> bool {
+        true
+    }
+
     /// Whether each region has listings of its own.
     fn is_regional(&self) -> bool {
         true

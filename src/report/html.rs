@@ -16,21 +16,20 @@ const QUIET_LOG_LIMIT: u64 = 4 << 10;
 /// Calls that repeat one another with nothing to tell them apart make one row.
 fn fold(entries: &[Entry]) -> Vec<Value> {
     let mut rows: Vec<(&CallRecord, usize, f64)> = Vec::new();
-    let mut open: HashMap<_, usize> = HashMap::new();
+    let (mut open, mut events) = (HashMap::<_, usize>::new(), HashMap::<&str, usize>::new());
     for (entry, call) in entries
         .iter()
         .filter_map(|entry| if let Event::Call(call) = &entry.event { Some((entry, &**call)) } else { None })
     {
         let is_event = call.fault.is_some() || call.signal.is_some() || call.call.write && call.error.is_none();
-        let key = (call.step, &call.call, call.error.as_ref().map(|error| &error.code));
+        // Folding starts afresh after anything has happened to a call of the same action.
+        let era = events.entry(&call.call.action).or_default();
+        *era += usize::from(is_event);
+        let key = (call.step, *era, &call.call, call.error.as_ref().map(|error| &error.code));
         match open.get(&key).filter(|_| !is_event) {
             Some(row) => (rows[*row].1, rows[*row].2) = (rows[*row].1 + 1, entry.t),
             None => {
-                if is_event {
-                    open.retain(|(_, other, _), _| other.action != call.call.action);
-                } else {
-                    open.insert(key, rows.len());
-                }
+                open.extend((!is_event).then_some((key, rows.len())));
                 rows.push((call, 1, entry.t));
             }
         }

@@ -101,6 +101,18 @@ impl Claim {
         }
     }
 
+    /// Fails if a create may have made something that has no tag, and whose id was never learnt.
+    pub fn check_traceable(&self, cloud: &dyn Cloud) -> Result<()> {
+        let mut unknown = self.awaited.iter().map(|(handle, _)| handle).filter(|handle| handle.id.is_empty());
+        match unknown.find(|handle| !cloud.is_tagged(&handle.kind)) {
+            Some(Handle { kind, source, .. }) => anyhow::bail!(
+                "a create of a {kind} got no answer, and such a resource carries no tag; look for it in {}",
+                source.as_deref().unwrap_or("the account")
+            ),
+            None => Ok(()),
+        }
+    }
+
     pub fn limit_to(&mut self, regions: &[String]) {
         self.regions = regions.iter().cloned().collect();
         self.journalled.retain(|_, handle| regions.contains(&handle.region));

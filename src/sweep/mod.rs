@@ -41,7 +41,7 @@ impl Sweeper<'_> {
     pub async fn sweep(&self, found: Vec<Resource>) -> (Swept, Result<()>) {
         let mut fates = BTreeMap::new();
         let mut kept = Vec::new();
-        let result = self.passes(found, &mut fates, &mut kept).await;
+        let result = self.passes(found, &mut fates, &mut kept).await.and(self.claim.check_traceable(self.cloud));
         let mut swept = Swept { kept, ..Swept::default() };
         for (handle, fate) in fates {
             match fate {
@@ -76,7 +76,10 @@ impl Sweeper<'_> {
             let around = self.cloud.surroundings(&found).await?;
             // A listing by tag can lag behind what a container shows.
             let mut ids: HashSet<String> = found.iter().map(|resource| resource.id().into()).collect();
-            let is_doomed = |resource: &&Resource| self.may_delete(resource) && resource.is_standing();
+            let is_doomed = |resource: &&Resource| {
+                let is_asked_for = self.claim.kinds.as_ref().is_none_or(|kinds| kinds.contains(&resource.handle.kind));
+                is_asked_for && self.may_delete(resource) && resource.is_standing()
+            };
             found.extend(around.iter().filter(is_doomed).filter(|resource| ids.insert(resource.id().into())).cloned());
             let in_all = fates.len() + found.iter().filter(|resource| !fates.contains_key(&resource.handle)).count();
             anyhow::ensure!(
@@ -88,6 +91,11 @@ impl Sweeper<'_> {
             fruitless = if results.iter().any(|(_, fate)| fate.is_ok()) { 0 } else { fruitless + 1 };
             fates.extend(results);
             found = self.claim.settled(self.cloud, self.clock, Duration::from_secs(30)).await?;
+            // What could not be deleted is gone only if a direct read says so.
+            let listed: HashSet<&Handle> = found.iter().map(|resource| &resource.handle).collect();
+            let unlisted = fates.iter().filter(|(handle, fate)| fate.is_err() && !listed.contains(handle));
+            let unlisted: Vec<Handle> = unlisted.map(|(handle, _)| handle.clone()).collect();
+            found.extend(self.cloud.read(&unlisted).await?);
         }
         Ok(())
     }

@@ -41,6 +41,13 @@ impl Plan {
             .map(|resource| resource.id().into())
             .collect();
 
+        // A foreign VPC is not listed, so its default table or group speaks for itself. An interface whose owner is
+        // not listed only lingers.
+        let foreign_whole = |resource: &Resource| {
+            let listed = known.get(whole_of(resource).as_str());
+            listed.or(known.get(resource.id()).filter(|_| !resource.mentions.is_empty())).copied()
+        };
+
         let mut mentions = HashSet::new();
         for resource in doomed.iter().chain(around).filter(|resource| resource.life != Life::Failed) {
             let used = resource.uses.iter().filter_map(|id| nodes.get(id.as_str()).copied());
@@ -52,8 +59,7 @@ impl Plan {
                 for other in mentioned.filter(|other| mentions.insert((resource.id(), *other))) {
                     graph[other].mentioned_by.push(resource.clone());
                 }
-            } else if let Some(whole) = known.get(whole_of(resource).as_str()).filter(|whole| whole.life == Life::Alive)
-            {
+            } else if let Some(whole) = foreign_whole(resource).filter(|whole| whole.life == Life::Alive) {
                 let why = if whole.is_kept() { format!("is tagged {KEEP_TAG}") } else { "is not ours".into() };
                 for other in used.chain(mentioned) {
                     graph[other]

@@ -230,3 +230,30 @@ fn the_documented_policy_allows_every_call_and_limits_every_change_by_tag() {
         assert!(statements(write.action).iter().all(is_limited), "{} is not limited by tag", write.action);
     }
 }
+
+#[test]
+fn a_gateway_that_a_foreign_vpcs_main_table_routes_through_is_left() {
+    let mut script = account();
+    script.run("vpc = CreateVpc CidrBlock=10.0.0.0/16");
+    script.ids.insert("main".into(), script.snapshot().into_keys().find(|id| id.starts_with("rtb-")).unwrap());
+    script.tags = ours();
+    script.run(
+        "igw = CreateInternetGateway
+         AttachInternetGateway InternetGatewayId=$igw VpcId=$vpc
+         CreateRoute RouteTableId=$main DestinationCidrBlock=0.0.0.0/0 GatewayId=$igw",
+    );
+    let (swept, ..) = sweep(&script, Whose::Run("ours".into()), 0.0, 0);
+    assert!(swept.deleted.is_empty() && swept.remaining[0].reason.contains(&script.ids["main"]));
+}
+
+#[test]
+fn an_unanswered_create_of_something_with_no_tag_is_never_clean() {
+    let cloud = account().cloud_over(Arc::new(crate::sim::InProcess(account().account)));
+    let traceable = ["vpc", "vpc_ipam_pool_cidr_allocation"].map(|kind| {
+        let resource = Handle { kind: kind.into(), ..Handle::default() };
+        let intent =
+            crate::journal::Entry { t: 0.0, wall: 0.0, event: crate::journal::Event::Intent { call: 1, resource } };
+        Claim::of_scenario(&Default::default(), &[intent]).check_traceable(&cloud).is_ok()
+    });
+    assert_eq!(traceable, [true, false]);
+}

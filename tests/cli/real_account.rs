@@ -28,15 +28,9 @@ fn the_bundled_scenarios_that_do_not_depend_on_time_pass() {
             .iter()
             .all(|scenario| scenario["status"] == "passed")
     );
-    let nat = sandbox.results(
-        &format!(
-            "run {} --driver sdk --scenario '*ta*NAT*' --jobs 4 {}",
-            repo("suites/nat-failing-igw.yaml"),
-            sim.flags()
-        ),
-        0,
-    );
-    assert!(nat[0]["status"] == "passed" && nat[1]["reason"].as_str().unwrap().contains("only on the embedded cloud"));
+    let nat = format!("run {} --driver sdk {} --scenario", repo("suites/nat-failing-igw.yaml"), sim.flags());
+    sandbox.results(&format!("{nat} '*tainted*'"), 0);
+    sandbox.chaos(&format!("{nat} '*quota*'")).is(2, "only on the embedded cloud");
     assert!(!has_secret(&sandbox));
     sim.assert_empty();
 }

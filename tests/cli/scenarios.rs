@@ -193,3 +193,13 @@ fn a_missing_tool_is_skipped_unless_it_was_asked_for() {
     sandbox.chaos("run chaos.yaml").is(0, "leak (pinned): vpc");
     sandbox.chaos("init").is(2, "already exists");
 }
+
+#[test]
+fn what_is_tagged_to_be_kept_survives_the_tool_the_sweep_and_any_allowance() {
+    let keep = "{do: call, action: CreateTags, params: {ResourceId: ['${vpc.id}'], Tag: [{Key: 'chaos:keep'}]}}";
+    let steps = format!("[{{do: create}}, {keep}, {{do: create, expect: {{error: 'is tagged chaos:keep'}}}}]");
+    let sandbox = Sandbox::with_suite(&format!("{VPC}scenarios: [{{name: s, steps: {steps}}}]"));
+    let scenario = sandbox.results("run suite.yaml --driver sdk --allow 'ec2:*'", 1).remove(0);
+    assert_eq!(findings(&scenario), ["leak vpc", "refused", "refused", "stuck"]);
+    assert_eq!((scenario["kept"].as_array().unwrap().len(), &scenario["swept"]), (1, &json!([])));
+}

@@ -27,7 +27,8 @@ pub fn has(programs: &[&str]) -> bool {
     let message =
         format!("LEFT OUT: {} needs `{missing}`, which ci/test installs", std::thread::current().name().unwrap());
     assert!(std::env::var("CI").as_deref() != Ok("true"), "{message}");
-    writeln!(std::io::stderr(), "{message}").unwrap();
+    // `eprintln!` would be captured, and shown only for a test that fails.
+    let _ = writeln!(std::io::stderr(), "{message}");
     false
 }
 

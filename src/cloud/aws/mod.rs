@@ -84,6 +84,10 @@ impl Cloud for Aws {
         Some(Handle { kind: kind.name.into(), id: id.into(), region: region.into(), source: None })
     }
 
+    fn is_tagged(&self, kind: &str) -> bool {
+        Kind::named(kind).is_some_and(Kind::is_taggable)
+    }
+
     async fn regions(&self) -> Result<Vec<String>> {
         let reply = self.ec2(&self.home, "DescribeRegions", &Params::default()).await?;
         let regions = xml::texts(&reply, "regionInfo.regionName");

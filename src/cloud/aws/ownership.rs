@@ -18,6 +18,8 @@ pub enum Verdict {
     /// Never forwarded: something that a read does not show yet may be someone else's.
     Missing(ApiError),
     Foreign(String),
+    /// Not even `--allow` overrides this.
+    Kept(String),
 }
 
 pub struct Ledger {
@@ -50,20 +52,16 @@ impl Ledger {
                 Err(_) if self.has(name) => continue,
                 Err(verdict) => return Ok(verdict),
             };
-            // A delete reads first even so, since someone may have tagged the resource to be kept.
-            if self.has(&id) && !deletes {
-                ours.push(id);
-                continue;
-            }
             let Some(kind) = Kind::of_id(&id) else {
                 return Ok(Verdict::Foreign(format!("`{id}` is not the id of anything that this run can own")));
             };
             let source = call.params.owned("IpamPoolId");
             let handle = Handle { kind: kind.name.into(), id: id.clone(), region: call.region.clone(), source };
+            // Even what the run has just made is read, since someone may have tagged it to be kept.
             match aws.read(&[handle]).await?.pop() {
                 None if self.has(&id) => {}
                 None => return Ok(Verdict::Missing(kind.not_found(&id))),
-                Some(found) if found.is_kept() => return Ok(Verdict::Foreign(format!("{id} is tagged {KEEP_TAG}"))),
+                Some(found) if found.is_kept() => return Ok(Verdict::Kept(format!("{id} is tagged {KEEP_TAG}"))),
                 Some(found) if !self.owns(aws, &found, deletes).await? => {
                     return Ok(Verdict::Foreign(format!("{id} does not belong to this run")));
                 }

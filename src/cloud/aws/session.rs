@@ -107,12 +107,12 @@ impl AwsSession {
         match self.ledger.judge(&self.aws, call, write).await? {
             Verdict::Ours(ids) if matches!(write.does, Does::Delete) => effect.deletes = ids,
             Verdict::Ours(_) => {}
+            Verdict::Kept(reason) => return Ok(Admission::Refuse(reason)),
             _ if self.grant.allow.call(call) => effect.untracked = true,
             Verdict::Missing(error) => return Ok(Admission::Answer(Box::new(self.error(received, &error)))),
             Verdict::Foreign(reason) => return Ok(Admission::Refuse(reason)),
         }
-        // A volume that outlives its instance is of a kind that is not tracked.
-        if call.params.all("BlockDeviceMapping.Ebs.DeleteOnTermination").any(|value| value == "false") {
+        if may_outlive_its_instance(&call.params) {
             match self.grant.allow.untracked_write(call) {
                 Admission::Forward(_) => effect.untracked = true,
                 refusal => return Ok(refusal),
@@ -217,6 +217,15 @@ impl AwsSession {
         self.keys.lock().insert(throwaway.key.clone(), throwaway);
         Ok(body.into())
     }
+}
+
+/// A volume or a new interface that stays when its instance goes carries no tag. A launch template may ask for either.
+fn may_outlive_its_instance(params: &Params) -> bool {
+    let stays =
+        |part: &Params| part.flag("DeleteOnTermination") == Some(false) && part.get("NetworkInterfaceId").is_none();
+    params.all("BlockDeviceMapping.Ebs.DeleteOnTermination").any(|value| value == "false")
+        || params.groups("NetworkInterface").iter().any(stays)
+        || params.iter().any(|(name, _)| name.starts_with("LaunchTemplate."))
 }
 
 #[async_trait]

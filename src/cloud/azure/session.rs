@@ -76,8 +76,15 @@ impl AzureSession {
 
     fn objection(&self, resource: &Resource) -> Option<String> {
         match resource.tag(RUN_TAG) {
-            _ if resource.is_kept() => Some(format!("{} is tagged {KEEP_TAG}", resource.id())),
-            Some(run) if run == self.grant.owner.run => None,
+            Some(run)
+                if run == self.grant.owner.run && resource.tag(SCENARIO_TAG) == Some(&self.grant.owner.scenario) =>
+            {
+                None
+            }
+            // Its leak would otherwise be judged, or hidden, under the wrong scenario.
+            Some(run) if run == self.grant.owner.run => {
+                Some(format!("{} belongs to another scenario; put ${{scenario.id}} in its name", resource.id()))
+            }
             _ => Some(format!("{} does not belong to this run", resource.id())),
         }
     }
@@ -95,6 +102,9 @@ impl AzureSession {
             effect.takes_along = self.azure.contents(&path.id()).await?;
         }
         touched.extend(existing.iter().chain(&effect.takes_along).cloned());
+        if let Some(kept) = touched.iter().find(|resource| resource.is_kept()) {
+            return Ok(Admission::Refuse(format!("{} is tagged {KEEP_TAG}", kept.id())));
+        }
         match touched.iter().find_map(|resource| self.objection(resource)) {
             Some(_) if self.grant.allow.call(&received.call) => {
                 return Ok(Admission::Forward(Effect { untracked: true, ..Effect::default() }));
@@ -108,9 +118,7 @@ impl AzureSession {
             // A PUT replaces all tags, so an update must carry them again.
             effect.creates = (existing.is_none() && method == Method::PUT).then(|| handle(path));
             let mut tags = body["tags"].as_object().cloned().unwrap_or_default();
-            for (key, own) in self.grant.owner.tags() {
-                tags.insert(key.into(), existing.as_ref().and_then(|existing| existing.tag(key)).unwrap_or(own).into());
-            }
+            tags.extend(self.grant.owner.tags().map(|(key, value)| (key.into(), value.into())));
             body["tags"] = tags.into();
             received.body = Payload::Whole(body.to_string().into());
             received.head.headers.remove(http::header::CONTENT_LENGTH);

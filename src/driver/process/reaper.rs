@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Write};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 
 use parking_lot::Mutex;
@@ -12,29 +12,18 @@ use super::family::{self, HARNESS_MARK};
 /// The hidden subcommand that it runs as.
 pub const SUBCOMMAND: &str = "__reap";
 
-static SCRATCH: Mutex<Option<PathBuf>> = Mutex::new(None);
 /// The reaper learns of the harness's death when this closes.
 static PIPE: Mutex<Option<ChildStdin>> = Mutex::new(None);
 
-/// The reaper starts with the first tool, so a run that starts none pays nothing.
-pub fn enable(scratch: &Path) {
-    *SCRATCH.lock() = Some(scratch.into());
+pub fn start(scratch: &Path) -> std::io::Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args([SUBCOMMAND, &HARNESS_MARK]).arg(scratch).env_clear().process_group(0);
+    *PIPE.lock() = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.stdin;
+    Ok(())
 }
 
 fn tell(line: &str) {
-    let mut pipe = PIPE.lock();
-    if let (Some(scratch), Ok(program)) = (SCRATCH.lock().take(), std::env::current_exe()) {
-        let mut command = Command::new(program);
-        command.args([SUBCOMMAND, &HARNESS_MARK]).arg(scratch).env_clear().process_group(0);
-        *pipe = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok()
-            .and_then(|child| child.stdin);
-    }
-    if let Some(pipe) = pipe.as_mut() {
+    if let Some(pipe) = PIPE.lock().as_mut() {
         let _ = pipe.write_all(line.as_bytes());
     }
 }

@@ -81,6 +81,8 @@ impl Warm {
             .env("PLUGIN_PROTOCOL_VERSIONS", "5")
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
+        // Version 4 cannot be configured twice with this set, and SSL_CERT_FILE says the same.
+        command.env_remove("AWS_CA_BUNDLE");
         let (mut child, family) = spawn(command)?;
         let greeting = Lines::new(child.stdout.as_mut().context("no stdout")?).next().await.unwrap_or_default();
         let ["1", "5", "unix", socket, "grpc", ..] = greeting.split('|').collect::<Vec<_>>()[..] else {
