@@ -45,7 +45,7 @@ scenarios: [{name: s, steps: [{do: create}, {do: check, changes: {update: 1}}, {
 fn other_hosts_are_out_of_reach_unless_allowed() {
     let address = crate::servers::serve(|_| crate::servers::reply(200, "hello"));
     let sandbox = script(
-        &format!("curl -sf http://{address}/ | grep hello"),
+        &format!("curl -sf http://{address}/ | grep hello && curl -sf --proxytunnel http://{address}/ | grep hello"),
         json!({"do": "create", "expect": {"outcome": "any"}}),
     );
     assert_eq!(findings(&sandbox.results("run suite.yaml", 1)[0]), ["refused"]);

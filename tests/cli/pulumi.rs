@@ -82,3 +82,15 @@ fn a_program_that_cannot_run_is_an_error_with_a_remedy() {
         assert!(scenario["reason"].as_str().unwrap().contains(message) && findings(&scenario).is_empty(), "{scenario}");
     }
 }
+
+#[test]
+fn a_resource_that_stands_twice_after_a_failed_replacement_can_be_forgotten() {
+    if has(&["pulumi"]) {
+        let refused =
+            "faults: [{call: DeleteVpc, inject: error, code: UnauthorizedOperation}], expect: {outcome: failure}";
+        let steps = format!(
+            "[{{do: create, only: [main]}}, {{do: mutate, vars: {{cidr: 10.8.0.0/16}}, only: [main], {refused}}}, {{do: forget, resource: main}}]"
+        );
+        project(&format!("steps: {steps}, expect: {{leaks: {{vpc: 2}}}}")).results("run suite.yaml", 0);
+    }
+}

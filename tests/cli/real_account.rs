@@ -266,3 +266,13 @@ fn no_create_is_forwarded_once_the_journal_cannot_be_written() {
     let intents = sandbox.read("out/scenarios/001-s-sdk/journal.jsonl").matches("\"event\":\"intent\"").count();
     assert!((1..=intents).contains(&sim.standing().len()) && intents < 200);
 }
+
+#[test]
+fn the_way_out_is_verified_tls_that_trusts_the_users_bundle() {
+    let (sim, mut sandbox) = (Sim::start(), Sandbox::new().with_keys());
+    let (port, certificate) = tls_in_front_of(&sim.address);
+    let line = format!("doctor --cloud aws --endpoint https://localhost:{port}");
+    sandbox.write("bundle.pem", certificate);
+    sandbox.set("PATH", "/nowhere").chaos(&line).is(1, "invalid peer certificate");
+    sandbox.set("AWS_CA_BUNDLE", "bundle.pem").chaos(&line).is(0, "account 123456789012");
+}

@@ -11,7 +11,7 @@ use regex::Regex;
 use crate::support::{KEY, SECRET};
 
 /// One HTTP message with a length, head and body.
-fn read_message(stream: &mut BufReader<TcpStream>) -> Option<String> {
+fn read_message(stream: &mut impl BufRead) -> Option<String> {
     let mut message = String::new();
     while !message.ends_with("\r\n\r\n") {
         stream.read_line(&mut message).ok().filter(|read| *read > 0)?;
@@ -56,6 +56,34 @@ pub fn serve(answer: impl Fn(&str) -> Option<String> + Send + Sync + 'static) ->
         }
     });
     address
+}
+
+/// Returns the port, and the certificate that it signed for itself.
+pub fn tls_in_front_of(upstream: &str) -> (u16, String) {
+    let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    let key = rustls::pki_types::PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
+    #[expect(deprecated, reason = "the product uses ring too")]
+    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
+    let config = rustls::ServerConfig::builder_with_provider(cryptography)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![identity.cert.der().clone()], key.into());
+    let (listener, config, upstream) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(config.unwrap()), upstream.to_owned());
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for socket in listener.incoming().flatten() {
+            let mut stream = BufReader::new(rustls::StreamOwned::new(
+                rustls::ServerConnection::new(config.clone()).unwrap(),
+                socket,
+            ));
+            while let Some(reply) = read_message(&mut stream).and_then(|request| exchange(&upstream, &request)) {
+                let _ = stream.get_mut().write_all(reply.as_bytes());
+            }
+        }
+    });
+    (port, identity.cert.pem())
 }
 
 pub fn aws_flags(address: &str) -> String {

@@ -194,3 +194,27 @@ fn two_hundred_clean_runs_on_a_crowded_machine_raise_no_alarm_and_leave_nothing(
         sandbox.assert_tidy();
     }
 }
+
+#[test]
+fn a_module_is_downloaded_through_the_gateway() {
+    if !has(&["terraform", "git"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_suite(&format!("program: {{terraform: tf}}\n{LIFE}"));
+    sandbox.write("module/main.tf", "resource \"aws_vpc\" \"a\" { cidr_block = \"10.0.0.0/16\" }");
+    let publish = "cd module; git init -q; git add .; git -c user.name=test -c user.email=test commit -qm module; git update-server-info";
+    Ended::of(sandbox.program("sh").args(["-ec", publish]).spawn().unwrap()).is(0, "");
+    let mut server = sandbox.program("python3");
+    let mut server = crate::servers::Server(
+        server.args(["-um", "http.server", "0", "-b", "127.0.0.1", "-d", "module/.git"]).spawn().unwrap(),
+    );
+    let greeting =
+        std::io::BufRead::lines(std::io::BufReader::new(server.0.stdout.as_mut().unwrap())).next().unwrap().unwrap();
+    // Unlike Terraform itself, git uses its proxy for loopback too.
+    let url = greeting.split(['(', ')']).nth(1).unwrap();
+    sandbox.write("tf/main.tf", format!("provider \"aws\" {{}}\nmodule \"m\" {{ source = \"git::{url}\" }}"));
+    assert_eq!(
+        sandbox.results("run suite.yaml --provider 2.30.0", 0)[0]["steps"][0]["resources"][0]["address"],
+        "module.m.aws_vpc.a"
+    );
+}

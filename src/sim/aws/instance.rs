@@ -99,6 +99,7 @@ impl Described for Instance {
             "instanceId": id, "imageId": asked("ImageId", ""), "instanceState": self.state.show(),
             "instanceType": asked("InstanceType", "m1.small"), "keyName": self.request.get("KeyName"),
             "clientToken": asked("ClientToken", ""), "launchTime": self.launched, "architecture": "x86_64",
+            "hypervisor": "xen", "virtualizationType": "hvm", "amiLaunchIndex": 0, "productCodes": [], "reason": "",
             "placement": {"availabilityZone": self.zone, "tenancy": "default", "groupName": ""},
             "monitoring": {"state": if asked("Monitoring.Enabled", "") == "true" { "enabled" } else { "disabled" }},
             "vpcId": primary.map(|own| &own.vpc), "subnetId": primary.map(|own| &own.subnet),

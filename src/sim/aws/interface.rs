@@ -36,6 +36,7 @@ pub struct Attachment {
     /// An instance, NAT gateway or endpoint.
     pub to: String,
     pub device: i64,
+    since: String,
 }
 
 /// An interface that has passed every check and can be made.
@@ -106,9 +107,8 @@ pub fn check_groups(region: &Region, subnet: &str, groups: &[String]) -> Outcome
 
 pub fn plug(region: &mut Region, interface: &str, to: &str, device: i64) -> String {
     let id = region.new_id(if to.starts_with("i-") { "eni-attach" } else { "ela-attach" });
-    region
-        .interfaces
-        .update(interface, |own| own.attachment = Some(Attachment { id: id.clone(), to: to.into(), device }));
+    let attachment = Attachment { id: id.clone(), to: to.into(), device, since: region.date() };
+    region.interfaces.update(interface, |own| own.attachment = Some(attachment));
     id
 }
 
@@ -183,13 +183,13 @@ impl Described for Interface {
             json!({
                 "attachmentId": attachment.id, "instanceId": self.instance(), "deviceIndex": attachment.device,
                 "instanceOwnerId": if self.is_managed() { "amazon-aws" } else { ACCOUNT }, "networkCardIndex": 0,
-                "status": "attached", "deleteOnTermination": attachment.device == 0,
+                "status": "attached", "attachTime": attachment.since, "deleteOnTermination": attachment.device == 0,
             })
         });
         let association = self.public_ip(region).map(|ip| {
             let binding = self.address.as_ref().and_then(|id| region.addresses[id].binding.as_ref());
             json!({
-                "publicIp": ip, "ipOwnerId": if binding.is_some() { ACCOUNT } else { "amazon" },
+                "publicIp": ip, "publicDnsName": "", "ipOwnerId": if binding.is_some() { ACCOUNT } else { "amazon" },
                 "allocationId": self.address, "associationId": binding.map(|binding| &binding.id),
             })
         });
@@ -200,7 +200,9 @@ impl Described for Interface {
             "status": if self.attachment.is_some() { "in-use" } else { "available" },
             "privateIpAddress": self.ip, "privateDnsName": self.dns_name(), "sourceDestCheck": self.checks_source,
             "groupSet": show_groups(region, &self.groups), "attachment": attachment, "association": association,
-            "privateIpAddressesSet": [{"privateIpAddress": self.ip, "primary": true, "association": association}],
+            "privateIpAddressesSet": [{
+                "privateIpAddress": self.ip, "privateDnsName": self.dns_name(), "primary": true, "association": association,
+            }],
             "ipv6AddressesSet": [],
         })
     }

@@ -413,3 +413,54 @@ proptest! {
         prop_assert_eq!(script.snapshot().into_keys().collect_vec(), Vec::<String>::new());
     }
 }
+
+#[test]
+fn defaults_and_what_services_own_cannot_be_taken_apart() {
+    let mut script = Script::new(Settings::default());
+    script.run(NETWORK).run(NAT).run("host = RunInstances ImageId=ami-12345678 SubnetId=$subnet\nwait 2m");
+    for (id, item) in script.snapshot() {
+        let field = |path| xml::text(&item, path).unwrap_or_default();
+        let known = [
+            (field("groupName") == "default", "default_group", id.clone()),
+            (field("default") == "true", "default_acl", id.clone()),
+            (field("associationSet.main") == "true", "main", field("associationSet.routeTableAssociationId")),
+            (field("interfaceType") == "nat_gateway", "nat_eni", id.clone()),
+            (field("interfaceType") == "nat_gateway", "nat_plug", field("attachment.attachmentId")),
+            (field("attachment.deviceIndex") == "0", "primary_plug", field("attachment.attachmentId")),
+            (id.starts_with("vpc-"), "primary_range", field("cidrBlockAssociationSet.associationId")),
+        ];
+        script.ids.extend(known.into_iter().filter(|(is_it, ..)| *is_it).map(|(_, name, id)| (name.into(), id)));
+    }
+    script.run("
+        DeleteSecurityGroup GroupId=$default_group => CannotDelete
+        DeleteNetworkAcl NetworkAclId=$default_acl => InvalidParameterValue
+        DisassociateRouteTable AssociationId=$main => InvalidParameterValue: cannot disassociate the main route table association $main
+        DisassociateVpcCidrBlock AssociationId=$primary_range => OperationNotPermitted
+        DeleteNetworkInterface NetworkInterfaceId=$nat_eni => InvalidParameterValue: Network interface '$nat_eni' is currently in use.
+        DetachNetworkInterface AttachmentId=$nat_plug Force=true => OperationNotPermitted: You are not allowed to manage 'ela-attach' attachments.
+        DetachNetworkInterface AttachmentId=$primary_plug => OperationNotPermitted: The network interface at device index 0
+        TerminateInstances InstanceId.1=$host InstanceId.2=i-00000000 => InvalidInstanceID.NotFound
+        TerminateInstances InstanceId.1=$host => instancesSet.previousState.name=running instancesSet.currentState.name=shutting-down
+        wait 30s
+        TerminateInstances InstanceId.1=$host => instancesSet.currentState.name=terminated
+        DescribeNetworkInterfaces => networkInterfaceSet.networkInterfaceId=$nat_eni
+        endpoint = CreateVpcEndpoint VpcId=$vpc ServiceName=com.amazonaws.us-east-1.s3 RouteTableId.1=$table => vpcEndpoint.state=pending
+        DescribeRouteTables RouteTableId.1=$table => routeTableSet.routeSet.gatewayId=local,$endpoint
+        DeleteVpcEndpoints VpcEndpointId.1=$endpoint
+        wait 10s
+        DescribeRouteTables RouteTableId.1=$table => routeTableSet.routeSet.gatewayId=local");
+}
+
+#[test]
+fn a_cascade_takes_an_ipams_pools_and_leaves_its_vpcs() {
+    check(&[
+        POOL,
+        "
+        vpc = CreateVpc Ipv4IpamPoolId=$pool Ipv4NetmaskLength=24
+        DeleteIpam IpamId=$ipam => DependencyViolation
+        DeleteIpam IpamId=$ipam Cascade=true => ipam.state=delete-in-progress
+        wait 1m
+        DescribeIpamPools => ipamPoolSet.ipamPoolId=
+        DescribeVpcs => vpcSet.cidrBlock=172.20.0.0/24",
+    ]);
+}
