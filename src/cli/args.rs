@@ -208,7 +208,7 @@ pub struct ExploreArgs {
     /// What to try [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub inject: Vec<Injection>,
-    /// Start no trial after this long, in real time
+    /// Start no trial that leaves too little of this real time to confirm the findings
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub budget: Option<Duration>,
     /// An earlier exploration's folder or result.json, whose findings are accepted

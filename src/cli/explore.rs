@@ -9,15 +9,19 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::args::{CloudArgs, ExploreArgs, RunArgs};
+use super::budget::Budget;
 use super::run::{Live, Setup, real_platform};
 use crate::driver::Driver;
 use crate::explore;
-use crate::journal::{self, Trial, write_whole};
+use crate::journal::{self, Planned, Trial, write_whole};
 use crate::judge::{Status, Verdict};
 use crate::report::{Baseline, causes, verdict_of};
 use crate::runner::{Job, plan};
-use crate::suite::{self, Context, Loaded};
+use crate::suite::{self, Context, Loaded, Scenario};
 use crate::text::{count, shell_words, slug};
+
+const ADVICE: &str =
+    "# This fails for as long as the finding lasts. To accept it, pin it under the scenario's `expect`.\n";
 
 /// A suite, or one made up around a bare folder.
 fn subject(path: &Path, context: &Context) -> Result<Loaded> {
@@ -98,13 +102,13 @@ async fn derive(live: &mut Live, clean: Vec<Job>, args: &ExploreArgs) -> Result<
 }
 
 /// Runs trials until the budget is spent, and returns those that ran.
-async fn try_all(live: &mut Live, trials: Vec<Job>, deadline: Option<Instant>) -> Vec<Job> {
+async fn try_all(live: &mut Live, trials: Vec<Job>, mut budget: Option<Budget>) -> Vec<Job> {
     live.progress.expect(trials.len());
     let (run, parallel, mut tried) = (live.run.clone(), live.parallel, Vec::new());
     let admitted = trials.iter().map_while(|job| {
         let mut job = [job.clone()];
-        let has_time = deadline.is_none_or(|deadline| Instant::now() < deadline) && !run.cancel.gently.is_cancelled();
-        (has_time && live.enrol(&mut job).is_ok()).then(|| {
+        let has_time = budget.as_mut().is_none_or(|budget| budget.has_room_after(&tried, &run.out));
+        (has_time && !run.cancel.gently.is_cancelled() && live.enrol(&mut job).is_ok()).then(|| {
             tried.extend(job.clone());
             job[0].clone()
         })
@@ -114,46 +118,55 @@ async fn try_all(live: &mut Live, trials: Vec<Job>, deadline: Option<Instant>) -
     tried
 }
 
+/// A cause that no second run has shown yet.
+struct Unconfirmed<'a> {
+    trial: &'a Job,
+    verdict: &'a Verdict,
+    explanation: String,
+    /// The scenarios left to try, the shortest first.
+    scenarios: std::vec::IntoIter<Scenario>,
+}
+
+impl Unconfirmed<'_> {
+    fn file(&self) -> String {
+        let Planned { folder, driver, trial, .. } = &self.trial.planned;
+        let number = folder.trim_start_matches("scenarios/").split('-').next().unwrap_or_default();
+        let Trial { call, inject, .. } = trial.clone().unwrap_or_default();
+        format!("found/{number}-{}.yaml", slug(&format!("{call} {inject} {driver}")))
+    }
+
+    fn next_run(&mut self) -> Option<Job> {
+        let mut second = Job { scenario: self.scenarios.next()?, shortcut: None, ..self.trial.clone() };
+        second.planned.variant = Some("second run".into());
+        let trial = second.planned.trial.as_mut()?;
+        (trial.confirms, trial.found) = (true, Some(self.file()));
+        Some(second)
+    }
+}
+
 /// Runs the shortest scenario that may show each cause, then longer ones, and writes down the first that does.
 async fn confirm(live: &mut Live, tried: &[Job]) -> Result<()> {
     let verdicts: Vec<Verdict> = tried.iter().map(|job| verdict_of(&live.run.out, &job.planned)).try_collect()?;
-    let with_job = |group: Vec<&'_ Verdict>| {
-        Some((group[0].clone(), tried.iter().find(|job| job.planned.folder == group[0].planned.folder)?))
-    };
-    let candidates = causes::group(&verdicts).into_iter().filter_map(with_job);
-    let mut open =
-        candidates.map(|(first, job)| (explore::reproductions(job, &first).into_iter(), first, job)).collect_vec();
+    let groups = causes::group(&verdicts).into_iter();
+    let mut open = Vec::from_iter(groups.filter_map(|group| {
+        let (verdict, explanation) = (group[0], causes::explain(&group)?);
+        let trial = tried.iter().find(|job| job.planned.folder == verdict.planned.folder)?;
+        Some(Unconfirmed { trial, verdict, explanation, scenarios: explore::reproductions(trial, verdict).into_iter() })
+    }));
     while !open.is_empty() && !live.run.cancel.gently.is_cancelled() {
-        let mut second_runs = Vec::new();
-        open.retain_mut(|(scenarios, first, job)| {
-            let Some(scenario) = scenarios.next() else { return false };
-            let mut second = Job { scenario, shortcut: None, ..(*job).clone() };
-            second.planned.variant = Some("second run".into());
-            if let Some(trial) = &mut second.planned.trial {
-                let number =
-                    first.planned.folder.trim_start_matches("scenarios/").split('-').next().unwrap_or_default();
-                let name = slug(&format!("{} {} {}", trial.call, trial.inject, first.planned.driver));
-                (trial.confirms, trial.found) = (true, Some(format!("found/{number}-{name}.yaml")));
-            }
-            second_runs.push(second);
-            true
-        });
-        let mut unconfirmed = Vec::new();
-        for (second, entry) in live.execute(second_runs).await?.into_iter().zip(open) {
-            let file = second.planned.trial.as_ref().and_then(|trial| trial.found.as_ref());
-            match file.filter(|_| {
-                verdict_of(&live.run.out, &second.planned).is_ok_and(|verdict| causes::reproduces(&verdict, &entry.1))
-            }) {
-                Some(file) => {
-                    let suite =
-                        explore::standalone(&second, &causes::explain(&entry.1).unwrap_or_default()).to_yaml()?;
-                    let advice = "# This fails for as long as the finding lasts. To accept it, pin it under the scenario's `expect`.\n";
-                    write_whole(&live.run.out.join(file), format!("{advice}{suite}").as_bytes())?;
-                }
-                None => unconfirmed.push(entry),
+        let (second_runs, causes): (Vec<_>, Vec<_>) =
+            open.drain(..).filter_map(|mut cause| Some((cause.next_run()?, cause))).unzip();
+        if !causes.is_empty() {
+            live.progress.say(&format!("{} to confirm with a second run.", count(causes.len(), "finding")));
+        }
+        for (second, cause) in live.execute(second_runs).await?.into_iter().zip(causes) {
+            if causes::reproduces(&verdict_of(&live.run.out, &second.planned)?, cause.verdict) {
+                let suite = explore::standalone(&second, &cause.explanation).to_yaml()?;
+                write_whole(&live.run.out.join(cause.file()), format!("{ADVICE}{suite}").as_bytes())?;
+            } else {
+                open.push(cause);
             }
         }
-        open = unconfirmed;
     }
     Ok(())
 }
@@ -200,7 +213,8 @@ pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet
     live.manifest.plan = plan::fingerprint(&trials);
     let trials = plan::shard(trials, args.run.shard);
     live.progress.say(&format!("{} to run, the likeliest first.", count(trials.len(), "trial")));
-    let tried = try_all(&mut live, trials, args.budget.map(|budget| started + budget)).await;
+    let budget = args.budget.map(|limit| Budget::new(started + limit, &live));
+    let tried = try_all(&mut live, trials, budget).await;
     let confirmed = confirm(&mut live, &tried).await.inspect_err(|error| crate::report::warn(&super::describe(error)));
     let code = live.finish(baseline.as_ref());
     Ok(if confirmed.is_ok() { code } else { 3 })

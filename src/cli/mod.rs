@@ -1,6 +1,7 @@
 //! From arguments to library calls, and from their results to exit codes.
 
 mod args;
+mod budget;
 mod doctor;
 mod explore;
 mod init;

@@ -155,7 +155,12 @@ pub fn reproductions(trial: &Job, verdict: &Verdict) -> Vec<Scenario> {
     let cut = |length: usize| Scenario { steps: full.steps.iter().take(length).cloned().collect(), ..full.clone() };
     if verdict.outcome == Some(TrialOutcome::Recovered) {
         let mut failing = cut(hit + 1);
-        (failing.steps[hit].expect, failing.steps[hit].retry) = Default::default();
+        let step = &mut failing.steps[hit];
+        (step.expect, step.retry) = Default::default();
+        // No destroy is added after one, and without a second attempt all that it left would count as leaked.
+        if step.is_full_destroy() {
+            (step.expect.attempts, step.retry) = (Some(Count::exactly(1)), Some(Retry::default()));
+        }
         return vec![failing];
     }
     // The runner adds the final destroy.

@@ -1,10 +1,16 @@
 //! An exploration's findings, grouped by cause and put in plain words.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use serde::Serialize;
 
 use crate::judge::{Finding, TrialOutcome, Verdict};
 use crate::suite::FindingKind;
+use crate::text::{one_line, shorten};
+
+const ERROR_LIMIT: usize = 300;
 
 #[derive(Clone, Serialize)]
 pub struct Cause {
@@ -12,6 +18,9 @@ pub struct Cause {
     pub driver: String,
     pub outcome: TrialOutcome,
     pub explanation: String,
+    /// What the tool said, where the finding is that it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     /// The trials that show it.
     pub trials: Vec<String>,
     /// Whether a baseline has all of them.
@@ -20,18 +29,37 @@ pub struct Cause {
     pub found: Option<String>,
 }
 
-/// What happened to the call, for faults that the tool cannot tell apart.
-fn trigger(inject: &str, call: &str) -> String {
-    match inject {
-        "drop_reply" | "error_after" => format!("{call} takes effect but its answer is lost"),
-        "int" | "kill" => format!("the tool is stopped while it waits for {call}"),
-        "error" => format!("{call} keeps failing for one run"),
-        _ => format!("a read after {call} is out of date"),
+/// What happened to the call. A tool cannot tell apart the faults that share one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Trigger {
+    LostAnswer,
+    Stop,
+    LastingError,
+    OldRead,
+}
+
+impl Trigger {
+    fn of(inject: &str) -> Self {
+        match inject {
+            "drop_reply" | "error_after" => Self::LostAnswer,
+            "int" | "kill" => Self::Stop,
+            "error" => Self::LastingError,
+            _ => Self::OldRead,
+        }
+    }
+
+    fn describe(self, calls: &str) -> String {
+        match self {
+            Self::LostAnswer => format!("{calls} takes effect but its answer is lost"),
+            Self::Stop => format!("the tool is stopped while it waits for {calls}"),
+            Self::LastingError => format!("{calls} keeps failing for one run"),
+            Self::OldRead => format!("a read after {calls} is out of date"),
+        }
     }
 }
 
 /// The finding that a trial's outcome rests on.
-pub fn evidence(verdict: &Verdict) -> Option<&Finding> {
+fn evidence(verdict: &Verdict) -> Option<&Finding> {
     let kinds: &[FindingKind] = match verdict.outcome? {
         TrialOutcome::Clean | TrialOutcome::Unreached => return None,
         TrialOutcome::Leak | TrialOutcome::Twin => &[FindingKind::Leak],
@@ -45,33 +73,51 @@ pub fn evidence(verdict: &Verdict) -> Option<&Finding> {
     })
 }
 
-pub fn explain(verdict: &Verdict) -> Option<String> {
-    let (trial, finding) = (verdict.planned.trial.as_ref()?, evidence(verdict)?);
+/// The types that leaked without the tool knowing of them. Empty if there are none.
+fn lost_types(verdict: &Verdict) -> String {
     let lost =
         verdict.findings.iter().filter(|finding| finding.kind == FindingKind::Leak && finding.tracked != Some(true));
-    let lost = lost.filter_map(|leak| leak.resource_type.as_deref()).sorted().dedup().join(" and ");
-    let kind = finding.resource_type.as_deref().unwrap_or("resource");
-    let effect = match verdict.outcome? {
+    lost.filter_map(|leak| leak.resource_type.as_deref()).sorted().dedup().join(" and ")
+}
+
+fn effect(verdict: &Verdict) -> Option<String> {
+    let (kind, lost) = (evidence(verdict)?.resource_type.as_deref().unwrap_or("resource"), lost_types(verdict));
+    Some(match verdict.outcome? {
         TrialOutcome::Twin => format!(
             "the tool makes a second {kind} and reports success. The first is in no state, and outlives the destroy"
         ),
         TrialOutcome::Leak => format!("the destroy leaves behind: {}", if lost.is_empty() { kind } else { &lost }),
         TrialOutcome::Ghost => format!("the tool's state keeps a {kind} that does not exist"),
         TrialOutcome::Stuck if lost.is_empty() => "running the tool again does not recover".into(),
-        TrialOutcome::Stuck => {
-            format!("the tool loses track of the {lost}, and running it again fails on what is already there")
-        }
+        TrialOutcome::Stuck => format!("the tool loses track of the {lost}, and running it again does not recover"),
         _ => "the tool fails where it could have tried again. The next run recovers".into(),
-    };
-    Some(format!("When {}, {effect}.", trigger(&trial.inject, &trial.call)))
+    })
+}
+
+/// One sentence for trials that share a cause.
+pub fn explain(group: &[&Verdict]) -> Option<String> {
+    let first = group.first()?;
+    let calls = group.iter().filter_map(|verdict| Some(&verdict.planned.trial.as_ref()?.call)).unique().join(" or ");
+    Some(format!("When {}, {}.", Trigger::of(&first.planned.trial.as_ref()?.inject).describe(&calls), effect(first)?))
+}
+
+fn tools_error(verdict: &Verdict) -> Option<String> {
+    let step = evidence(verdict).filter(|finding| finding.kind != FindingKind::Leak)?.step?;
+    Some(shorten(&one_line(verdict.steps.get(step.checked_sub(1)?)?.error.as_ref()?), ERROR_LIMIT))
 }
 
 /// Trials with the same cause, the worst causes first.
 pub fn group(verdicts: &[Verdict]) -> Vec<Vec<&Verdict>> {
-    let explained = verdicts.iter().filter_map(|verdict| {
-        Some(((std::cmp::Reverse(verdict.outcome), explain(verdict)?, verdict.planned.column()), verdict))
-    });
-    explained.into_group_map().into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(_, group)| group).collect()
+    let mut groups = BTreeMap::<_, Vec<&Verdict>>::new();
+    for verdict in verdicts {
+        let Some((trial, effect)) = verdict.planned.trial.as_ref().zip(effect(verdict)) else { continue };
+        let trigger = Trigger::of(&trial.inject);
+        // A stop loses whatever is being made at that moment, whichever call it is timed by.
+        let call = (trigger != Trigger::Stop || lost_types(verdict).is_empty()).then_some(&trial.call);
+        let key = (Reverse(verdict.outcome), trigger, call, effect, verdict.planned.column());
+        groups.entry(key).or_default().push(verdict);
+    }
+    groups.into_values().collect()
 }
 
 pub fn reproduces(second: &Verdict, first: &Verdict) -> bool {
@@ -96,11 +142,50 @@ pub fn causes(trials: &[Verdict], second_runs: &[Verdict]) -> Vec<Cause> {
             call: group[0].planned.trial.as_ref()?.call.clone(),
             driver: group[0].planned.column(),
             outcome: group[0].outcome?,
-            explanation: explain(group[0])?,
+            explanation: explain(&group)?,
+            error: tools_error(group[0]),
             trials: group.iter().map(|verdict| verdict.planned.name.clone()).collect(),
             accepted: group.iter().all(|verdict| !verdict.findings.iter().any(Finding::fails)),
             found: second_runs.iter().find(confirms).and_then(|second| second.planned.trial.as_ref()?.found.clone()),
         })
     };
     group(trials).into_iter().filter_map(cause).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::{Planned, Trial};
+
+    fn losing(kind: &str, call: &str, inject: &str) -> Verdict {
+        let trial = Some(Trial { call: call.into(), inject: inject.into(), ..Trial::default() });
+        let leak = Finding { resource_type: Some(kind.into()), tracked: Some(false), ..Finding::default() };
+        Verdict {
+            planned: Planned { trial, ..Planned::default() },
+            findings: vec![leak],
+            outcome: Some(TrialOutcome::Leak),
+            ..Verdict::default()
+        }
+    }
+
+    #[test]
+    fn stops_are_grouped_by_what_they_lose_and_lost_answers_by_their_call() {
+        let trials = [
+            losing("nat_gateway", "CreateNatGateway", "kill"),
+            losing("vpc", "CreateVpc", "kill"),
+            losing("nat_gateway", "CreateRoute", "int"),
+            losing("vpc", "CreateVpc", "drop_reply"),
+            losing("vpc", "ModifyVpcAttribute", "drop_reply"),
+            losing("vpc", "CreateVpc", "error_after"),
+        ];
+        assert_eq!(
+            group(&trials).iter().filter_map(|group| explain(group)).collect_vec(),
+            [
+                "When CreateVpc takes effect but its answer is lost, the destroy leaves behind: vpc.",
+                "When ModifyVpcAttribute takes effect but its answer is lost, the destroy leaves behind: vpc.",
+                "When the tool is stopped while it waits for CreateNatGateway or CreateRoute, the destroy leaves behind: nat_gateway.",
+                "When the tool is stopped while it waits for CreateVpc, the destroy leaves behind: vpc.",
+            ]
+        );
+    }
 }

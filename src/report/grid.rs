@@ -100,6 +100,15 @@ impl Grid {
         [corner].into_iter().chain(self.columns.iter().map(String::as_str)).collect()
     }
 
+    /// The cells that are filled, by row and then by column.
+    pub fn by_name(self) -> IndexMap<String, IndexMap<String, String>> {
+        let named = |cells: Vec<Cell>| {
+            let texts = cells.into_iter().map(|cell| cell.text);
+            self.columns.iter().cloned().zip(texts).filter(|(_, text)| !text.is_empty()).collect()
+        };
+        self.rows.into_iter().map(|(row, cells)| (row, named(cells))).collect()
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = Vec<String>> {
         self.rows.iter().map(|(name, cells)| {
             [name.clone()]

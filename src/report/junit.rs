@@ -137,6 +137,10 @@ pub fn render(report: &Report) -> Result<Vec<u8>> {
             "",
         ));
     }
+    if !report.grid.is_empty() {
+        // Each trial has its own verdict, so this overview fails nothing a second time.
+        of_run.push(case("chaos", "calls against faults", 0.0, Case::Passed, &super::terminal::exploration(report)));
+    }
     let untried = |trial: &crate::journal::Trial| {
         format!("{}, {}{}", trial.point, trial.inject, trial.read.map_or(String::new(), |read| format!(" read {read}")))
     };

@@ -12,6 +12,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -47,6 +48,9 @@ pub struct Report {
     pub scenarios: Vec<Verdict>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     repeats: Vec<grid::Repeats>,
+    /// An exploration's outcomes, by call and then by fault.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    grid: IndexMap<String, IndexMap<String, String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     causes: Vec<causes::Cause>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -117,7 +121,7 @@ impl Report {
         }
         (report.causes, report.repeats) =
             (causes::causes(&report.scenarios, &second_runs), grid::Repeats::of(&report.scenarios));
-        Ok(Self { problems, ..report })
+        Ok(Self { problems, grid: grid::Grid::of_trials(&report.scenarios).by_name(), ..report })
     }
 
     pub fn exit_code(&self) -> u8 {

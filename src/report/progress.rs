@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -19,6 +19,9 @@ pub struct Progress {
     is_quiet: bool,
     bar: ProgressBar,
     running: Mutex<BTreeMap<String, String>>,
+    /// When the present batch began, and how many had finished by then. Trials and second runs differ too much in
+    /// cost for one estimate.
+    batch: Mutex<(Instant, u64)>,
 }
 
 impl Progress {
@@ -33,11 +36,13 @@ impl Progress {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(150));
         }
-        Self { out, is_quiet, bar, running: Mutex::default() }
+        Self { out, is_quiet, bar, running: Mutex::default(), batch: Mutex::new((Instant::now(), 0)) }
     }
 
     pub fn expect(&self, more: usize) {
         self.bar.inc_length(more as u64);
+        self.bar.reset_eta();
+        *self.batch.lock() = (Instant::now(), self.bar.position());
     }
 
     pub fn say(&self, line: &str) {
@@ -85,10 +90,9 @@ impl Observer for Progress {
             super::terminal::timing(&verdict)
         };
         if scenario.trial.is_some() && self.bar.is_hidden() && done < total {
-            note += &format!(
-                "; about {} left",
-                seconds(self.bar.elapsed().as_secs_f64() / done as f64 * (total - done) as f64)
-            );
+            let (began, before) = *self.batch.lock();
+            let each = began.elapsed().as_secs_f64() / (done - before) as f64;
+            note += &format!("; about {} left", seconds(each * (total - done) as f64));
         }
         self.say(&format!("[{done}/{total}] {word} {} ({})", one_line(&scenario.title()), one_line(&note)));
     }

@@ -17,6 +17,23 @@ enum Block {
     Table(Vec<String>, Vec<Vec<String>>),
 }
 
+impl Block {
+    fn grid(corner: &str, grid: &Grid) -> Self {
+        Self::Table(grid.header(corner).into_iter().map(Into::into).collect(), grid.lines().collect())
+    }
+
+    fn text(self) -> String {
+        match self {
+            Self::Heading(text) => format!("\n{}", style(one_line(&text)).bold()),
+            Self::Item(depth, text) => format!("  {}{}", "  ".repeat(depth), printable(&text)),
+            Self::Command(command) => format!("  replay: {}", printable(&command)),
+            Self::Table(header, rows) => {
+                format!("\n{}", table(&header.iter().map(String::as_str).collect_vec(), rows))
+            }
+        }
+    }
+}
+
 pub fn finding_line(finding: &Finding) -> String {
     let mark = match finding {
         Finding { expected: true, .. } => " (pinned)",
@@ -92,6 +109,25 @@ fn details(verdict: &Verdict) -> Vec<Block> {
     items
 }
 
+/// Nothing if there are no items.
+fn list(heading: &str, items: Vec<String>) -> Vec<Block> {
+    let heading = (!items.is_empty()).then(|| Block::Heading(heading.into()));
+    heading.into_iter().chain(items.into_iter().map(|item| Block::Item(0, item))).collect()
+}
+
+/// An exploration's findings, by cause.
+fn findings(report: &Report) -> Vec<Block> {
+    let mut blocks = Vec::from_iter((!report.causes.is_empty()).then(|| Block::Heading("Findings".into())));
+    for cause in &report.causes {
+        let accepted = if cause.accepted { " (accepted)" } else { "" };
+        blocks.push(Block::Item(0, format!("{}{accepted} [{}]: {}", cause.outcome, cause.driver, cause.explanation)));
+        blocks.extend(cause.error.iter().map(|error| Block::Item(1, format!("error: {error}"))));
+        let replay = cause.found.as_ref().map(|found| format!("replay: {found}"));
+        blocks.push(Block::Item(1, replay.unwrap_or("a second run has not confirmed it".into())));
+    }
+    blocks
+}
+
 fn blocks(report: &Report) -> Vec<Block> {
     let mut blocks = Vec::new();
     let is_shown = |verdict: &&Verdict| verdict.planned.trial.is_none() || verdict.status == Status::Error;
@@ -100,56 +136,36 @@ fn blocks(report: &Report) -> Vec<Block> {
         (verdict.planned.key(), verdict.status as u8, verdict.remaining.clone(), verdict.kept.clone())
     });
     blocks.extend(shown.sorted_by_key(|verdict| verdict.status).flat_map(details));
-    let mut list = |heading: &str, items: Vec<String>| {
-        blocks.extend((!items.is_empty()).then(|| Block::Heading(heading.into())));
-        blocks.extend(items.into_iter().map(|item| Block::Item(0, item)));
-    };
     let skipped = report
         .scenarios
         .iter()
         .filter(|verdict| verdict.status == Status::Skipped)
         .filter_map(|verdict| verdict.reason.as_ref());
-    list(
+    blocks.extend(list(
         "Skipped",
         skipped
             .sorted()
             .dedup_with_count()
             .map(|(number, reason)| format!("{}: {reason}", count(number, "scenario")))
             .collect(),
-    );
-    let cause = |cause: &super::causes::Cause| {
-        let replay = cause
-            .found
-            .as_ref()
-            .map_or("A second run has not confirmed it.".into(), |found| format!("Replay: {found}"));
-        format!(
-            "{}{} [{}]: {} {replay}",
-            cause.outcome,
-            if cause.accepted { " (accepted)" } else { "" },
-            cause.driver,
-            cause.explanation
-        )
-    };
-    list("Findings", report.causes.iter().map(cause).collect());
+    ));
+    blocks.extend(findings(report));
     let untried =
         report.untried.iter().into_group_map_by(|trial| &trial.point).into_iter().sorted_by_key(|(point, _)| *point);
-    list(
+    blocks.extend(list(
         "Not tried: the budget ran out",
         untried
             .map(|(point, trials)| format!("{point}: {}", trials.iter().map(|trial| &trial.inject).unique().join(", ")))
             .collect(),
-    );
+    ));
     if let Some(comparison) = &report.baseline {
-        list("New since the baseline", comparison.new.clone());
-        list("Fixed since the baseline", comparison.fixed.clone());
-        list("Slower than the baseline", comparison.slower.clone());
+        blocks.extend(list("New since the baseline", comparison.new.clone()));
+        blocks.extend(list("Fixed since the baseline", comparison.fixed.clone()));
+        blocks.extend(list("Slower than the baseline", comparison.slower.clone()));
     }
-    list("Problems with the run", report.problems.clone());
-    for (corner, grid) in
-        [("scenario", Grid::of_scenarios(&report.scenarios)), ("call", Grid::of_trials(&report.scenarios))]
-    {
-        blocks.push(Block::Table(grid.header(corner).into_iter().map(Into::into).collect(), grid.lines().collect()));
-    }
+    blocks.extend(list("Problems with the run", report.problems.clone()));
+    blocks.push(Block::grid("scenario", &Grid::of_scenarios(&report.scenarios)));
+    blocks.push(Block::grid("call", &Grid::of_trials(&report.scenarios)));
     blocks
         .push(Block::Table(Repeats::HEADER.map(Into::into).into(), report.repeats.iter().map(Repeats::line).collect()));
     blocks.retain(|block| !matches!(block, Block::Table(_, rows) if rows.is_empty()));
@@ -173,15 +189,15 @@ pub fn headline(report: &Report) -> String {
 }
 
 pub fn summary(report: &Report) -> String {
-    let show = |block: Block| match block {
-        Block::Heading(text) => format!("\n{}", style(one_line(&text)).bold()),
-        Block::Item(depth, text) => format!("  {}{}", "  ".repeat(depth), printable(&text)),
-        Block::Command(command) => format!("  replay: {}", printable(&command)),
-        Block::Table(header, rows) => format!("\n{}", table(&header.iter().map(String::as_str).collect_vec(), rows)),
-    };
     let headline =
         if report.exit_code() == 0 { style(headline(report)).green() } else { style(headline(report)).red() };
-    format!("{}\n\n{}", blocks(report).into_iter().map(show).join("\n"), headline.bold())
+    format!("{}\n\n{}", blocks(report).into_iter().map(Block::text).join("\n"), headline.bold())
+}
+
+/// The grid of calls against faults, and the findings.
+pub fn exploration(report: &Report) -> String {
+    let grid = Block::grid("call", &Grid::of_trials(&report.scenarios));
+    [grid].into_iter().chain(findings(report)).map(Block::text).join("\n")
 }
 
 /// Whatever a name or a tool's output holds stays text.

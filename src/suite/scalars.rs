@@ -107,6 +107,10 @@ pub struct Count {
 }
 
 impl Count {
+    pub fn exactly(number: usize) -> Self {
+        Self { least: number, most: number }
+    }
+
     pub fn admits(self, number: usize) -> bool {
         (self.least..=self.most).contains(&number)
     }

@@ -29,18 +29,20 @@ fn assert_known_results(trials: &[Value]) {
     }
 }
 
-/// Every cause is confirmed, and its suite fails with no fault left unfired.
+/// Every cause is confirmed, and its suite fails with the leaks of the trial that found it.
 pub fn assert_found_suites_reproduce(sandbox: &Sandbox) {
-    let causes = sandbox.json("out/result.json")["causes"].as_array().unwrap().clone();
-    assert!(causes.iter().all(|cause| cause["found"].is_string()), "{causes:#?}");
     sandbox.chaos("run out/found --out replay").is(1, "");
-    let replays = sandbox.json("replay/result.json")["scenarios"].as_array().unwrap().clone();
-    assert!(
-        replays.len() == causes.len()
-            && replays
-                .iter()
-                .all(|replay| replay["status"] == "failed" && !findings(replay).contains(&"unfired".into()))
-    );
+    let (explored, replayed) = (sandbox.json("out/result.json"), sandbox.json("replay/result.json"));
+    let causes = explored["causes"].as_array().unwrap();
+    assert_eq!(replayed["scenarios"].as_array().unwrap().len(), causes.len(), "{causes:#?}");
+    let leaks = |scenario| findings(scenario).into_iter().filter(|own| own.starts_with("leak")).collect::<Vec<_>>();
+    for cause in causes {
+        let [trial, replay] = [&explored, &replayed].map(|result| {
+            result["scenarios"].as_array().unwrap().iter().find(|own| own["name"] == cause["trials"][0]).unwrap()
+        });
+        assert!(replay["status"] == "failed" && !findings(replay).contains(&"unfired".into()), "{replay:#}");
+        assert_eq!(leaks(replay), leaks(trial), "{cause:#}");
+    }
 }
 
 #[test]
@@ -57,6 +59,12 @@ fn it_finds_the_known_results_and_no_shortcut_changes_a_verdict() {
             .count(),
         1
     );
+    let result = sandbox.json("out/result.json");
+    assert_eq!(result["grid"]["create: CreateVpc"]["drop_reply"], "twin");
+    assert!(result["causes"].to_string().contains("CreateSubnet: InvalidSubnet.Conflict"));
+    let junit = sandbox.read("out/junit.xml");
+    let row = junit.split("calls against faults").nth(1).unwrap().lines().find(|line| line.contains(": CreateVpc"));
+    assert_eq!(row.unwrap().split_whitespace().take(4).collect::<Vec<_>>(), ["create:", "CreateVpc", "twin", "leak"]);
     assert_found_suites_reproduce(&sandbox);
     sandbox.chaos(&format!("{line} --inject drop_reply --baseline out")).is(0, "twin (accepted)");
 }

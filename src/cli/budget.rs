@@ -1,0 +1,54 @@
+//! An exploration's `--budget`, which also has to cover a second run for each finding.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::run::Live;
+use crate::judge::Verdict;
+use crate::report::{causes, verdict_of};
+use crate::runner::Job;
+
+pub struct Budget {
+    deadline: Instant,
+    /// What a second run is taken to cost: as much as the longest clean run, which takes no shortcut either.
+    second_run: Duration,
+    parallel: usize,
+    /// The positions of the trials that have started and not ended.
+    running: Vec<usize>,
+    started: usize,
+    ended: Vec<Verdict>,
+}
+
+impl Budget {
+    /// For an exploration that has made its clean runs, and no trial yet.
+    pub fn new(deadline: Instant, live: &Live) -> Self {
+        let clean_runs = live.manifest.scenarios.iter().flat_map(|planned| verdict_of(&live.run.out, planned));
+        let second_run = Duration::from_secs_f64(clean_runs.map(|verdict| verdict.wall_s).fold(0.0, f64::max));
+        Self { deadline, second_run, parallel: live.parallel, running: Vec::new(), started: 0, ended: Vec::new() }
+    }
+
+    /// Whether one more trial may start. `tried` are all that have, and `out` is their run folder.
+    pub fn has_room_after(&mut self, tried: &[Job], out: &Path) -> bool {
+        self.running.extend(std::mem::replace(&mut self.started, tried.len())..tried.len());
+        self.running.retain(|position| {
+            let ended = verdict_of(out, &tried[*position].planned).ok().filter(|verdict| verdict.is_complete);
+            ended.map(|verdict| self.ended.push(verdict)).is_none()
+        });
+        Instant::now() + reserve(causes::group(&self.ended).len(), self.parallel, self.second_run) < self.deadline
+    }
+}
+
+fn reserve(causes: usize, parallel: usize, second_run: Duration) -> Duration {
+    second_run.mul_f64(causes.div_ceil(parallel) as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_is_kept_back_for_each_round_of_second_runs() {
+        let rounds = [0, 1, 4, 5].map(|causes| reserve(causes, 4, Duration::from_secs(30)).as_secs());
+        assert_eq!(rounds, [0, 30, 30, 60]);
+    }
+}
