@@ -3,6 +3,8 @@
 mod points;
 mod shortcut;
 
+use std::time::Duration;
+
 use itertools::Itertools;
 
 use self::points::{Point, points};
@@ -10,6 +12,10 @@ use crate::journal::{Entry, Planned, Trial};
 use crate::judge::{TrialOutcome, Verdict};
 use crate::runner::Job;
 use crate::suite::*;
+
+/// A rerun that comes at once can meet a change that is still under way, and whether it does depends on how fast
+/// the tool starts. So it is stuck only if it fails again after this long.
+const SETTLING_TIME: Duration = Duration::from_secs(120);
 
 /// What a trial injects, from the most likely to find something to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, strum::Display, strum::VariantNames)]
@@ -118,7 +124,8 @@ fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(
         _ => hit.faults.push(fault(Inject::DropReply)),
     }
     let mut steps = written[..point.step - 1].to_vec();
-    steps.extend([hit.clone(), rerun(&hit)]);
+    let patience = Retry { delay: Some(Span(SETTLING_TIME)), ..Retry::default() };
+    steps.extend([hit.clone(), Step { retry: Some(patience), ..rerun(&hit) }]);
     let plans = written.iter().any(|step| step.verb == Verb::Check);
     steps.extend((plans && hit.verb != Verb::Destroy && hit.only.is_empty()).then(|| Step::new(Verb::Check)));
     steps.extend((!hit.is_full_destroy()).then(|| Step::new(Verb::Destroy)));
@@ -128,14 +135,17 @@ fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(
         steps[point.step - 1].retry = Some(Retry::default()).filter(|_| injection != Injection::Error);
     }
 
-    let label = if point.label.is_empty() { String::new() } else { format!(" ({})", point.label) };
     let nth = written[..point.step].iter().filter(|step| step.verb == hit.verb).count();
-    let place = format!("{}{}: {call}{label}", hit.verb, if nth > 1 { format!(" {nth}") } else { String::new() });
-    let name = format!("{place}, {injection}{}", read.map_or(String::new(), |(number, _)| format!(" read {number}")));
+    let place = |label: &str| {
+        let nth = if nth > 1 { format!(" {nth}") } else { String::new() };
+        format!("{}{nth}: {call}{}", hit.verb, if label.is_empty() { String::new() } else { format!(" ({label})") })
+    };
+    let which_read = read.map_or(String::new(), |(number, _)| format!(" read {number}"));
+    let (name, row) = (format!("{}, {injection}{which_read}", place(&point.label)), place(&point.brief_label));
     let trial = Trial {
         call,
         inject: injection.to_string(),
-        point: place,
+        point: row,
         read: read.map(|(number, _)| number),
         ..Trial::default()
     };

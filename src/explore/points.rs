@@ -18,6 +18,8 @@ pub struct Point {
     pub action: String,
     /// What tells it from other calls of its name in the step, if there are any.
     pub label: String,
+    /// The same for a row of the grid, where one parameter may have to stand for many.
+    pub brief_label: String,
     pub conditions: IndexMap<String, Text>,
     pub skip: u64,
     pub creates: bool,
@@ -60,17 +62,20 @@ pub fn points(entries: &[Entry]) -> Vec<Point> {
             let name =
                 |(name, value): &&(String, String)| if value == "*" { name.clone() } else { format!("{name}={value}") };
             let has_siblings = all.iter().any(|(_, other)| other != own);
+            let label =
+                if has_siblings && distinct.is_empty() { "plain".into() } else { distinct.iter().map(name).join(", ") };
+            let is_its_alone = |entry: &&_| all.iter().all(|(_, other)| other == own || !other.contains(*entry));
+            let most_telling =
+                distinct.iter().copied().filter(is_its_alone).max_by_key(|(name, _)| name.matches('.').count());
+            let most_telling = most_telling.filter(|_| distinct.len() > 2);
             let (call, (before, after)) = (calls[*position], calls.split_at(*position));
             let reads = after.iter().filter(|read| read.step == call.step && !read.call.write && is_about(read, call));
             let reads = reads.copied().collect_vec();
             points.push(Point {
                 step: call.step,
                 action: call.call.action.clone(),
-                label: if has_siblings && distinct.is_empty() {
-                    "plain".into()
-                } else {
-                    distinct.iter().map(name).join(", ")
-                },
+                brief_label: most_telling.map_or(label.clone(), |entry| name(&entry)),
+                label,
                 conditions: distinct.iter().map(|(name, value)| (name.clone(), Text(value.clone()))).collect(),
                 skip: earlier.count() as u64,
                 creates: !call.created.is_empty(),
@@ -100,4 +105,23 @@ fn numbered<'a>(reads: impl Iterator<Item = &'a &'a CallRecord>) -> Vec<(String,
             (action.clone(), actions[..index].iter().filter(|earlier| *earlier == action).count() as u64)
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cloud::Params;
+    use crate::journal::Event;
+
+    #[test]
+    fn like_writes_are_one_point_and_unlike_ones_get_labels_that_tell_them_apart() {
+        let write = |form: &str| {
+            let call = Call { write: true, params: Params::decode(form.as_bytes()), ..Call::default() };
+            let record = CallRecord { call, took_effect: Some(true), ..CallRecord::default() };
+            Entry { t: 0.0, wall: 0.0, event: Event::Call(Box::new(record)) }
+        };
+        let forms = ["Name=a", "Name=b&Tag.1.Key=k", "Name=a&id=1&type=t&links.1.id=2", "Name=a&Public=true"];
+        let labels = points(&forms.map(write)).into_iter().map(|point| [point.label, point.brief_label]).collect_vec();
+        assert_eq!(labels, [["plain"; 2], ["Public=true"; 2], ["id, links.id, type", "links.id"]]);
+    }
 }

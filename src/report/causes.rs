@@ -10,7 +10,7 @@ use crate::judge::{Finding, TrialOutcome, Verdict};
 use crate::suite::FindingKind;
 use crate::text::{one_line, shorten};
 
-const ERROR_LIMIT: usize = 300;
+const ERROR_LIMIT: usize = 600;
 
 #[derive(Clone, Serialize)]
 pub struct Cause {
@@ -73,11 +73,19 @@ fn evidence(verdict: &Verdict) -> Option<&Finding> {
     })
 }
 
+/// The distinct words, as in "a, b and c".
+fn listed<'a>(words: impl Iterator<Item = &'a str>, conjunction: &str) -> String {
+    match &words.unique().collect_vec()[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
+        few => few.concat(),
+    }
+}
+
 /// The types that leaked without the tool knowing of them. Empty if there are none.
 fn lost_types(verdict: &Verdict) -> String {
     let lost =
         verdict.findings.iter().filter(|finding| finding.kind == FindingKind::Leak && finding.tracked != Some(true));
-    lost.filter_map(|leak| leak.resource_type.as_deref()).sorted().dedup().join(" and ")
+    listed(lost.filter_map(|leak| leak.resource_type.as_deref()).sorted(), "and")
 }
 
 fn effect(verdict: &Verdict) -> Option<String> {
@@ -97,7 +105,8 @@ fn effect(verdict: &Verdict) -> Option<String> {
 /// One sentence for trials that share a cause.
 pub fn explain(group: &[&Verdict]) -> Option<String> {
     let first = group.first()?;
-    let calls = group.iter().filter_map(|verdict| Some(&verdict.planned.trial.as_ref()?.call)).unique().join(" or ");
+    let calls = group.iter().filter_map(|verdict| Some(&*verdict.planned.trial.as_ref()?.call));
+    let calls = listed(calls, "or");
     Some(format!("When {}, {}.", Trigger::of(&first.planned.trial.as_ref()?.inject).describe(&calls), effect(first)?))
 }
 
@@ -174,6 +183,7 @@ mod tests {
             losing("nat_gateway", "CreateNatGateway", "kill"),
             losing("vpc", "CreateVpc", "kill"),
             losing("nat_gateway", "CreateRoute", "int"),
+            losing("nat_gateway", "AssociateRouteTable", "kill"),
             losing("vpc", "CreateVpc", "drop_reply"),
             losing("vpc", "ModifyVpcAttribute", "drop_reply"),
             losing("vpc", "CreateVpc", "error_after"),
@@ -183,7 +193,7 @@ mod tests {
             [
                 "When CreateVpc takes effect but its answer is lost, the destroy leaves behind: vpc.",
                 "When ModifyVpcAttribute takes effect but its answer is lost, the destroy leaves behind: vpc.",
-                "When the tool is stopped while it waits for CreateNatGateway or CreateRoute, the destroy leaves behind: nat_gateway.",
+                "When the tool is stopped while it waits for CreateNatGateway, CreateRoute or AssociateRouteTable, the destroy leaves behind: nat_gateway.",
                 "When the tool is stopped while it waits for CreateVpc, the destroy leaves behind: vpc.",
             ]
         );

@@ -70,6 +70,24 @@ fn explore_finds_the_lost_put_even_when_a_groups_delete_takes_the_address_along(
 }
 
 #[test]
+fn a_rerun_that_only_comes_before_the_cloud_has_settled_is_not_stuck() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_suite(&format!(
+        "program: {{terraform: {}}}\nvars: {{name: a}}\nsim: {{timings: {{write: 100s}}}}\n{}",
+        repo("suites/programs/azure-association"),
+        crate::terraform::LIFE
+    ));
+    // The trials of the create are stuck for good, and confirming them would only take time.
+    let trials =
+        sandbox.results("explore suite.yaml --provider 4.74.0 --call natGateways.put --inject kill --shard 3/3", 0);
+    assert_eq!(trials[0]["name"], "destroy: natGateways.put, kill");
+    let rerun = trials[0]["steps"].as_array().unwrap().last().unwrap();
+    assert_eq!((&trials[0]["outcome"], &rerun["attempts"]), (&json!("clean"), &json!(2)));
+}
+
+#[test]
 fn a_group_that_was_there_before_survives_run_and_sweep() {
     if !has(&["terraform"]) {
         return;
