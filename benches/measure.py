@@ -169,8 +169,9 @@ def sdk() -> None:
     print(
         f"{len(results)} sdk scenarios: {took:.2f} s, {memory:.0f} MB; the IPAM destroy {wait['duration_s']:.0f} s in {wait['wall_s']:.2f} s"
     )
+    plain = chaos(f"explore {NETWORK}.yaml --driver sdk --no-shortcuts")[0]
     took, _, results = chaos(f"explore {NETWORK}.yaml --driver sdk")
-    print(f"the sdk exploration, {len(results)} trials: {took:.1f} s")
+    print(f"the sdk exploration, {len(results)} trials: {took:.1f} s, and {plain:.1f} s without shortcuts")
 
 
 def terraform() -> None:
@@ -188,6 +189,9 @@ def terraform() -> None:
     steps, plain = sum(step["wall_s"] for step in results[0]["steps"]), times[3] - times[1]
     print(f"apply and destroy: {plain:.1f} s bare, {steps:.1f} s under chaos ({steps / plain:.2f}x)")
     print(f"with init and the final inventory: {times[3] - times[0]:.1f} s bare, {whole:.1f} s under chaos")
+
+
+def wait() -> None:
     for clock in ("warp", "skip"):
         results = chaos(
             f"run {REPO}/suites/ipam-vpc.yaml --driver terraform --provider 6.46.0 --clock {clock} --scenario *waits*"
@@ -212,18 +216,18 @@ def terraform() -> None:
 def trial() -> None:
     suite = {"program": {"terraform": str(NETWORK)}, "scenarios": scenario("create", "create", "check", "destroy")}
     plain = chaos("run suite.yaml --provider 6.46.0 --clock skip", suite)[0]
-    results = chaos(f"explore {NETWORK} --provider 6.46.0 --jobs 1 --call *RouteTable --inject drop_reply,kill,error")[
-        2
-    ]
-    mean = statistics.mean(result["wall_s"] for result in results)
-    print(f"a plain run: {plain:.1f} s; the mean of {len(results)} trials: {mean:.1f} s ({mean / plain:.2f} of it)")
+    # Shards are dealt out by name, so one is an even sample of calls and faults.
+    times = [trial["wall_s"] for trial in chaos(f"explore {NETWORK} --provider 6.46.0 --jobs 1 --shard 1/8")[2]]
+    mean = statistics.mean(times)
+    print(f"a plain run: {plain:.1f} s; the mean of {len(times)} trials: {mean:.1f} s ({mean / plain:.2f} of it)")
+    print(f"the slowest trial: {max(times):.1f} s ({max(times) / plain:.2f} of it)")
 
 
 if __name__ == "__main__":
     for variable in [name for name in os.environ if name.startswith("AWS_") or name.upper().endswith("_PROXY")]:
         del os.environ[variable]
     os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test", AWS_EC2_METADATA_DISABLED="true")
-    benchmarks = {bench.__name__: bench for bench in (cloud, gateway, scale, sdk, terraform, trial)}
+    benchmarks = {bench.__name__: bench for bench in (cloud, gateway, scale, sdk, terraform, wait, trial)}
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
