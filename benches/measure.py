@@ -227,7 +227,8 @@ if __name__ == "__main__":
     for variable in [name for name in os.environ if name.startswith("AWS_") or name.upper().endswith("_PROXY")]:
         del os.environ[variable]
     os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test", AWS_EC2_METADATA_DISABLED="true")
-    benchmarks = {bench.__name__: bench for bench in (cloud, gateway, scale, sdk, terraform, wait, trial)}
+    # A child starts with the peak memory of this process, which `scale` raises, so `sdk` comes before it.
+    benchmarks = {bench.__name__: bench for bench in (cloud, gateway, sdk, scale, terraform, wait, trial)}
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)

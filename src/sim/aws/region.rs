@@ -1,6 +1,6 @@
 //! Everything in one region, and what all its resources share: ids, tags, client tokens, quotas and time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -37,7 +37,7 @@ pub struct Region {
     pub scopes: Table<ipam::Scope>,
     pub pools: Table<pool::Pool>,
     pub allocations: Table<pool::Allocation>,
-    pub tags: BTreeMap<String, Tags>,
+    pub tags: HashMap<String, Tags>,
     /// The subnet of each route table and network ACL association.
     pub associations: BTreeMap<String, String>,
     /// Peerings that changed, with the other region that must hear of it.
@@ -47,7 +47,7 @@ pub struct Region {
     scheduled: u64,
     /// By action and token: the parameters, and the reply.
     tokens: BTreeMap<(String, String), (Params, Value)>,
-    minted: BTreeMap<u128, u64>,
+    minted: HashMap<u128, u64>,
     pub moment: Moment,
 }
 

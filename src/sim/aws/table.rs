@@ -1,6 +1,6 @@
 //! The resources of one kind in a region, with an index by what each one sits in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::{Bound, Index};
 
 use super::prelude::*;
@@ -17,12 +17,12 @@ pub trait Record {
 #[derive(Clone, Debug)]
 pub struct Table<T> {
     rows: BTreeMap<String, T>,
-    children: BTreeMap<String, BTreeSet<String>>,
+    children: HashMap<String, BTreeSet<String>>,
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { rows: BTreeMap::new(), children: BTreeMap::new() }
+        Self { rows: BTreeMap::new(), children: HashMap::new() }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::describe::filtered;
 use super::prelude::*;
 
@@ -93,7 +95,7 @@ fn delete(region: &mut Region, params: &Params) -> Outcome {
 }
 
 fn list(region: &mut Region, params: &Params) -> Outcome {
-    let items = region.tags.iter().flat_map(|(id, tags)| {
+    let items = region.tags.iter().sorted().flat_map(|(id, tags)| {
         let kind = kind_of(id).map(|kind| kind.tag_type);
         tags.iter().map(move |(key, value)| json!({"resourceId": id, "resourceType": kind, "key": key, "value": value}))
     });
