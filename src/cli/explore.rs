@@ -16,7 +16,7 @@ use crate::explore;
 use crate::journal::{self, Planned, Trial, write_whole};
 use crate::judge::{Status, Verdict};
 use crate::report::{Baseline, causes, verdict_of};
-use crate::runner::{Job, plan};
+use crate::runner::{Job, plan, shard};
 use crate::suite::{self, Context, Loaded, Scenario};
 use crate::text::{count, shell_words, slug};
 
@@ -210,8 +210,8 @@ pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet
         live.finish(None);
         bail!("there is nothing to try: the clean run made no write that --call and --inject select");
     }
-    live.manifest.plan = plan::fingerprint(&trials);
-    let trials = plan::shard(trials, args.run.shard);
+    let (trials, fingerprint) = shard::share(trials, args.run.shard);
+    live.manifest.plan = fingerprint;
     live.progress.say(&format!("{} to run, the likeliest first.", count(trials.len(), "trial")));
     let budget = args.budget.map(|limit| Budget::new(started + limit, &live));
     let tried = try_all(&mut live, trials, budget).await;

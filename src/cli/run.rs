@@ -18,7 +18,7 @@ use crate::journal::{MANIFEST, Manifest};
 use crate::platform::{self, Account, Platform};
 use crate::report::{self, Baseline, Progress, Report, say, warn};
 use crate::runner::plan::{self, Choices, Planner};
-use crate::runner::{Cancel, Hindrance, Job, Run};
+use crate::runner::{Cancel, Hindrance, Job, Run, shard};
 use crate::suite::{Context, Loaded};
 use crate::text::{count, random_word, shell_words};
 
@@ -345,8 +345,8 @@ pub async fn run(paths: &[PathBuf], args: &RunArgs, drivers: Vec<Arc<dyn Driver>
     let context = super::load::context(&drivers, &args.vars)?;
     let mut setup = Setup::new(&super::load::suites(paths, &context)?, context, drivers, args).await?;
     let all = plan::repeated(std::mem::take(&mut setup.jobs), args.repeat);
-    let fingerprint = plan::fingerprint(&all);
-    setup.jobs = plan::shard(all, args.shard);
+    let (own, fingerprint) = shard::share(all, args.shard);
+    setup.jobs = own;
     let mut live = setup.start(is_quiet).await?;
     live.manifest.plan = fingerprint;
     live.execute(setup.jobs).await?;

@@ -4,6 +4,7 @@ mod attempt;
 mod lookup;
 pub mod plan;
 mod scenario;
+pub mod shard;
 mod teardown;
 
 use std::path::PathBuf;

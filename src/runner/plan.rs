@@ -10,10 +10,10 @@ use wildmatch::WildMatch;
 use super::{Hindrance, Job};
 use crate::clock::Mode;
 use crate::driver::{Driver, Operation, Timers};
-use crate::journal::{Planned, Shard};
+use crate::journal::Planned;
 use crate::platform::{self, Platform};
 use crate::suite::{Draft, Loaded, Need, Scenario, Step, Variant, Vars, Verb};
-use crate::text::{plain, shell_words, slug, stable_hash, suggest};
+use crate::text::{plain, shell_words, slug, suggest};
 
 pub struct Choices {
     pub drivers: Vec<Arc<dyn Driver>>,
@@ -304,21 +304,6 @@ pub fn repeated(jobs: Vec<Job>, times: u32) -> Vec<Job> {
         })
     };
     jobs.into_iter().flat_map(copies).collect()
-}
-
-/// The same in every shard, whatever tools each machine has.
-pub fn fingerprint(jobs: &[Job]) -> String {
-    let titles = jobs.iter().map(|job| job.planned.title()).sorted().collect_vec();
-    format!("{:032x}", stable_hash(0, &titles.iter().map(String::as_str).collect_vec()))
-}
-
-/// Deals jobs out in the order of their titles, so that the order of paths does not matter.
-pub fn shard(jobs: Vec<Job>, shard: Option<Shard>) -> Vec<Job> {
-    let Some(Shard { index, of }) = shard else { return jobs };
-    let order = jobs.iter().enumerate().sorted_by_cached_key(|(_, job)| (job.planned.column(), job.planned.title()));
-    let own: std::collections::HashSet<usize> =
-        order.map(|(position, _)| position).skip(index - 1).step_by(of).collect();
-    jobs.into_iter().enumerate().filter(|(position, _)| own.contains(position)).map(|(_, job)| job).collect()
 }
 
 /// Gives each job its folder, counting from `first`.
