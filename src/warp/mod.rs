@@ -8,7 +8,7 @@ use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -21,6 +21,11 @@ use crate::driver::process::family;
 const PROVIDER: &str = "terraform-provider-";
 /// The jump for a provider whose next timer cannot be read: one built with Go before 1.14.
 const BLIND_STEP: Duration = Duration::from_millis(500);
+
+/// No poll or backoff is this long. With no nearer timer the providers may be idle, and the CLI waiting on one of
+/// its own, such as the two seconds that it gives a plugin to stop. So such a jump first takes some real quiet.
+const FAR: Duration = Duration::from_secs(6 * 60);
+const QUIET_BEFORE_FAR: Duration = Duration::from_secs(3);
 
 /// Why this machine cannot warp, if it cannot. It is found out by trying.
 pub fn obstacle() -> Option<&'static str> {
@@ -56,7 +61,7 @@ impl Warp {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
         let thread = std::thread::spawn(move || {
-            let mut watcher = Watcher { clock, activity, members: Vec::new(), clocks: HashMap::new() };
+            let mut watcher = Watcher { clock, activity, members: Vec::new(), clocks: HashMap::new(), far_since: None };
             let mut pause = Duration::ZERO;
             while !stopped.load(SeqCst) {
                 let jumped = watcher.try_jump(&gateway_rest).is_some();
@@ -88,6 +93,8 @@ struct Watcher {
     /// The tool's processes when they were last listed.
     members: Vec<i32>,
     clocks: HashMap<i32, MovableClock>,
+    /// Since when the next timer has been far, with what the gateway's count was then.
+    far_since: Option<(Instant, u64)>,
 }
 
 fn executable(process: i32) -> Option<String> {
@@ -136,6 +143,11 @@ impl Watcher {
             sleepers.iter().filter_map(|own| own.timeout).min().or(sleepers.first().map(|_| BLIND_STEP))
         };
         let step = providers.iter().filter_map(|(_, sleepers)| next_timer(sleepers)).min()?;
+        self.far_since.take_if(|(_, count)| step < FAR || *count != gateway_before);
+        if step >= FAR && self.far_since.get_or_insert((Instant::now(), gateway_before)).0.elapsed() < QUIET_BEFORE_FAR
+        {
+            return None;
+        }
         // Nobody ran while all this was read, so it is one picture, of a moment when nothing was under way.
         if gateway_rest()? != gateway_before || threads::rest(&self.members)? != before || !is_waiting_for_providers() {
             return None;

@@ -53,7 +53,9 @@ pub fn living() -> impl Iterator<Item = (i32, i32)> {
         let stat = String::from_utf8_lossy(&stat);
         let mut fields = stat.rsplit_once(") ")?.1.split(' ');
         let (state, session) = (fields.next()?, fields.nth(2)?.parse().ok()?);
-        (!matches!(state, "Z" | "X")).then_some((process, session))
+        // The state is the first thread's, and freeing a provider's memory can keep another busy long after that.
+        let threads: usize = fields.nth(13)?.parse().ok()?;
+        (!matches!(state, "Z" | "X") || threads > 1).then_some((process, session))
     })
 }
 
@@ -73,5 +75,30 @@ pub fn end(sessions: &[i32], mark: &str) {
             return;
         }
         std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::io::Read;
+    use std::process::Stdio;
+
+    use super::*;
+
+    #[test]
+    fn a_process_lives_until_its_last_thread_has_ended() {
+        let script = "import ctypes, os, threading, time
+def outlive():
+    while ') Z' not in open('/proc/self/stat').read(): time.sleep(0.01)
+    os.write(1, b'z')
+    time.sleep(60)
+threading.Thread(target=outlive).start()
+ctypes.CDLL(None).pthread_exit(0)";
+        let mut child = Command::new("python3").args(["-c", script]).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let is_listed = living().any(|(process, _)| process == child.id() as i32);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(is_listed);
     }
 }
