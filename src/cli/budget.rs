@@ -15,7 +15,6 @@ pub struct Budget {
     parallel: usize,
     /// The positions of the trials that have started and not ended.
     running: Vec<usize>,
-    started: usize,
     ended: Vec<Verdict>,
 }
 
@@ -24,12 +23,12 @@ impl Budget {
     pub fn new(deadline: Instant, live: &Live) -> Self {
         let clean_runs = live.manifest.scenarios.iter().flat_map(|planned| verdict_of(&live.run.out, planned));
         let second_run = Duration::from_secs_f64(clean_runs.map(|verdict| verdict.wall_s).fold(0.0, f64::max));
-        Self { deadline, second_run, parallel: live.parallel, running: Vec::new(), started: 0, ended: Vec::new() }
+        Self { deadline, second_run, parallel: live.parallel, running: Vec::new(), ended: Vec::new() }
     }
 
     /// Whether one more trial may start. `tried` are all that have, and `out` is their run folder.
     pub fn has_room_after(&mut self, tried: &[Job], out: &Path) -> bool {
-        self.running.extend(std::mem::replace(&mut self.started, tried.len())..tried.len());
+        self.running.extend(self.running.len() + self.ended.len()..tried.len());
         self.running.retain(|position| {
             let ended = verdict_of(out, &tried[*position].planned).ok().filter(|verdict| verdict.is_complete);
             ended.map(|verdict| self.ended.push(verdict)).is_none()

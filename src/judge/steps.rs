@@ -4,7 +4,7 @@ use super::verdict::{Finding, ResourceTime, StepResult};
 use crate::cloud::{Life, Resource};
 use crate::journal::{self, Cause, Changes, Entry, Event};
 use crate::suite::{Count, FindingKind, Outcome, Step, Verb};
-use crate::text::{one_line, seconds, shorten};
+use crate::text::seconds;
 
 /// The entries from a step's start up to the next step's.
 pub fn entries_of(entries: &[Entry], number: usize) -> &[Entry] {
@@ -51,7 +51,7 @@ pub fn was_signalled(entries: &[Entry], wanted: Cause) -> bool {
 }
 
 pub fn with_error(what: String, result: &StepResult) -> String {
-    result.error.as_ref().map_or(what.clone(), |error| format!("{what}: {}", shorten(&one_line(error), 600)))
+    result.brief_error().map_or(what.clone(), |error| format!("{what}: {error}"))
 }
 
 /// The step's missed expectations, and its drift.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::clock::Mode;
 use crate::journal::{Planned, Remaining};
 use crate::suite::{FindingKind, Outcome, Verb};
+use crate::text::{one_line, shorten};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -85,6 +86,13 @@ pub struct StepResult {
     pub resources: Vec<ResourceTime>,
     #[serde(skip)]
     pub started_s: Option<f64>,
+}
+
+impl StepResult {
+    /// The error as one line that fits in a message.
+    pub fn brief_error(&self) -> Option<String> {
+        self.error.as_ref().map(|error| shorten(&one_line(error), 600))
+    }
 }
 
 fn outcome_or_skipped<S: serde::Serializer>(outcome: &Option<Outcome>, serializer: S) -> Result<S::Ok, S::Error> {

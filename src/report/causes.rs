@@ -8,9 +8,6 @@ use serde::Serialize;
 
 use crate::judge::{Finding, TrialOutcome, Verdict};
 use crate::suite::FindingKind;
-use crate::text::{one_line, shorten};
-
-const ERROR_LIMIT: usize = 600;
 
 #[derive(Clone, Serialize)]
 pub struct Cause {
@@ -112,7 +109,7 @@ pub fn explain(group: &[&Verdict]) -> Option<String> {
 
 fn tools_error(verdict: &Verdict) -> Option<String> {
     let step = evidence(verdict).filter(|finding| finding.kind != FindingKind::Leak)?.step?;
-    Some(shorten(&one_line(verdict.steps.get(step.checked_sub(1)?)?.error.as_ref()?), ERROR_LIMIT))
+    verdict.steps.get(step.checked_sub(1)?)?.brief_error()
 }
 
 /// Trials with the same cause, the worst causes first.

@@ -32,7 +32,7 @@ fn deal(plan: &[Planned], of: usize) -> Vec<usize> {
 /// A shard's jobs, and the fingerprint of the whole plan.
 pub fn share(jobs: Vec<Job>, shard: Option<Shard>) -> (Vec<Job>, String) {
     let plan = jobs.iter().map(|job| job.planned.clone()).collect_vec();
-    let Shard { index, of } = shard.unwrap_or(Shard { index: 1, of: 1 });
+    let Some(Shard { index, of }) = shard else { return (jobs, fingerprint(&plan)) };
     let own = jobs.into_iter().zip(deal(&plan, of)).filter(|(_, owner)| *owner == index).map(|(job, _)| job);
     (own.collect(), fingerprint(&plan))
 }
