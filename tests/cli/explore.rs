@@ -34,6 +34,7 @@ pub fn assert_found_suites_reproduce(sandbox: &Sandbox) {
     sandbox.chaos("run out/found --out replay").is(1, "");
     let (explored, replayed) = (sandbox.json("out/result.json"), sandbox.json("replay/result.json"));
     let causes = explored["causes"].as_array().unwrap();
+    assert!(causes.iter().all(|cause| cause["found"].is_string()), "{causes:#?}");
     assert_eq!(replayed["scenarios"].as_array().unwrap().len(), causes.len(), "{causes:#?}");
     let leaks = |scenario| findings(scenario).into_iter().filter(|own| own.starts_with("leak")).collect::<Vec<_>>();
     for cause in causes {
