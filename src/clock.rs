@@ -107,6 +107,11 @@ impl Clock {
         Hold::new(self, 1)
     }
 
+    /// Lets no jump through until the result is dropped, as any deadline that has passed does.
+    pub fn freeze(&self) -> impl Send + Sync + use<> {
+        self.deadline(Duration::ZERO)
+    }
+
     /// Jumps by `step`, or to the next sleeper's deadline if that is sooner. Returns the length of the jump.
     pub fn jump(&self, step: Duration) -> Duration {
         if !self.0.jumps {

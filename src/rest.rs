@@ -28,10 +28,11 @@ struct Shared {
 }
 
 impl Watch {
-    pub fn add(&self, socket: &impl AsFd) -> io::Result<u64> {
+    /// Looks at a socket or a pipe for unread data, until the result is dropped.
+    pub fn add(&self, source: &impl AsFd) -> io::Result<Added> {
         let key = self.0.keys.fetch_add(1, SeqCst);
-        self.0.open.lock().insert(key, socket.as_fd().try_clone_to_owned()?);
-        Ok(key)
+        self.0.open.lock().insert(key, source.as_fd().try_clone_to_owned()?);
+        Ok(Added { watch: self.clone(), key })
     }
 
     /// A number that stays the same while nothing happens, or `None` while a socket is unread or a task is awake.
@@ -47,16 +48,22 @@ impl Watch {
         let task =
             Arc::new(Task { shared: self.0.clone(), is_woken: AtomicBool::new(false), waker: AtomicWaker::new() });
         ArcWake::wake_by_ref(&task);
+        let unfinished = Unfinished(task);
         async move {
-            // Tokio's cooperative yields wake late, and would be taken for rest.
-            let (mut work, waker) = (pin!(tokio::task::unconstrained(work)), futures::task::waker(task.clone()));
-            let output = poll_fn(|context| {
+            let task = &unfinished.0;
+            let (mut work, waker) = (pin!(work), futures::task::waker(task.clone()));
+            poll_fn(|context| {
                 task.waker.register(context.waker());
-                task.turn(false, || work.as_mut().poll(&mut Context::from_waker(&waker)))
-            });
-            let output = output.await;
-            // A finished task counts as woken for good, so that late wakes begin no turn.
-            task.turn(true, || output)
+                task.turn(false, || {
+                    let poll = work.as_mut().poll(&mut Context::from_waker(&waker));
+                    // Tokio's cooperative yields wake late, and would be taken for rest.
+                    if !tokio::task::coop::has_budget_remaining() {
+                        waker.wake_by_ref();
+                    }
+                    poll
+                })
+            })
+            .await
         }
     }
 }
@@ -83,6 +90,15 @@ impl Task {
     }
 }
 
+struct Unfinished(Arc<Task>);
+
+impl Drop for Unfinished {
+    /// A task that has finished or been cancelled counts as woken for good, so that late wakes begin no turn.
+    fn drop(&mut self) {
+        self.0.turn(true, || ());
+    }
+}
+
 impl ArcWake for Task {
     fn wake_by_ref(task: &Arc<Self>) {
         task.shared.turns_begun.fetch_add(1, SeqCst);
@@ -93,22 +109,27 @@ impl ArcWake for Task {
     }
 }
 
-/// A connection that is looked at for unread data for as long as it lives.
-pub struct Watched<S> {
-    stream: S,
+#[must_use]
+pub struct Added {
     watch: Watch,
     key: u64,
 }
 
-impl<S: AsFd> Watched<S> {
-    pub fn new(stream: S, watch: Watch) -> io::Result<Self> {
-        Ok(Self { key: watch.add(&stream)?, stream, watch })
+impl Drop for Added {
+    fn drop(&mut self) {
+        self.watch.0.open.lock().remove(&self.key);
     }
 }
 
-impl<S> Drop for Watched<S> {
-    fn drop(&mut self) {
-        self.watch.0.open.lock().remove(&self.key);
+/// A connection or a pipe that is looked at for unread data for as long as it lives.
+pub struct Watched<S> {
+    stream: S,
+    _added: Added,
+}
+
+impl<S: AsFd> Watched<S> {
+    pub fn new(stream: S, watch: &Watch) -> io::Result<Self> {
+        Ok(Self { _added: watch.add(&stream)?, stream })
     }
 }
 
@@ -133,5 +154,47 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         Pin::new(&mut self.stream).poll_shutdown(context)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::poll;
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::net::UnixStream;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn unread_data_is_no_rest() {
+        let (watch, (mut near, far)) = (Watch::default(), UnixStream::pair().unwrap());
+        let mut far = Watched::new(far, &watch).unwrap();
+        near.write_u8(1).await.unwrap();
+        assert_eq!(watch.rest(), None);
+        far.read_u8().await.unwrap();
+        assert!(watch.rest().is_some());
+    }
+
+    #[tokio::test]
+    async fn a_task_that_only_gives_way_to_others_is_not_at_rest() {
+        let watch = Watch::default();
+        let mut task = pin!(watch.task(async {
+            for _ in 0..10_000 {
+                tokio::task::coop::consume_budget().await;
+            }
+        }));
+        assert!(poll!(&mut task).is_pending(), "a busy task must not starve the others");
+        assert_eq!(watch.rest(), None);
+        task.await;
+        assert!(watch.rest().is_some());
+    }
+
+    #[test]
+    fn a_cancelled_task_is_at_rest() {
+        let watch = Watch::default();
+        let task = watch.task(async {});
+        assert_eq!(watch.rest(), None);
+        drop(task);
+        assert!(watch.rest().is_some());
     }
 }

@@ -46,8 +46,8 @@ pub(crate) struct Activity {
     pub session: AtomicI32,
     /// The session of a plugin that is kept running between commands, or 0.
     pub plugin_session: AtomicI32,
-    /// What passes messages between that plugin and the tool.
-    pub relay: crate::rest::Watch,
+    /// What the harness does for the tool: reading its output, signalling it, and relaying to that plugin.
+    pub errands: crate::rest::Watch,
     pub open_operations: AtomicUsize,
 }
 

@@ -31,14 +31,14 @@ impl Shared {
     }
 
     pub(super) fn listen(self: &Arc<Self>, listener: TcpListener) -> Result<()> {
-        self.watch.add(&listener)?;
-        let gateway = self.clone();
+        let (gateway, added) = (self.clone(), self.watch.add(&listener)?);
         self.spawn(async move {
+            let _added = added;
             loop {
                 let accepted = listener
                     .accept()
                     .await
-                    .and_then(|(stream, _)| stream.set_nodelay(true).and(Watched::new(stream, gateway.watch.clone())));
+                    .and_then(|(stream, _)| stream.set_nodelay(true).and(Watched::new(stream, &gateway.watch)));
                 let Ok(stream) = accepted else {
                     // Probably out of file descriptors, until some connection ends.
                     tokio::time::sleep(std::time::Duration::from_millis(50)).await;

@@ -54,7 +54,8 @@ impl Execution {
         let attempts = if step.retry.is_some() { retry.attempts.unwrap_or(2) } else { 1 };
         let mut delay = retry.delay.map_or(Duration::ZERO, |delay| delay.0);
         for left in (0..attempts).rev() {
-            let (attempt, cause) = self.attempt(number, step, operation, &mut alarms).await?;
+            let errands = self.workspace.activity.errands.clone();
+            let (attempt, cause) = errands.task(self.attempt(number, step, operation, &mut alarms)).await?;
             let (error, changes) = match &attempt {
                 Attempt::Failed(error) | Attempt::Unusable(error) => (Some(crate::text::shorten(error, 16_000)), None),
                 Attempt::Planned(changes) => (None, Some(*changes)),
@@ -134,8 +135,8 @@ impl Execution {
                 }
             };
             if why != Cause::Interrupt && !is_stopping {
-                // A deadline that has passed lets no jump through: what is left happens in real time.
-                frozen = Some(clock.sleep(Duration::ZERO));
+                // What is left happens in real time.
+                frozen = Some(clock.freeze());
                 kill = Alarm::new(tokio::time::sleep(if why == Cause::Cancel { CANCEL_GRACE } else { GRACE }));
             }
             cause = if is_stopping { cause } else { Some(why) };

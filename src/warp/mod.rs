@@ -1,4 +1,4 @@
-//! The `warp` clock: when a tool's providers only sleep, their clocks and the cloud's jump to the next timer.
+//! The `warp` clock: when Terraform and its providers only sleep, their clocks and the cloud's jump to the next timer.
 
 mod threads;
 mod vdso;
@@ -8,7 +8,7 @@ use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -19,13 +19,6 @@ use crate::driver::Activity;
 use crate::driver::process::family;
 
 const PROVIDER: &str = "terraform-provider-";
-/// The jump for a provider whose next timer cannot be read: one built with Go before 1.14.
-const BLIND_STEP: Duration = Duration::from_millis(500);
-
-/// No poll or backoff is this long. With no nearer timer the providers may be idle, and the CLI waiting on one of
-/// its own, such as the two seconds that it gives a plugin to stop. So such a jump first takes some real quiet.
-const FAR: Duration = Duration::from_secs(6 * 60);
-const QUIET_BEFORE_FAR: Duration = Duration::from_secs(3);
 
 /// Why this machine cannot warp, if it cannot. It is found out by trying.
 pub fn obstacle() -> Option<&'static str> {
@@ -61,7 +54,7 @@ impl Warp {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
         let thread = std::thread::spawn(move || {
-            let mut watcher = Watcher { clock, activity, members: Vec::new(), clocks: HashMap::new(), far_since: None };
+            let mut watcher = Watcher { clock, activity, members: Vec::new(), clocks: HashMap::new() };
             let mut pause = Duration::ZERO;
             while !stopped.load(SeqCst) {
                 let jumped = watcher.try_jump(&gateway_rest).is_some();
@@ -93,8 +86,6 @@ struct Watcher {
     /// The tool's processes when they were last listed.
     members: Vec<i32>,
     clocks: HashMap<i32, MovableClock>,
-    /// Since when the next timer has been far, with what the gateway's count was then.
-    far_since: Option<(Instant, u64)>,
 }
 
 fn executable(process: i32) -> Option<String> {
@@ -102,34 +93,25 @@ fn executable(process: i32) -> Option<String> {
 }
 
 impl Watcher {
-    /// Jumps only if nothing but a provider's timer can make the tool go on.
+    /// Jumps only if nothing but one of the tool's own timers can make it go on.
     fn try_jump(&mut self, gateway_rest: &impl Fn() -> Option<u64>) -> Option<()> {
         let is_waiting_for_providers = || self.activity.open_operations.load(SeqCst) > 0;
-        let sessions = [self.activity.session.load(SeqCst), self.activity.plugin_session.load(SeqCst)];
-        let gateway_rest = || Some(gateway_rest()? + self.activity.relay.rest()?);
-        let gateway_before = gateway_rest().filter(|_| sessions[0] != 0 && is_waiting_for_providers())?;
+        let harness_rest = || Some(gateway_rest()? + self.activity.errands.rest()?);
+        let harness_before = harness_rest().filter(|_| is_waiting_for_providers())?;
+        let (leader, plugin) = (self.activity.session.load(SeqCst), self.activity.plugin_session.load(SeqCst));
         // Listing processes costs the most, so first see whether the known ones are busy.
         self.members.retain(|process| executable(*process).is_some());
-        let before = threads::rest(&self.members)?;
+        let tool_before = threads::rest(&self.members)?;
         let members = family::living()
-            .filter(|(_, session)| *session != 0 && sessions.contains(session))
+            .filter(|(_, session)| *session != 0 && [leader, plugin].contains(session))
             .map(|(process, _)| process)
             .collect_vec();
         if std::mem::replace(&mut self.members, members) != self.members {
             self.clocks.retain(|process, _| self.members.contains(process));
             return None;
         }
-        // Anything else, such as a provisioner, keeps real time, and the tool may be waiting for it.
-        let is_cli = |process: i32, name: &str| process == sessions[0] || matches!(name, "terraform" | "tofu");
-        let mut providers = Vec::new();
-        for process in &self.members {
-            match executable(*process)? {
-                name if name.starts_with(PROVIDER) => providers.push((*process, threads::sleepers(*process)?)),
-                name if is_cli(*process, &name) => {}
-                _ => return None,
-            }
-        }
-        for (process, _) in &providers {
+        let warped = self.to_warp(leader)?;
+        for process in &warped {
             if let Entry::Vacant(vacant) = self.clocks.entry(*process) {
                 vacant.insert(
                     MovableClock::install(*process)
@@ -139,25 +121,40 @@ impl Watcher {
                 return None;
             }
         }
-        let next_timer = |sleepers: &[threads::Sleeper]| {
-            sleepers.iter().filter_map(|own| own.timeout).min().or(sleepers.first().map(|_| BLIND_STEP))
-        };
-        let step = providers.iter().filter_map(|(_, sleepers)| next_timer(sleepers)).min()?;
-        self.far_since.take_if(|(_, count)| step < FAR || *count != gateway_before);
-        if step >= FAR && self.far_since.get_or_insert((Instant::now(), gateway_before)).0.elapsed() < QUIET_BEFORE_FAR
-        {
-            return None;
-        }
+        let timers: Vec<_> = warped.iter().map(|process| threads::next_timer(*process)).collect::<Option<_>>()?;
+        let step = *timers.iter().min()?;
         // Nobody ran while all this was read, so it is one picture, of a moment when nothing was under way.
-        if gateway_rest()? != gateway_before || threads::rest(&self.members)? != before || !is_waiting_for_providers() {
+        if harness_rest()? != harness_before
+            || threads::rest(&self.members)? != tool_before
+            || !is_waiting_for_providers()
+        {
             return None;
         }
         // Go rounds the timeout down to a millisecond.
         let jumped = Some(self.clock.jump(step + Duration::from_millis(1))).filter(|jumped| !jumped.is_zero())?;
-        for (process, sleepers) in providers {
-            let _ = self.clocks.get_mut(&process)?.advance(jumped);
-            sleepers.iter().for_each(|sleeper| crate::sys::nudge_thread(process, sleeper.thread));
+        tracing::debug!("warped by {jumped:?}; the timers of {warped:?} were {timers:?}");
+        // All the clocks move before anyone wakes. One that cannot be moved belongs to a process that has just ended.
+        for clock in self.clocks.values_mut() {
+            let _ = clock.advance(jumped);
         }
+        warped.into_iter().for_each(threads::nudge);
         Some(())
+    }
+
+    /// The members whose clocks move, or `None` if the tool may be waiting for something that keeps real time.
+    fn to_warp(&self, leader: i32) -> Option<Vec<i32>> {
+        let mut warped = Vec::new();
+        for &process in &self.members {
+            let name = executable(process)?;
+            let is_tool = process == leader || name.starts_with(PROVIDER) || matches!(&*name, "terraform" | "tofu");
+            if is_tool && threads::heeds_nudges(process)? {
+                warped.push(process);
+            } else if process != leader {
+                // A provisioner, for instance. A leader that is no Go program is only a wrapper around the CLI.
+                return None;
+            }
+        }
+        // A provider that is kept running outlives a command that has just been killed.
+        self.members.contains(&leader).then_some(warped)
     }
 }

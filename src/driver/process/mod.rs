@@ -15,6 +15,8 @@ use tokio::process::Child;
 
 use self::family::Family;
 use super::Workspace;
+use crate::clock::Clock;
+use crate::rest::Watched;
 use crate::suite::Signal;
 use crate::text::{printable, shell_words, shorten};
 
@@ -101,8 +103,9 @@ pub async fn run(
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let (mut child, family) = spawn(command)?;
     workspace.activity.session.store(family.session, SeqCst);
-    let mut out = Lines::new(child.stdout.take().context("no stdout")?);
-    let mut err = Lines::new(child.stderr.take().context("no stderr")?);
+    let errands = &workspace.activity.errands;
+    let mut out = Lines::new(Watched::new(child.stdout.take().context("no stdout")?, errands)?);
+    let mut err = Lines::new(Watched::new(child.stderr.take().context("no stderr")?, errands)?);
     let mut tail = VecDeque::new();
     let mut output = Box::pin(async {
         loop {
@@ -124,7 +127,7 @@ pub async fn run(
             let pending: Vec<Signal> = signals.borrow_and_update().iter().skip(delivered).copied().collect();
             delivered += pending.len();
             for signal in pending {
-                send(&family, signal).await;
+                send(&family, signal, &workspace.site.clock).await;
             }
         }
         std::future::pending::<()>().await
@@ -148,12 +151,13 @@ pub async fn run(
     Ok(Exit { code: status.code(), tail: printable(&Vec::from(tail).join("\n")) })
 }
 
-async fn send(family: &Family, signal: Signal) {
+async fn send(family: &Family, signal: Signal, clock: &Clock) {
     match signal {
         Signal::Int => family.signal_group(SIGINT),
         Signal::Term => family.signal_group(SIGTERM),
         Signal::Kill => family.signal_group(SIGKILL),
         Signal::IntTwice => {
+            let _frozen = clock.freeze();
             family.signal_group(SIGINT);
             tokio::time::sleep(BETWEEN_INTERRUPTS).await;
             family.signal_group(SIGINT);

@@ -89,10 +89,10 @@ impl Warm {
             anyhow::bail!("the provider's greeting is not understood: {greeting}");
         };
         // A message that is on its way through the relay must not be taken for an idle tool.
-        let watch = workspace.activity.relay.clone();
+        let watch = workspace.activity.errands.clone();
         let (provider, connection) = hyper::client::conn::http2::handshake(
             watch.clone(),
-            TokioIo::new(Watched::new(UnixStream::connect(socket).await?, watch.clone())?),
+            TokioIo::new(Watched::new(UnixStream::connect(socket).await?, &watch)?),
         )
         .await?;
         watch.execute(connection);
@@ -100,8 +100,10 @@ impl Warm {
         let own_socket = format!("{socket}r");
         let listener = UnixListener::bind(&own_socket)?;
         let relay = Arc::new(Relay { provider, words, schemas });
-        let serve = async move {
-            while let Ok(stream) = listener.accept().await.and_then(|(stream, _)| Watched::new(stream, watch.clone())) {
+        let added = watch.add(&listener)?;
+        let serve = watch.clone().task(async move {
+            let _added = added;
+            while let Ok(stream) = listener.accept().await.and_then(|(stream, _)| Watched::new(stream, &watch)) {
                 let relay = relay.clone();
                 let service = service_fn(move |request| relay.clone().pass(request));
                 watch.execute(
@@ -109,7 +111,7 @@ impl Warm {
                         .serve_connection(TokioIo::new(stream), service),
                 );
             }
-        };
+        });
         workspace.activity.plugin_session.store(family.session, SeqCst);
         let target = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Pid": family.session, "Test": true, "Addr": {"Network": "unix", "String": own_socket}});
         Ok(Self {
