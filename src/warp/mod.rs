@@ -19,6 +19,9 @@ use crate::driver::Activity;
 use crate::driver::process::family;
 
 const PROVIDER: &str = "terraform-provider-";
+/// The CLI keeps a five-second log timer for each resource that waits its turn. Stopping at every one would make
+/// a big program crawl, so its timers fire up to this late. Those of providers fire on time.
+const CLI_SLACK: Duration = Duration::from_secs(10);
 
 /// Why this machine cannot warp, if it cannot. It is found out by trying.
 pub fn obstacle() -> Option<&'static str> {
@@ -111,7 +114,7 @@ impl Watcher {
             return None;
         }
         let warped = self.to_warp(leader)?;
-        for process in &warped {
+        for (process, _) in &warped {
             if let Entry::Vacant(vacant) = self.clocks.entry(*process) {
                 vacant.insert(
                     MovableClock::install(*process)
@@ -121,8 +124,8 @@ impl Watcher {
                 return None;
             }
         }
-        let timers: Vec<_> = warped.iter().map(|process| threads::next_timer(*process)).collect::<Option<_>>()?;
-        let step = *timers.iter().min()?;
+        let timers = warped.iter().map(|(process, slack)| Some(threads::next_timer(*process)?.max(*slack)));
+        let step = timers.collect::<Option<Vec<_>>>()?.into_iter().min()?;
         // Nobody ran while all this was read, so it is one picture, of a moment when nothing was under way.
         if harness_rest()? != harness_before
             || threads::rest(&self.members)? != tool_before
@@ -132,23 +135,24 @@ impl Watcher {
         }
         // Go rounds the timeout down to a millisecond.
         let jumped = Some(self.clock.jump(step + Duration::from_millis(1))).filter(|jumped| !jumped.is_zero())?;
-        tracing::debug!("warped by {jumped:?}; the timers of {warped:?} were {timers:?}");
+        tracing::debug!("warped by {jumped:?}");
         // All the clocks move before anyone wakes. One that cannot be moved belongs to a process that has just ended.
         for clock in self.clocks.values_mut() {
             let _ = clock.advance(jumped);
         }
-        warped.into_iter().for_each(threads::nudge);
+        warped.iter().for_each(|(process, _)| threads::nudge(*process));
         Some(())
     }
 
-    /// The members whose clocks move, or `None` if the tool may be waiting for something that keeps real time.
-    fn to_warp(&self, leader: i32) -> Option<Vec<i32>> {
+    /// The members whose clocks move, each with how late its timers may be. `None` if the tool may be waiting for
+    /// something that keeps real time.
+    fn to_warp(&self, leader: i32) -> Option<Vec<(i32, Duration)>> {
         let mut warped = Vec::new();
         for &process in &self.members {
             let name = executable(process)?;
-            let is_tool = process == leader || name.starts_with(PROVIDER) || matches!(&*name, "terraform" | "tofu");
-            if is_tool && threads::heeds_nudges(process)? {
-                warped.push(process);
+            let is_cli = process == leader || matches!(&*name, "terraform" | "tofu");
+            if (is_cli || name.starts_with(PROVIDER)) && threads::heeds_nudges(process)? {
+                warped.push((process, if is_cli { CLI_SLACK } else { Duration::ZERO }));
             } else if process != leader {
                 // A provisioner, for instance. A leader that is no Go program is only a wrapper around the CLI.
                 return None;
