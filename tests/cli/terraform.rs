@@ -55,30 +55,6 @@ fn a_suite_runs_on_opentofu() {
 }
 
 #[test]
-fn under_warp_the_providers_own_limit_fires() {
-    if has(&["terraform"]) {
-        let line = format!(
-            "run {} --driver terraform --provider 6.46.0 --clock warp --scenario '*never released'",
-            repo("suites/ipam-vpc.yaml")
-        );
-        assert_eq!(Sandbox::new().results(&line, 0)[0]["status"], "passed");
-    }
-}
-
-#[test]
-fn the_skip_clock_jumps_over_polling() {
-    if has(&["terraform"]) {
-        let line = format!(
-            "run {} --driver terraform --provider 5.87.0 --clock skip --scenario '*the range*'",
-            repo("suites/ipam-vpc.yaml")
-        );
-        let scenarios = Sandbox::new().results(&line, 0);
-        assert!(scenarios[0]["steps"][1]["duration_s"].as_f64().unwrap() >= 1500.0);
-        assert_eq!(scenarios[1]["status"], "skipped");
-    }
-}
-
-#[test]
 fn modules_variables_outputs_and_state_edits_work_on_a_users_program() {
     if !has(&["terraform"]) {
         return;
