@@ -114,6 +114,11 @@ impl Clock {
 
     /// Jumps by `step`, or to the next sleeper's deadline if that is sooner. Returns the length of the jump.
     pub fn jump(&self, step: Duration) -> Duration {
+        self.jump_together(step, |_| ())
+    }
+
+    /// As [`Self::jump`]. Nobody sees the new time, or wakes, until `move_others` has moved other clocks as far.
+    pub fn jump_together(&self, step: Duration, move_others: impl FnOnce(Duration)) -> Duration {
         if !self.0.jumps {
             return Duration::ZERO;
         }
@@ -121,9 +126,10 @@ impl Clock {
         let now = state.skipped + self.wall();
         let room = state.deadlines.first().map_or(FOREVER, |(at, _)| at.saturating_sub(now));
         let step = step.min(room);
-        state.skipped += step;
-        drop(state);
         if !step.is_zero() {
+            move_others(step);
+            state.skipped += step;
+            drop(state);
             self.0.jumped.notify_waiters();
         }
         step
@@ -248,6 +254,17 @@ mod tests {
         let _timeout = clock.sleep(HOUR);
         assert!(clock.jump(HOUR * 5) <= HOUR);
         assert_eq!(clock.jump(HOUR), Duration::ZERO);
+    }
+
+    #[tokio::test]
+    async fn other_clocks_move_as_far_and_before_a_sleeper_wakes() {
+        let (clock, alarm) = (Clock::new(Mode::Warp), Arc::new(Alarm::default()));
+        let (mut sleeper, waker) = (pin!(clock.sleep(HOUR)), futures::task::waker(alarm.clone()));
+        assert!(sleeper.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+        let mut seen = None;
+        let jumped = clock.jump_together(HOUR * 5, |step| seen = Some((step, alarm.rang.load(Ordering::SeqCst))));
+        assert_eq!(seen, Some((jumped, false)));
+        assert!(alarm.rang.load(Ordering::SeqCst));
     }
 
     #[tokio::test]

@@ -40,7 +40,10 @@ impl Watch {
         let (ended, open) = (self.0.turns_ended.load(SeqCst), self.0.open.lock());
         let mut watched: Vec<PollFd> =
             open.values().map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLIN)).collect();
-        (poll(&mut watched, PollTimeout::ZERO) == Ok(0) && self.0.turns_begun.load(SeqCst) == ended).then_some(ended)
+        poll(&mut watched, PollTimeout::ZERO).ok()?;
+        // A pipe that the tool has closed reports a hang-up for good, which is nothing to do.
+        let is_unread = |source: &PollFd| source.revents().is_none_or(|events| events.contains(PollFlags::POLLIN));
+        (!watched.iter().any(is_unread) && self.0.turns_begun.load(SeqCst) == ended).then_some(ended)
     }
 
     /// Counts the turns of a task, from this call on.
@@ -172,6 +175,18 @@ mod tests {
         near.write_u8(1).await.unwrap();
         assert_eq!(watch.rest(), None);
         far.read_u8().await.unwrap();
+        assert!(watch.rest().is_some());
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_closed_pipe_is_at_rest_once_it_has_been_read() {
+        let (watch, (mut reader, mut writer)) = (Watch::default(), io::pipe().unwrap());
+        let _added = watch.add(&reader).unwrap();
+        io::Write::write_all(&mut writer, b"last words").unwrap();
+        drop(writer);
+        assert_eq!(watch.rest(), None);
+        io::copy(&mut reader, &mut io::sink()).unwrap();
         assert!(watch.rest().is_some());
     }
 

@@ -64,7 +64,7 @@ impl Shared {
 
         let (reply, delay) =
             if withhold(When::Before).await { self.inject(&mut received, &mut record).await } else { (None, None) };
-        self.pacer.lock().observe(&received.call, reply.as_ref());
+        self.note_progress(&received.call, reply.as_ref());
         self.journal.append(Event::Call(Box::new(record)));
         if !withhold(When::After).await {
             return None;
@@ -87,6 +87,14 @@ impl Shared {
         let interrupts = rules.interrupts(call);
         drop(rules);
         self.phase.lock().interrupt.take_if(|_| interrupts)
+    }
+
+    fn note_progress(&self, call: &Call, reply: Option<&Reply>) {
+        let mut pacer = self.pacer.lock();
+        pacer.observe(call, reply);
+        if pacer.refused_for().is_some() {
+            self.refused.notify_waiters();
+        }
     }
 
     /// What the tool gets, and how late.
@@ -141,13 +149,14 @@ impl Shared {
         let skip_the_rest = async {
             tokio::time::sleep(REAL_DELAY).await;
             loop {
-                if matches!(self.pace, Pace::Skip(_)) && self.exchanges.len() <= self.delayed.len() {
+                if self.exchanges.len() <= self.delayed.len() {
                     self.clock.jump(end.saturating_sub(self.clock.now()));
                 }
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
         };
-        tokio::select! { () = self.clock.sleep_unheld(delay) => {}, () = skip_the_rest => {} }
+        let skips = matches!(self.pace, Pace::Skip(_));
+        tokio::select! { () = self.clock.sleep_unheld(delay) => {}, () = skip_the_rest, if skips => {} }
     }
 
     /// Takes a call to the cloud, if the safety rules let it go. `None` if no answer came.

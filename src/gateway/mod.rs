@@ -4,6 +4,8 @@ mod exchange;
 mod pacer;
 mod rules;
 mod server;
+#[cfg(test)]
+mod tests;
 mod tls;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -69,13 +71,15 @@ struct Shared {
     calls: AtomicU64,
     is_installing: AtomicBool,
     interrupted: Notify,
+    refused: Notify,
     watch: Watch,
     exchanges: TaskTracker,
     /// Calls whose reply has not reached its connection yet.
     unanswered: TaskTracker,
     /// Those of the exchanges that are sitting out a `delay`.
     delayed: TaskTracker,
-    tunnels: TaskTracker,
+    /// Traffic with other hosts, which live in real time.
+    outside: TaskTracker,
     closed: CancellationToken,
 }
 
@@ -105,11 +109,12 @@ impl Gateway {
             calls: AtomicU64::new(0),
             is_installing: AtomicBool::new(false),
             interrupted: Notify::new(),
+            refused: Notify::new(),
             watch: Watch::default(),
             exchanges: TaskTracker::new(),
             unanswered: TaskTracker::new(),
             delayed: TaskTracker::new(),
-            tunnels: TaskTracker::new(),
+            outside: TaskTracker::new(),
             closed: CancellationToken::new(),
         });
         shared.exchanges.close();
@@ -143,8 +148,19 @@ impl Gateway {
         self.shared.interrupted.notified().await;
     }
 
-    pub fn refused_for(&self) -> Duration {
+    pub fn refused_for(&self) -> Option<Duration> {
         self.shared.pacer.lock().refused_for()
+    }
+
+    /// Completes once the tool meets nothing but refusals, with how long it has done so.
+    pub async fn refusals(&self) -> Duration {
+        loop {
+            let refused = self.shared.refused.notified();
+            match self.refused_for() {
+                Some(so_far) => return so_far,
+                None => refused.await,
+            }
+        }
     }
 
     /// Lets the tool reach any host for as long as `install` runs.
@@ -168,7 +184,7 @@ impl Gateway {
             shared
                 .watch
                 .rest()
-                .filter(|_| shared.exchanges.len().max(shared.unanswered.len()) <= delayed && shared.tunnels.is_empty())
+                .filter(|_| shared.exchanges.len().max(shared.unanswered.len()) <= delayed && shared.outside.is_empty())
         }
     }
 }

@@ -70,9 +70,9 @@ impl Pacer {
         }
     }
 
-    /// How long the tool has met nothing but refusals.
-    pub fn refused_for(&self) -> Duration {
-        self.refused_since.map_or(Duration::ZERO, |since| self.clock.now().saturating_sub(since))
+    /// How long the tool has met nothing but refusals, if it does.
+    pub fn refused_for(&self) -> Option<Duration> {
+        self.refused_since.map(|since| self.clock.now().saturating_sub(since))
     }
 
     /// Jumps if `call`, which has just arrived, shows that the tool is only waiting.

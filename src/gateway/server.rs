@@ -5,12 +5,14 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use anyhow::{Context, Result};
 use http::{Method, Request, Response};
+use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Shared;
 use crate::cloud::{ApiError, Call, REFUSED};
@@ -64,8 +66,8 @@ impl Shared {
         let opened = match (request.method() == Method::CONNECT, is_cloud) {
             (false, true) => return self.intercept(request, &host).await,
             (true, true) => self.open_to_read(request, host),
-            (true, false) => self.tunnel(request).await,
-            (false, false) => relay(request).await,
+            (true, false) => self.tunnel(request, self.outside.token()).await,
+            (false, false) => relay(request, self.outside.token()).await,
         };
         Ok(opened.unwrap_or_else(|error| response(502, "text/plain", format!("{error:#}\n")).map(whole)))
     }
@@ -88,13 +90,11 @@ impl Shared {
         Ok(Response::new(whole("")))
     }
 
-    async fn tunnel(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Body>> {
+    async fn tunnel(&self, request: Request<Incoming>, under_way: TaskTrackerToken) -> Result<Response<Body>> {
         let authority = request.uri().authority().context("CONNECT names no host")?.to_string();
         let mut outward = transport::tunnel(&authority).await.with_context(|| format!("cannot reach {authority}"))?;
-        // The other end lives in real time.
-        let in_real_time = self.tunnels.token();
         self.spawn(async move {
-            let _in_real_time = in_real_time;
+            let _under_way = under_way;
             let mut inward = TokioIo::new(hyper::upgrade::on(request).await?);
             anyhow::Ok(tokio::io::copy_bidirectional(&mut inward, &mut outward).await?)
         });
@@ -115,15 +115,20 @@ impl Shared {
         let hung_up = CancellationToken::new();
         let _on_hang_up = hung_up.clone().drop_guard();
         let _unanswered = self.unanswered.token();
-        let exchange = self.exchanges.spawn(self.clone().exchange(request, hung_up));
+        let exchange = self.exchanges.spawn(self.watch.task(self.clone().exchange(request, hung_up)));
         exchange.await.ok().flatten().map(crate::cloud::Reply::into_response).ok_or(Dropped)
     }
 }
 
 /// Plain HTTP to a host that is allowed.
-async fn relay(request: Request<Incoming>) -> Result<Response<Body>> {
+async fn relay(request: Request<Incoming>, under_way: TaskTrackerToken) -> Result<Response<Body>> {
     use transport::Transport;
     let mut request = request.map(streamed);
     drop_hop_headers(request.headers_mut());
-    transport::Network::new(None)?.send(request).await
+    let reply = transport::Network::new(None)?.send(request).await?;
+    let until_the_last_frame = move |frame| {
+        let _under_way = &under_way;
+        frame
+    };
+    Ok(reply.map(|body| body.map_frame(until_the_last_frame).boxed()))
 }

@@ -114,7 +114,6 @@ impl Execution {
 
         let interrupt = step.interrupt.as_ref().map(|interrupt| interrupt.signal).unwrap_or_default();
         let (mut cause, mut kill, mut stall, mut frozen) = (None, Alarm::default(), Alarm::default(), None);
-        let mut look_for_stall = tokio::time::interval(Duration::from_millis(50));
         let mut running = tool.run(operation);
         let attempt = loop {
             let is_stopping = frozen.is_some();
@@ -124,15 +123,14 @@ impl Execution {
                 () = alarms.elapsed.rings() => (interrupt, Cause::Interrupt),
                 () = alarms.timeout.rings() => (Signal::Int, Cause::Timeout),
                 () = stop.cancelled(), if !is_added && !is_stopping => (Signal::Int, Cause::Cancel),
-                () = stall.rings() => if gateway.refused_for() >= STALL { (Signal::Int, Cause::Stall) } else { continue },
+                () = stall.rings() => if gateway.refused_for() >= Some(STALL) { (Signal::Int, Cause::Stall) } else { continue },
                 () = kill.rings() => (Signal::Kill, cause.unwrap_or(Cause::Timeout)),
-                attempt = &mut running => break attempt,
                 // The alarm is set only once refusals begin, since it stops every jump that would pass it.
-                _ = look_for_stall.tick(), if is_added && !is_stopping && stall.0.is_none() => {
-                    let refused = gateway.refused_for();
-                    stall = if refused.is_zero() { Alarm::default() } else { Alarm::new(clock.sleep(STALL.saturating_sub(refused))) };
+                so_far = gateway.refusals(), if is_added && !is_stopping && stall.0.is_none() => {
+                    stall = Alarm::new(clock.sleep(STALL.saturating_sub(so_far)));
                     continue;
                 }
+                attempt = &mut running => break attempt,
             };
             if why != Cause::Interrupt && !is_stopping {
                 // What is left happens in real time.

@@ -20,7 +20,7 @@ use crate::driver::process::family;
 
 const PROVIDER: &str = "terraform-provider-";
 /// The CLI keeps a five-second log timer for each resource that waits its turn. Stopping at every one would make
-/// a big program crawl, so its timers fire up to this late. Those of providers fire on time.
+/// a big program crawl, so its timers may be jumped over by this much. Those of providers may not.
 const CLI_SLACK: Duration = Duration::from_secs(10);
 
 /// Why this machine cannot warp, if it cannot. It is found out by trying.
@@ -134,12 +134,16 @@ impl Watcher {
             return None;
         }
         // Go rounds the timeout down to a millisecond.
-        let jumped = Some(self.clock.jump(step + Duration::from_millis(1))).filter(|jumped| !jumped.is_zero())?;
-        tracing::debug!("warped by {jumped:?}");
-        // All the clocks move before anyone wakes. One that cannot be moved belongs to a process that has just ended.
-        for clock in self.clocks.values_mut() {
-            let _ = clock.advance(jumped);
+        let jumped = self.clock.jump_together(step + Duration::from_millis(1), |jumped| {
+            for clock in self.clocks.values_mut() {
+                // One that cannot be moved belongs to a process that has just ended.
+                let _ = clock.advance(jumped);
+            }
+        });
+        if jumped.is_zero() {
+            return None;
         }
+        tracing::debug!("warped by {jumped:?}");
         warped.iter().for_each(|(process, _)| threads::nudge(*process));
         Some(())
     }

@@ -72,6 +72,8 @@ pub fn stopped_at(process: i32) -> Option<Vec<u64>> {
 }
 
 /// The shortest timeout that a thread sleeps with, or [`FOREVER`]. `None` if a thread cannot be read.
+///
+/// The kernel does not show what is left of it, so this is too long by the real time since the thread last woke.
 pub fn next_timer(process: i32) -> Option<Duration> {
     let memory = File::open(format!("/proc/{process}/mem")).ok()?;
     let timespec = |address: u64| {

@@ -93,11 +93,28 @@ fn warp_reaches_a_cli_behind_a_wrapper_script() {
     }
     let mut sandbox = Sandbox::new();
     let real = which::which("terraform").unwrap();
-    sandbox.write("bin/terraform", format!("#!/bin/sh\n'{}' \"$@\"\nexit $?\n", real.display()));
+    sandbox.write("bin/terraform", format!("#!/bin/sh\nexec 2>&1\n'{}' \"$@\"\nexit $?\n", real.display()));
     std::fs::set_permissions(sandbox.path("bin/terraform"), PermissionsExt::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
     let suite = repo("tests/fixtures/nat-timing.yaml");
     let line = format!("run {suite} --driver terraform --provider 2.30.0 --clock warp");
     let step = &sandbox.set("PATH", &path).results(&line, 0)[0]["steps"][0];
     assert!(jumped(step) > 30.0, "{step}");
+}
+
+#[test]
+fn warp_stops_the_added_destroy_after_five_minutes_of_refusals() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_suite(
+        "resources:
+  vpc: {type: vpc, cidr_block: 10.0.0.0/16}
+  sub: {type: subnet, vpc_id: '${vpc.id}', cidr_block: 10.0.1.0/24}
+scenarios:
+  - {name: s, steps: [{do: create}, {do: call, action: CreateNetworkInterface, params: {SubnetId: '${sub.id}'}}]}",
+    );
+    let added = &sandbox.results("run suite.yaml --driver terraform --provider 2.30.0 --clock warp", 1)[0]["steps"][2];
+    assert_eq!(added["outcome"], "timeout");
+    assert!((150.0..330.0).contains(&jumped(added)), "{added}");
 }
