@@ -13,10 +13,10 @@ use super::budget::Budget;
 use super::run::{Live, Setup, real_platform};
 use crate::driver::Driver;
 use crate::explore;
-use crate::journal::{self, Planned, Trial, write_whole};
+use crate::journal::{self, Entry, Planned, Trial, write_whole};
 use crate::judge::{Status, Verdict};
 use crate::report::{Baseline, causes, verdict_of};
-use crate::runner::{Job, plan, shard};
+use crate::runner::{Job, Shortcut, plan, shard};
 use crate::suite::{self, Context, Loaded, Scenario};
 use crate::text::{count, shell_words, slug};
 
@@ -62,13 +62,16 @@ fn clean_runs(jobs: Vec<Job>) -> Vec<Job> {
         .collect()
 }
 
-/// A tool that is run in a cheaper way must still get through the whole clean run, or trials would blame its faults.
-async fn passes_with_shortcuts(live: &mut Live, clean: &Job) -> Result<bool> {
-    let mut again = Job { shortcut: Some(Arc::new(|_, _| false)), ..clean.clone() };
-    again.planned.variant = Some("with shortcuts".into());
-    again.planned.trial = Some(Trial { confirms: true, ..Trial::default() });
+/// Repeats a whole clean run, and gives the journal if it passes.
+async fn repeat(live: &mut Live, clean: &Job, with_shortcuts: bool) -> Result<Option<Vec<Entry>>> {
+    let never_ends_early: Shortcut = Arc::new(|_, _| false);
+    let mut again = Job { shortcut: with_shortcuts.then_some(never_ends_early), ..clean.clone() };
+    again.planned.variant = Some(if with_shortcuts { "with shortcuts" } else { "second run" }.into());
+    // Shortcuts that fail are only left out, but a plain run that fails belongs in the report.
+    again.planned.trial = with_shortcuts.then(|| Trial { confirms: true, ..Trial::default() });
     let again = live.execute(vec![again]).await?;
-    Ok(verdict_of(&live.run.out, &again[0].planned)?.status == Status::Passed)
+    let verdict = verdict_of(&live.run.out, &again[0].planned)?;
+    (verdict.status == Status::Passed).then(|| Ok(journal::read(&verdict.dir)?.entries)).transpose()
 }
 
 /// `None` if a clean run did not pass, since there would be nothing to compare trials with.
@@ -78,8 +81,14 @@ async fn derive(live: &mut Live, clean: Vec<Job>, args: &ExploreArgs) -> Result<
         let verdict = verdict_of(&live.run.out, &job.planned)?;
         match verdict.status {
             Status::Passed => {
-                let shortcuts = shortcuts && passes_with_shortcuts(live, &job).await?;
-                trials.extend(explore::trials(&job, &journal::read(&verdict.dir)?.entries, shortcuts));
+                let entries = journal::read(&verdict.dir)?.entries;
+                // A tool that is run in a cheaper way must still pass, or trials would blame its faults.
+                let mut second_run = if shortcuts { repeat(live, &job, true).await? } else { None };
+                let shortcuts = second_run.is_some();
+                if !shortcuts && explore::has_like_writes(&entries) {
+                    second_run = repeat(live, &job, false).await?;
+                }
+                trials.extend(explore::trials(&job, &entries, &second_run.unwrap_or_default(), shortcuts));
             }
             Status::Skipped => {}
             Status::Failed | Status::Error => return Ok(None),

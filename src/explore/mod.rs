@@ -1,5 +1,6 @@
 //! Deriving trials from a clean run's journal. It knows nothing of how they are run.
 
+mod aim;
 mod points;
 mod shortcut;
 
@@ -7,6 +8,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+pub use self::points::has_like_writes;
 use self::points::{Point, points};
 use crate::journal::{Entry, Planned, Trial};
 use crate::judge::{TrialOutcome, Verdict};
@@ -72,7 +74,9 @@ fn is_rerun(first: &Step, second: &Step) -> bool {
 }
 
 /// Every trial that a clean run suggests, likeliest first. `shortcuts` lets them end when the rest is known.
-pub fn trials(clean: &Job, entries: &[Entry], shortcuts: bool) -> Vec<(Injection, Job)> {
+///
+/// `second_run` is the journal of the clean run's repeat, or empty.
+pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: bool) -> Vec<(Injection, Job)> {
     let mut ranked = Vec::new();
     let is_explored = |point: &&Point| {
         clean
@@ -81,7 +85,7 @@ pub fn trials(clean: &Job, entries: &[Entry], shortcuts: bool) -> Vec<(Injection
             .get(point.step - 1)
             .is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy))
     };
-    for point in points(entries).iter().filter(is_explored) {
+    for point in points(entries, second_run).iter().filter(is_explored) {
         for injection in <Injection as clap::ValueEnum>::value_variants().iter().copied() {
             let reads = match injection {
                 Injection::Hide => point.hideable.iter().map(Some).collect(),

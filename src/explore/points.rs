@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::aim::{Repeatable, bears};
 use crate::cloud::{Call, unnumbered};
 use crate::journal::{self, CallRecord, Entry};
 use crate::suite::Text;
@@ -41,24 +42,35 @@ fn shape(call: &Call) -> Shape {
     call.params.iter().filter(|(name, _)| is_telling(name)).map(|(name, own)| (unnumbered(name), value(own))).collect()
 }
 
+fn is_point(call: &CallRecord) -> bool {
+    !call.by_harness && call.call.write && call.took_effect == Some(true) && call.call.service != "sts"
+}
+
+/// Whether some point stands for several writes, so that it takes a second clean run to aim at one of them.
+pub fn has_like_writes(entries: &[Entry]) -> bool {
+    let writes = journal::calls(entries).filter(|call| is_point(call));
+    !writes.map(|write| (write.step, &write.call.action, shape(&write.call))).all_unique()
+}
+
 /// In an order that does not depend on the order of parallel calls.
-pub fn points(entries: &[Entry]) -> Vec<Point> {
+pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
+    let repeatable = Repeatable::of(second_run);
     let calls = journal::calls(entries).filter(|call| !call.by_harness).collect_vec();
     let mut by_action: BTreeMap<(usize, &str), Vec<(usize, Shape)>> = BTreeMap::new();
-    for (position, call) in calls
-        .iter()
-        .enumerate()
-        .filter(|(_, call)| call.call.write && call.took_effect == Some(true) && call.call.service != "sts")
-    {
+    for (position, call) in calls.iter().enumerate().filter(|(_, call)| is_point(call)) {
         by_action.entry((call.step, &call.call.action)).or_default().push((position, shape(&call.call)));
     }
     let mut points = Vec::new();
     for all in by_action.values() {
-        for (position, own) in all.iter().unique_by(|(_, shape)| shape).sorted_by_key(|(_, shape)| shape) {
+        for own in all.iter().map(|(_, shape)| shape).unique().sorted() {
+            let alike = all.iter().filter(|(_, other)| other == own).map(|(position, _)| *position).collect_vec();
+            let mark = repeatable.rarest(&alike.iter().map(|position| &calls[*position].call).collect_vec());
+            let is_aimed_at = |position: usize| mark.iter().all(|mark| bears(&calls[position].call, mark));
+            let Some(position) = alike.into_iter().find(|position| is_aimed_at(*position)) else { continue };
             let distinct = own.iter().filter(|entry| !all.iter().all(|(_, other)| other.contains(entry))).collect_vec();
-            let earlier = all
-                .iter()
-                .filter(|(before, other)| before < position && distinct.iter().all(|entry| other.contains(entry)));
+            let earlier = all.iter().filter(|(before, other)| {
+                *before < position && is_aimed_at(*before) && distinct.iter().all(|entry| other.contains(entry))
+            });
             let name =
                 |(name, value): &&(String, String)| if value == "*" { name.clone() } else { format!("{name}={value}") };
             let has_siblings = all.iter().any(|(_, other)| other != own);
@@ -68,7 +80,7 @@ pub fn points(entries: &[Entry]) -> Vec<Point> {
             let most_telling =
                 distinct.iter().copied().filter(is_its_alone).max_by_key(|(name, _)| name.matches('.').count());
             let most_telling = most_telling.filter(|_| distinct.len() > 2);
-            let (call, (before, after)) = (calls[*position], calls.split_at(*position));
+            let (call, (before, after)) = (calls[position], calls.split_at(position));
             let reads = after.iter().filter(|read| read.step == call.step && !read.call.write && is_about(read, call));
             let reads = reads.copied().collect_vec();
             points.push(Point {
@@ -76,7 +88,12 @@ pub fn points(entries: &[Entry]) -> Vec<Point> {
                 action: call.call.action.clone(),
                 brief_label: most_telling.map_or(label.clone(), |entry| name(&entry)),
                 label,
-                conditions: distinct.iter().map(|(name, value)| (name.clone(), Text(value.clone()))).collect(),
+                conditions: distinct
+                    .iter()
+                    .copied()
+                    .chain(&mark)
+                    .map(|(name, value)| (name.clone(), Text(value.clone())))
+                    .collect(),
                 skip: earlier.count() as u64,
                 creates: !call.created.is_empty(),
                 has_token: call.call.params.get("ClientToken").is_some(),
@@ -113,15 +130,43 @@ mod tests {
     use crate::cloud::Params;
     use crate::journal::Event;
 
+    fn write(form: &str) -> Entry {
+        let call = Call { write: true, params: Params::decode(form.as_bytes()), ..Call::default() };
+        let record = CallRecord { call, took_effect: Some(true), ..CallRecord::default() };
+        Entry { t: 0.0, wall: 0.0, event: Event::Call(Box::new(record)) }
+    }
+
+    /// The conditions and the number of calls to skip, of the only point.
+    fn aim(first_run: [&str; 2], second_run: [&str; 2]) -> (String, u64) {
+        let point = points(&first_run.map(write), &second_run.map(write)).into_iter().exactly_one().ok().unwrap();
+        (point.conditions.iter().map(|(name, value)| format!("{name}={}", value.0)).join("&"), point.skip)
+    }
+
+    #[test]
+    fn the_same_one_of_like_writes_is_aimed_at_in_whatever_order_they_come() {
+        let [a, b] = ["Kind=k&CidrBlock=10.0.1.0/24", "Kind=k&CidrBlock=10.0.2.0/24"];
+        assert_eq!(aim([a, b], [b, a]), ("CidrBlock=10.0.1.0/24".into(), 0));
+        assert_eq!(aim([b, a], [a, b]), aim([a, b], [b, a]));
+    }
+
+    #[test]
+    fn nothing_is_aimed_at_by_what_another_run_would_not_repeat() {
+        assert_eq!(aim(["Name=a-x1", "Name=b-x1"], ["Name=a-y2", "Name=b-y2"]), (String::new(), 0));
+        for forms in [
+            ["VpcId=a", "VpcId=b"],
+            ["ClientToken=a", "ClientToken=b"],
+            ["Name=in-vpc-0123456789", "Name=in-vpc-0a23456789"],
+            ["Name=*.a", "Name=${b}"],
+        ] {
+            assert_eq!(aim(forms, forms), (String::new(), 0), "{forms:?}");
+        }
+    }
+
     #[test]
     fn like_writes_are_one_point_and_unlike_ones_get_labels_that_tell_them_apart() {
-        let write = |form: &str| {
-            let call = Call { write: true, params: Params::decode(form.as_bytes()), ..Call::default() };
-            let record = CallRecord { call, took_effect: Some(true), ..CallRecord::default() };
-            Entry { t: 0.0, wall: 0.0, event: Event::Call(Box::new(record)) }
-        };
         let forms = ["Name=a", "Name=b&Tag.1.Key=k", "Name=a&id=1&type=t&links.1.id=2", "Name=a&Public=true"];
-        let labels = points(&forms.map(write)).into_iter().map(|point| [point.label, point.brief_label]).collect_vec();
+        let labels =
+            points(&forms.map(write), &[]).into_iter().map(|point| [point.label, point.brief_label]).collect_vec();
         assert_eq!(labels, [["plain"; 2], ["Public=true"; 2], ["id, links.id, type", "links.id"]]);
     }
 }

@@ -60,6 +60,10 @@ fn it_finds_the_known_results_and_no_shortcut_changes_a_verdict() {
             .count(),
         1
     );
+    let found = files(sandbox.path("out/found")).into_iter();
+    let mut at_subnets = found.filter(|(path, _)| path.to_string_lossy().contains("createsubnet")).peekable();
+    assert!(at_subnets.peek().is_some());
+    assert!(at_subnets.all(|(_, suite)| String::from_utf8_lossy(&suite).contains("CidrBlock: 10.0.1.0/24")));
     let result = sandbox.json("out/result.json");
     assert_eq!(result["grid"]["create: CreateVpc"]["drop_reply"], "twin");
     assert!(result["causes"].to_string().contains("CreateSubnet: InvalidSubnet.Conflict"));
