@@ -41,3 +41,11 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
         .iter()
         .fold(text.into(), |text, secret| if text.contains(secret) { hide(text, secret).into() } else { text })
 }
+
+/// A `name=value` from the command line, fit to be shown.
+pub fn redact_assignment(assignment: &str) -> String {
+    match assignment.split_once('=') {
+        Some((name, _)) if names_a_secret(name) => format!("{name}=***"),
+        _ => assignment.into(),
+    }
+}

@@ -62,13 +62,9 @@ pub fn new_id() -> String {
 }
 
 fn replay_flags(args: &RunArgs, seed: u64) -> Vec<String> {
-    let hide = |assignment: &String| match assignment.split_once('=') {
-        Some((name, _)) if crate::text::names_a_secret(name) => format!("{name}=***"),
-        _ => assignment.clone(),
-    };
     let mut flags = vec![("--seed", seed.to_string())];
     flags.extend((args.repeat > 1).then(|| ("--repeat", args.repeat.to_string())));
-    flags.extend(args.vars.vars.iter().map(|assignment| ("--var", hide(assignment))));
+    flags.extend(args.vars.vars.iter().map(|assignment| ("--var", crate::secrets::redact_assignment(assignment))));
     flags.extend(args.vars.files.iter().map(|file| ("--var-file", file.display().to_string())));
     flags.extend(
         args.clock
