@@ -1,4 +1,4 @@
-//! All of the crate's `unsafe`: two system calls that have no safe wrapper.
+//! All of the crate's `unsafe`: a few system calls that have no safe wrapper.
 #![allow(unsafe_code)]
 
 use std::os::unix::process::CommandExt;
@@ -15,6 +15,16 @@ pub fn detach(command: &mut Command) {
     };
     // SAFETY: between fork and exec the closure makes only async-signal-safe calls, and allocates nothing.
     unsafe { command.pre_exec(in_child) };
+}
+
+/// Whether this process ignores a signal, as it does SIGHUP under `nohup`.
+pub fn is_ignored(signal: nix::sys::signal::Signal) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only writes the present one to it.
+    unsafe {
+        let mut action: nix::libc::sigaction = std::mem::zeroed();
+        nix::libc::sigaction(signal as i32, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == nix::libc::SIG_IGN
+    }
 }
 
 /// Interrupts one thread's sleep with SIGURG, which Go programs take as a cue to look at their timers.

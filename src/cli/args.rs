@@ -4,11 +4,11 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use url::Url;
 
-use crate::explore::Injection;
-use crate::journal::Shard;
+use crate::journal::{Injection, Shard};
 use crate::suite::Span;
 
 const EXAMPLES: &str = "\
@@ -206,7 +206,7 @@ pub struct ExploreArgs {
     #[arg(long, value_name = "GLOB")]
     pub call: Option<String>,
     /// What to try [default: all]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = injection())]
     pub inject: Vec<Injection>,
     /// Start no trial that leaves too little of this real time to confirm the findings
     #[arg(long, value_name = "DURATION", value_parser = duration)]
@@ -254,6 +254,10 @@ pub struct SweepArgs {
 
 fn duration(text: &str) -> Result<Duration, String> {
     Span::parse(text).map(|span| span.0).map_err(|error| error.replace('\n', "; "))
+}
+
+fn injection() -> impl TypedValueParser<Value = Injection> {
+    PossibleValuesParser::new(Injection::ALL.map(<&str>::from)).try_map(|name| name.parse::<Injection>())
 }
 
 fn shard(text: &str) -> Result<Shard, String> {

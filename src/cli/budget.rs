@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::run::Live;
+use super::live::LiveRun;
 use crate::judge::Verdict;
 use crate::report::{causes, verdict_of};
 use crate::runner::Job;
 
 pub struct Budget {
     deadline: Instant,
-    /// What a second run is taken to cost: as much as the longest clean run, which takes no shortcut either.
+    /// The estimate for one second run. It runs every step, so the longest clean run is a fair guess.
     second_run: Duration,
     parallel: usize,
     /// The positions of the trials that have started and not ended.
@@ -20,13 +20,13 @@ pub struct Budget {
 
 impl Budget {
     /// For an exploration that has made its clean runs, and no trial yet.
-    pub fn new(deadline: Instant, live: &Live) -> Self {
+    pub fn new(deadline: Instant, live: &LiveRun) -> Self {
         let clean_runs = live.manifest.scenarios.iter().flat_map(|planned| verdict_of(&live.run.out, planned));
         let second_run = Duration::from_secs_f64(clean_runs.map(|verdict| verdict.wall_s).fold(0.0, f64::max));
         Self { deadline, second_run, parallel: live.parallel, running: Vec::new(), ended: Vec::new() }
     }
 
-    /// Whether one more trial may start. `tried` are all that have, and `out` is their run folder.
+    /// Whether one more trial may start. `tried` are the trials started so far, and `out` is the run folder.
     pub fn has_room_after(&mut self, tried: &[Job], out: &Path) -> bool {
         self.running.extend(self.running.len() + self.ended.len()..tried.len());
         self.running.retain(|position| {

@@ -8,9 +8,12 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use serde_json::json;
 
+use super::account::real_platform;
 use super::args::{CloudArgs, ExploreArgs, RunArgs};
 use super::budget::Budget;
-use super::run::{Live, Setup, real_platform};
+use super::live::LiveRun;
+use super::own_files::found_suite;
+use super::run::PreparedRun;
 use crate::driver::Driver;
 use crate::explore;
 use crate::journal::{self, Entry, Planned, Trial, write_whole};
@@ -19,9 +22,6 @@ use crate::report::{Baseline, causes, verdict_of};
 use crate::runner::{Job, Shortcut, plan, shard};
 use crate::suite::{self, Context, Loaded, Scenario};
 use crate::text::{count, shell_words, slug};
-
-const ADVICE: &str =
-    "# This fails for as long as the finding lasts. To accept it, pin it under the scenario's `expect`.\n";
 
 /// A suite, or one made up around a bare folder.
 fn subject(path: &Path, context: &Context) -> Result<Loaded> {
@@ -40,7 +40,7 @@ fn subject(path: &Path, context: &Context) -> Result<Loaded> {
     suite::from_text(path, &made_up.to_string(), context)
 }
 
-/// Where a suite has scenarios without faults, those show how the program is meant to be run.
+/// The runs that trials are derived from: the scenarios that have no faults, or else all, with their faults removed.
 fn clean_runs(jobs: Vec<Job>) -> Vec<Job> {
     let is_plain = |job: &Job| {
         let is_expected_to_pass = job
@@ -63,26 +63,26 @@ fn clean_runs(jobs: Vec<Job>) -> Vec<Job> {
 }
 
 /// Repeats a whole clean run, and gives the journal if it passes.
-async fn repeat(live: &mut Live, clean: &Job, with_shortcuts: bool) -> Result<Option<Vec<Entry>>> {
+async fn repeat(live: &mut LiveRun, clean: &Job, with_shortcuts: bool) -> Result<Option<Vec<Entry>>> {
     let never_ends_early: Shortcut = Arc::new(|_, _| false);
     let mut again = Job { shortcut: with_shortcuts.then_some(never_ends_early), ..clean.clone() };
     again.planned.variant = Some(if with_shortcuts { "with shortcuts" } else { "second run" }.into());
-    // Shortcuts that fail are only left out, but a plain run that fails belongs in the report.
+    // Marked as a second run, it stays out of the report if it fails: the trials then just take no shortcuts.
     again.planned.trial = with_shortcuts.then(|| Trial { confirms: true, ..Trial::default() });
     let again = live.execute(vec![again]).await?;
     let verdict = verdict_of(&live.run.out, &again[0].planned)?;
     (verdict.status == Status::Passed).then(|| Ok(journal::read(&verdict.dir)?.entries)).transpose()
 }
 
-/// `None` if a clean run did not pass, since there would be nothing to compare trials with.
-async fn derive(live: &mut Live, clean: Vec<Job>, args: &ExploreArgs) -> Result<Option<Vec<Job>>> {
+/// Makes the clean runs, and gives their trials. `None` if one did not pass, since there would be nothing to compare trials with.
+async fn derive(live: &mut LiveRun, clean: Vec<Job>, args: &ExploreArgs) -> Result<Option<Vec<Job>>> {
     let (mut trials, shortcuts) = (Vec::new(), !args.no_shortcuts && live.run.account.is_none());
     for job in live.execute(clean).await? {
         let verdict = verdict_of(&live.run.out, &job.planned)?;
         match verdict.status {
             Status::Passed => {
                 let entries = journal::read(&verdict.dir)?.entries;
-                // A tool that is run in a cheaper way must still pass, or trials would blame its faults.
+                // Shortcuts run the tool in a cheaper way. If that alone makes it fail, every trial would fail too.
                 let mut second_run = if shortcuts { repeat(live, &job, true).await? } else { None };
                 let shortcuts = second_run.is_some();
                 if !shortcuts && explore::has_like_writes(&entries) {
@@ -94,24 +94,26 @@ async fn derive(live: &mut Live, clean: Vec<Job>, args: &ExploreArgs) -> Result<
             Status::Failed | Status::Error => return Ok(None),
         }
     }
-    let is_chosen = |(injection, job): &(explore::Injection, Job)| {
-        let call = job.planned.trial.as_ref().map_or("", |trial| &trial.call);
+    let is_chosen = |Trial { call, inject, .. }: &Trial| {
         let matches = |glob: &String| wildmatch::WildMatch::new(glob.rsplit(':').next().unwrap_or(glob)).matches(call);
-        (args.inject.is_empty() || args.inject.contains(injection)) && args.call.as_ref().is_none_or(matches)
+        (args.inject.is_empty() || args.inject.contains(inject)) && args.call.as_ref().is_none_or(matches)
     };
-    let mut trials =
-        trials.into_iter().filter(is_chosen).map(|(_, job)| job).unique_by(|job| job.planned.key()).collect_vec();
+    let mut trials = trials
+        .into_iter()
+        .filter(|job| job.planned.trial.as_ref().is_some_and(is_chosen))
+        .unique_by(|job| job.planned.key())
+        .collect_vec();
     for planned in trials.iter_mut().map(|job| &mut job.planned) {
         let Some(trial) = &planned.trial else { continue };
         planned.replay = planned.replay.replacen("chaos run", "chaos explore", 1)
             + " "
-            + &shell_words(["--call", &trial.call, "--inject", &trial.inject]);
+            + &shell_words(["--call", &trial.call, "--inject", trial.inject.into()]);
     }
     Ok(Some(plan::repeated(trials, args.run.repeat)))
 }
 
 /// Runs trials until the budget is spent, and returns those that ran.
-async fn try_all(live: &mut Live, trials: Vec<Job>, mut budget: Option<Budget>) -> Vec<Job> {
+async fn try_all(live: &mut LiveRun, trials: Vec<Job>, mut budget: Option<Budget>) -> Vec<Job> {
     live.progress.expect(trials.len());
     let (run, parallel, mut tried) = (live.run.clone(), live.parallel, Vec::new());
     let admitted = trials.iter().map_while(|job| {
@@ -154,7 +156,7 @@ impl Unconfirmed<'_> {
 }
 
 /// Runs the shortest scenario that may show each cause, then longer ones, and writes down the first that does.
-async fn confirm(live: &mut Live, tried: &[Job]) -> Result<()> {
+async fn confirm(live: &mut LiveRun, tried: &[Job]) -> Result<()> {
     let verdicts: Vec<Verdict> = tried.iter().map(|job| verdict_of(&live.run.out, &job.planned)).try_collect()?;
     let groups = causes::group(&verdicts).into_iter();
     let mut open = Vec::from_iter(groups.filter_map(|group| {
@@ -171,7 +173,7 @@ async fn confirm(live: &mut Live, tried: &[Job]) -> Result<()> {
         for (second, cause) in live.execute(second_runs).await?.into_iter().zip(causes) {
             if causes::reproduces(&verdict_of(&live.run.out, &second.planned)?, cause.verdict) {
                 let suite = explore::standalone(&second, &cause.explanation).to_yaml()?;
-                write_whole(&live.run.out.join(cause.file()), format!("{ADVICE}{suite}").as_bytes())?;
+                write_whole(&live.run.out.join(cause.file()), found_suite(&suite).as_bytes())?;
             } else {
                 open.push(cause);
             }
@@ -199,12 +201,13 @@ pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet
         out: Some(elsewhere.path().into()),
         ..args.run.clone()
     };
-    let mut setup = Setup::new(&[loaded], context, drivers, if only_counts { &embedded } else { &args.run }).await?;
-    setup.jobs = clean_runs(setup.jobs);
-    let mut live = setup.start(is_quiet || only_counts).await?;
+    let mut prepared =
+        PreparedRun::new(&[loaded], context, drivers, if only_counts { &embedded } else { &args.run }).await?;
+    prepared.jobs = clean_runs(prepared.jobs);
+    let mut live = LiveRun::start(&prepared, is_quiet || only_counts).await?;
     live.manifest.explores = true;
 
-    let trials = derive(&mut live, setup.jobs, args).await?;
+    let trials = derive(&mut live, prepared.jobs, args).await?;
     if only_counts {
         let number = trials.map_or("an unknown number of trials".into(), |trials| count(trials.len(), "trial"));
         bail!(

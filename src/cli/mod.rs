@@ -1,12 +1,19 @@
 //! From arguments to library calls, and from their results to exit codes.
 
+mod account;
 mod args;
 mod budget;
 mod doctor;
 mod explore;
 mod init;
+mod live;
 mod load;
+mod out_folder;
+mod own_files;
+mod preflight;
+mod progress;
 mod run;
+mod signals;
 mod sweep;
 
 use std::path::PathBuf;
@@ -108,8 +115,10 @@ fn report(folders: &[PathBuf], out: Option<PathBuf>, baseline: Option<&Baseline>
     baseline.iter().try_for_each(|baseline| {
         baseline.check_covers(report.scenarios.iter().map(|verdict| verdict.planned.suite.as_str()))
     })?;
-    let out = out.unwrap_or_else(|| if let [only] = folders { only.clone() } else { "reports/merged".into() });
+    let out =
+        out.unwrap_or_else(|| if let [only] = folders { only.clone() } else { out_folder::default_folder("merged") });
+    let _lock = out_folder::claim_report_folder(&out, folders)?;
     report.write(&out)?;
-    say(&format!("{}\nReports: {}", report::summary(&report), out.join("report.html").display()));
+    say(&format!("{}\nReports: {}", report::summary(&report), out.join(report::PAGE).display()));
     Ok(report.exit_code())
 }

@@ -216,7 +216,8 @@ pub async fn sweep(args: &SweepArgs) -> Result<u8> {
     if let Some(unknown) = args.kinds.iter().find(|kind| !kinds.contains(&kind.as_str())) {
         bail!("unknown type `{unknown}`\nhint: {}", suggest(unknown, kinds));
     }
-    let account = super::run::connect(platform, &cloud).await?;
+    let account = super::account::connect(platform, &cloud).await?;
+    let out = super::out_folder::sweep_folder(args.out.as_deref(), args.from.as_deref())?;
     let is_unfinished = |saved: &Saved| {
         saved.entries.last().is_some_and(|last| !matches!(last.event, Event::End { .. } | Event::Skipped { .. }))
     };
@@ -224,7 +225,7 @@ pub async fn sweep(args: &SweepArgs) -> Result<u8> {
         warn("note: the run did not finish. If it is still going, it may make more after this sweep.");
     }
 
-    let (mut outcome, cancel) = (Outcome::default(), super::run::cancel_on_signals()?);
+    let (mut outcome, cancel) = (Outcome::default(), super::signals::cancel_on_signals()?);
     let work = async { perform(args, &account, claim(args, &account, whose, &journals).await, &mut outcome).await };
     if cancel.gently.run_until_cancelled(work).await.transpose()?.is_none() {
         outcome.error = Some("the sweep was cancelled".into());
@@ -246,15 +247,8 @@ pub async fn sweep(args: &SweepArgs) -> Result<u8> {
         None => say(&format!("This was a dry run. Add --delete to remove {}.", count(left, "resource"))),
     }
     let is_clean = left == 0 && outcome.error.is_none();
-    let usual = || {
-        args.from
-            .as_ref()
-            .map_or(Path::new("reports").join(format!("sweep-{}", super::run::new_id())), |folder| folder.join("sweep"))
-    };
     // A read-only folder is no reason to say that a sweep failed.
-    write_reports(&args.out.clone().unwrap_or_else(usual), args, &account.id, &outcome)
-        .inspect_err(|error| warn(&format!("warning: {error:#}")))
-        .ok();
+    write_reports(&out, args, &account.id, &outcome).inspect_err(|error| warn(&format!("warning: {error:#}"))).ok();
     if let Some(folder) = args.from.as_ref().filter(|_| is_clean && args.regions.is_empty() && args.kinds.is_empty()) {
         let _ = write_whole(&folder.join(SWEPT), b"");
     }

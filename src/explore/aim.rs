@@ -1,5 +1,7 @@
-//! Picking one of several like writes by something that the program says. Which of them comes first is a race,
-//! and a stop at one subnet can lose other things than a stop at the next.
+//! Aiming a trial at the same one of several similar writes in every run, by a parameter that tells it apart.
+//!
+//! Counting would not do: parallel calls come in any order, and a kill at one subnet can lose other resources than
+//! a kill at the next.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -13,7 +15,7 @@ use crate::journal::{self, Entry};
 /// A parameter's name without list numbers, and its value.
 pub type Mark = (String, String);
 
-/// Parameters that two clean runs may well agree on, and a replay may not.
+/// Parameters whose values the cloud or the tool chooses. Two clean runs may agree on them by chance.
 static CHOSEN_NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new("Id|Token|AvailabilityZone").expect("a pattern"));
 /// An id, or text that a selector would not take literally: a glob, a reference, or what the journal cut short.
 static UNFIT_VALUE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"-[0-9a-f]{8}|[*?$]| \[cut\]$").expect("a pattern"));
@@ -22,7 +24,7 @@ fn marks(call: &Call) -> impl Iterator<Item = Mark> {
     call.params.iter().map(|(name, value)| (unnumbered(name), value.to_owned())).unique()
 }
 
-/// What the writes of a second clean run said. A random name differs from run to run, and so is never matched.
+/// The marks on the writes of a second clean run. Only one that both runs have is used, which rules out random names.
 pub struct Repeatable(HashSet<(String, Mark)>);
 
 impl Repeatable {

@@ -10,28 +10,14 @@ use itertools::Itertools;
 
 pub use self::points::has_like_writes;
 use self::points::{Point, points};
-use crate::journal::{Entry, Planned, Trial};
+use crate::journal::{Entry, Injection, Planned, Trial};
 use crate::judge::{TrialOutcome, Verdict};
 use crate::runner::Job;
 use crate::suite::*;
 
-/// A rerun that comes at once can meet a change that is still under way, and whether it does depends on how fast
-/// the tool starts. So it is stuck only if it fails again after this long.
+/// How long a trial waits before it tries a failed rerun once more. The first may have failed only because the cloud
+/// was still busy with the interrupted change, and that must not count as stuck.
 const SETTLING_TIME: Duration = Duration::from_secs(120);
-
-/// What a trial injects, from the most likely to find something to the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, strum::Display, strum::VariantNames)]
-#[value(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Injection {
-    DropReply,
-    Kill,
-    Hide,
-    Int,
-    ErrorAfter,
-    Stale,
-    Error,
-}
 
 /// A job's steps without their faults, expectations and checks, ending in a destroy.
 pub fn clean_run(job: &Job) -> Job {
@@ -76,7 +62,7 @@ fn is_rerun(first: &Step, second: &Step) -> bool {
 /// Every trial that a clean run suggests, likeliest first. `shortcuts` lets them end when the rest is known.
 ///
 /// `second_run` is the journal of the clean run's repeat, or empty.
-pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: bool) -> Vec<(Injection, Job)> {
+pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: bool) -> Vec<Job> {
     let mut ranked = Vec::new();
     let is_explored = |point: &&Point| {
         clean
@@ -86,7 +72,7 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: b
             .is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy))
     };
     for point in points(entries, second_run).iter().filter(is_explored) {
-        for injection in <Injection as clap::ValueEnum>::value_variants().iter().copied() {
+        for injection in Injection::ALL {
             let reads = match injection {
                 Injection::Hide => point.hideable.iter().map(Some).collect(),
                 Injection::Stale => point.repeated.iter().map(Some).collect(),
@@ -102,10 +88,12 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: b
             }
         }
     }
-    ranked.into_iter().sorted_by_key(|(rank, _)| *rank).map(|((_, injection, _), job)| (injection, job)).collect()
+    ranked.into_iter().sorted_by_key(|(rank, _)| *rank).map(|(_, job)| job).collect()
 }
 
-/// Inject, heal, run the tool again, check, destroy.
+/// One trial: the step with its fault, the same step without it, a check and a destroy.
+///
+/// `read` is for `hide` and `stale`: which read after the write, its action, and how many of that action to skip.
 fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(String, u64))>) -> Job {
     let written = &clean.scenario.steps;
     let mut hit =
@@ -146,13 +134,7 @@ fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(
     };
     let which_read = read.map_or(String::new(), |(number, _)| format!(" read {number}"));
     let (name, row) = (format!("{}, {injection}{which_read}", place(&point.label)), place(&point.brief_label));
-    let trial = Trial {
-        call,
-        inject: injection.to_string(),
-        point: row,
-        read: read.map(|(number, _)| number),
-        ..Trial::default()
-    };
+    let trial = Trial { call, inject: injection, point: row, read: read.map(|(number, _)| number), ..Trial::default() };
     let planned = Planned { name: name.clone(), trial: Some(trial), ..clean.planned.clone() };
     Job {
         planned,
@@ -171,7 +153,7 @@ pub fn reproductions(trial: &Job, verdict: &Verdict) -> Vec<Scenario> {
         let mut failing = cut(hit + 1);
         let step = &mut failing.steps[hit];
         (step.expect, step.retry) = Default::default();
-        // No destroy is added after one, and without a second attempt all that it left would count as leaked.
+        // The runner adds no destroy after a destroy. So it gets a retry, or all that it left would count as leaked.
         if step.is_full_destroy() {
             (step.expect.attempts, step.retry) = (Some(Count::exactly(1)), Some(Retry::default()));
         }

@@ -19,7 +19,7 @@ pub struct Point {
     pub action: String,
     /// What tells it from other calls of its name in the step, if there are any.
     pub label: String,
-    /// The same for a row of the grid, where one parameter may have to stand for many.
+    /// A shorter label for a row of the grid: one parameter, where the full label lists many.
     pub brief_label: String,
     pub conditions: IndexMap<String, Text>,
     pub skip: u64,
@@ -27,7 +27,7 @@ pub struct Point {
     pub has_token: bool,
     /// Reads that would show what it made: their action, and how many of that action come before.
     pub hideable: Vec<(String, u64)>,
-    /// Likewise for reads that had been made before, and so have an answer to repeat.
+    /// In the same form, reads that were also made before the write, and so have an old answer for `stale` to give.
     pub repeated: Vec<(String, u64)>,
 }
 
@@ -52,7 +52,7 @@ pub fn has_like_writes(entries: &[Entry]) -> bool {
     !writes.map(|write| (write.step, &write.call.action, shape(&write.call))).all_unique()
 }
 
-/// In an order that does not depend on the order of parallel calls.
+/// The points of a clean run, in an order that does not depend on the order of parallel calls.
 pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
     let repeatable = Repeatable::of(second_run);
     let calls = journal::calls(entries).filter(|call| !call.by_harness).collect_vec();

@@ -70,7 +70,7 @@ pub struct Planned {
 #[serde(default)]
 pub struct Trial {
     pub call: String,
-    pub inject: String,
+    pub inject: Injection,
     /// The row of the grid: the step, the call, and what tells it from others of its name.
     pub point: String,
     /// For `hide` and `stale`: which of the reads that follow, from 1.
@@ -82,6 +82,49 @@ pub struct Trial {
     /// Whether this is the second run that confirms a finding.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub confirms: bool,
+}
+
+/// What a trial injects, from the most likely to find something to the least.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Injection {
+    DropReply,
+    Kill,
+    Hide,
+    Int,
+    ErrorAfter,
+    Stale,
+    Error,
+    /// For the repeat of a clean run.
+    #[default]
+    #[serde(rename = "")]
+    Nothing,
+}
+
+impl Injection {
+    pub const ALL: [Self; 7] =
+        [Self::DropReply, Self::Kill, Self::Hide, Self::Int, Self::ErrorAfter, Self::Stale, Self::Error];
+
+    /// Whether a tool should ride it out. After the others, failing once is right.
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::DropReply | Self::ErrorAfter | Self::Hide | Self::Stale)
+    }
 }
 
 impl Planned {

@@ -130,7 +130,7 @@ fn check_version(document: &Value, path: &Path) -> Result<()> {
 
 /// Writes a file so that a reader sees all of it or none.
 pub fn write_whole(path: &Path, content: &[u8]) -> Result<()> {
-    let partial = path.with_extension("partial");
+    let partial = path.with_extension(format!("{}.partial", crate::text::random_word(8)));
     let written = std::fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))
         .and_then(|()| std::fs::write(&partial, content))
         .and_then(|()| std::fs::rename(&partial, path));

@@ -4,9 +4,6 @@ use super::verdict::{Finding, TrialOutcome, Verdict};
 use crate::journal::Trial;
 use crate::suite::{FindingKind, Outcome, Scenario};
 
-/// Faults that pass, which a tool should ride out. After the others, failing once is right.
-const PASSING: [&str; 4] = ["drop_reply", "error_after", "hide", "stale"];
-
 pub fn classify(trial: &Trial, scenario: &Scenario, verdict: &mut Verdict) -> TrialOutcome {
     let has = |kind| verdict.findings.iter().any(|finding| finding.kind == kind);
     if has(FindingKind::Unfired) {
@@ -37,7 +34,7 @@ pub fn classify(trial: &Trial, scenario: &Scenario, verdict: &mut Verdict) -> Tr
         () if is_stuck => TrialOutcome::Stuck,
         () if has(FindingKind::Leak) => TrialOutcome::Leak,
         () if has(FindingKind::Ghost) => TrialOutcome::Ghost,
-        () if went_well || !PASSING.contains(&trial.inject.as_str()) => TrialOutcome::Clean,
+        () if went_well || !trial.inject.is_transient() => TrialOutcome::Clean,
         () => {
             let message = format!("step {} ({}) failed once, and running it again recovered", hit + 1, step.verb);
             let finding = Finding::new(FindingKind::Expectation, hit + 1, super::steps::with_error(message, step));

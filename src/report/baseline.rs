@@ -71,7 +71,7 @@ pub struct Comparison {
 
 impl Baseline {
     pub fn read(path: &Path, max_slowdown: Option<f64>) -> Result<Self> {
-        let file = if path.is_dir() { path.join("result.json") } else { path.into() };
+        let file = if path.is_dir() { path.join(super::RESULT) } else { path.into() };
         let read = || {
             let result: Value = serde_json::from_slice(&std::fs::read(&file)?)?;
             outlines(result["scenarios"].as_array().context("it lists no scenarios")?)
@@ -96,7 +96,8 @@ impl Baseline {
         Ok(())
     }
 
-    /// A trial's finding that the baseline has is accepted. A scenario accepts findings by pinning them.
+    /// Also accepts the findings of trials that the baseline has. An error is never accepted, and neither are the
+    /// findings of a written scenario, which has `expect` for that.
     pub fn compare(&self, verdicts: &mut [Verdict]) -> Result<Comparison> {
         let mut comparison = Comparison::default();
         let median =

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::journal::Injection;
 use crate::judge::{Finding, TrialOutcome, Verdict};
 use crate::suite::FindingKind;
 
@@ -26,7 +27,7 @@ pub struct Cause {
     pub found: Option<String>,
 }
 
-/// What happened to the call. A tool cannot tell apart the faults that share one.
+/// What happened to the call, as the tool sees it. Faults that look the same to it count as one cause.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Trigger {
     LostAnswer,
@@ -36,12 +37,12 @@ enum Trigger {
 }
 
 impl Trigger {
-    fn of(inject: &str) -> Self {
+    fn of(inject: Injection) -> Self {
         match inject {
-            "drop_reply" | "error_after" => Self::LostAnswer,
-            "int" | "kill" => Self::Stop,
-            "error" => Self::LastingError,
-            _ => Self::OldRead,
+            Injection::DropReply | Injection::ErrorAfter => Self::LostAnswer,
+            Injection::Int | Injection::Kill => Self::Stop,
+            Injection::Error => Self::LastingError,
+            Injection::Hide | Injection::Stale | Injection::Nothing => Self::OldRead,
         }
     }
 
@@ -104,7 +105,7 @@ pub fn explain(group: &[&Verdict]) -> Option<String> {
     let first = group.first()?;
     let calls = group.iter().filter_map(|verdict| Some(&*verdict.planned.trial.as_ref()?.call));
     let calls = listed(calls, "or");
-    Some(format!("When {}, {}.", Trigger::of(&first.planned.trial.as_ref()?.inject).describe(&calls), effect(first)?))
+    Some(format!("When {}, {}.", Trigger::of(first.planned.trial.as_ref()?.inject).describe(&calls), effect(first)?))
 }
 
 fn tools_error(verdict: &Verdict) -> Option<String> {
@@ -117,7 +118,7 @@ pub fn group(verdicts: &[Verdict]) -> Vec<Vec<&Verdict>> {
     let mut groups = BTreeMap::<_, Vec<&Verdict>>::new();
     for verdict in verdicts {
         let Some((trial, effect)) = verdict.planned.trial.as_ref().zip(effect(verdict)) else { continue };
-        let trigger = Trigger::of(&trial.inject);
+        let trigger = Trigger::of(trial.inject);
         // A stop loses whatever is being made at that moment, whichever call it is timed by.
         let call = (trigger != Trigger::Stop || lost_types(verdict).is_empty()).then_some(&trial.call);
         let key = (Reverse(verdict.outcome), trigger, call, effect, verdict.planned.column());
@@ -163,8 +164,8 @@ mod tests {
     use super::*;
     use crate::journal::{Planned, Trial};
 
-    fn losing(kind: &str, call: &str, inject: &str) -> Verdict {
-        let trial = Some(Trial { call: call.into(), inject: inject.into(), ..Trial::default() });
+    fn losing(kind: &str, call: &str, inject: Injection) -> Verdict {
+        let trial = Some(Trial { call: call.into(), inject, ..Trial::default() });
         let leak = Finding { resource_type: Some(kind.into()), tracked: Some(false), ..Finding::default() };
         Verdict {
             planned: Planned { trial, ..Planned::default() },
@@ -177,13 +178,13 @@ mod tests {
     #[test]
     fn stops_are_grouped_by_what_they_lose_and_lost_answers_by_their_call() {
         let trials = [
-            losing("nat_gateway", "CreateNatGateway", "kill"),
-            losing("vpc", "CreateVpc", "kill"),
-            losing("nat_gateway", "CreateRoute", "int"),
-            losing("nat_gateway", "AssociateRouteTable", "kill"),
-            losing("vpc", "CreateVpc", "drop_reply"),
-            losing("vpc", "ModifyVpcAttribute", "drop_reply"),
-            losing("vpc", "CreateVpc", "error_after"),
+            losing("nat_gateway", "CreateNatGateway", Injection::Kill),
+            losing("vpc", "CreateVpc", Injection::Kill),
+            losing("nat_gateway", "CreateRoute", Injection::Int),
+            losing("nat_gateway", "AssociateRouteTable", Injection::Kill),
+            losing("vpc", "CreateVpc", Injection::DropReply),
+            losing("vpc", "ModifyVpcAttribute", Injection::DropReply),
+            losing("vpc", "CreateVpc", Injection::ErrorAfter),
         ];
         assert_eq!(
             group(&trials).iter().filter_map(|group| explain(group)).collect_vec(),

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
-use strum::VariantNames;
 
+use crate::journal::Injection;
 use crate::judge::{Status, TrialOutcome, Verdict};
 use crate::text::seconds;
 
@@ -78,7 +78,7 @@ impl Grid {
             let (trial, planned) = (verdict.planned.trial.as_ref()?, &verdict.planned);
             Some((
                 if has_many { format!("[{}] {}", planned.column(), trial.point) } else { trial.point.clone() },
-                trial.inject.clone(),
+                trial.inject.to_string(),
             ))
         };
         let text = |_: &[&Verdict], worst: &Verdict| match worst.outcome {
@@ -86,12 +86,7 @@ impl Grid {
             Some(outcome) => outcome.to_string(),
             None => worst.status.to_string(),
         };
-        let mut grid = Self::new(
-            verdicts,
-            place,
-            crate::explore::Injection::VARIANTS.iter().map(ToString::to_string).collect(),
-            text,
-        );
+        let mut grid = Self::new(verdicts, place, Injection::ALL.iter().map(ToString::to_string).collect(), text);
         grid.rows.sort_by(|a, b| a.0.cmp(&b.0));
         grid
     }

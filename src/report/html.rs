@@ -22,7 +22,7 @@ fn fold(entries: &[Entry]) -> Vec<Value> {
         .filter_map(|entry| if let Event::Call(call) = &entry.event { Some((entry, &**call)) } else { None })
     {
         let is_event = call.fault.is_some() || call.signal.is_some() || call.call.write && call.error.is_none();
-        // Folding starts afresh after anything has happened to a call of the same action.
+        // A write, a fault or a signal gets its own row, and calls after it are not folded into those before it.
         let era = events.entry(&call.call.action).or_default();
         *era += usize::from(is_event);
         let key = (call.step, *era, &call.call, call.error.as_ref().map(|error| &error.code));
@@ -90,6 +90,7 @@ pub fn render(report: &Report) -> Result<String> {
         "run",
         &json!({
             "headline": super::terminal::headline(report), "exit": report.exit_code(), "problems": report.problems,
+            "caveats": report.caveats.list(),
             "grids": [["scenario", Grid::of_scenarios(&report.scenarios)], ["call", Grid::of_trials(&report.scenarios)]],
             "repeats": [Repeats::HEADER, Value::from_iter(report.repeats.iter().map(Repeats::line))],
             "causes": report.causes, "baseline": report.baseline, "untried": report.untried.len(), "scenarios": Value::from_iter(titles),

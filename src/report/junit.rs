@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use junit_report::{Duration, TestCase, TestSuite};
+use junit_report::{Duration, TestCase, TestResult, TestSuite};
 
 use super::Report;
 use crate::judge::{Finding, Status, Verdict};
@@ -13,6 +13,7 @@ use crate::text::{one_line, printable, seconds, shorten};
 const FAILED_OUTPUT: u64 = 32 << 10;
 const PASSED_OUTPUT: u64 = 2 << 10;
 
+/// Some CI systems show a failure's `message` and others only its body, so the text goes into both.
 pub enum Case {
     Passed,
     Skipped(String),
@@ -22,17 +23,37 @@ pub enum Case {
 
 pub fn case(class: &str, name: &str, time: f64, result: Case, output: &str) -> TestCase {
     let (name, time) = (one_line(name), Duration::milliseconds((time * 1000.0) as i64));
-    let line = |message: &str| shorten(&one_line(message), 8000);
-    let mut case = match result {
-        Case::Passed => TestCase::success(&name, time),
-        Case::Skipped(reason) => TestCase::skipped_with_cause(&name, "skipped", &line(&reason)),
-        Case::Failed(kind, message) => TestCase::failure(&name, time, &kind, &line(&message)),
-        Case::Error(message) => TestCase::error(&name, time, "error", &line(&message)),
+    let line = |text: &str| shorten(&text.lines().map(one_line).filter(|line| !line.is_empty()).join("; "), 8000);
+    let mut case = TestCase::success(&name, time);
+    case.result = match result {
+        Case::Passed => TestResult::Success,
+        Case::Skipped(reason) => {
+            TestResult::SkippedWithCause { type_: "skipped".into(), message: line(&reason), cause: None }
+        }
+        Case::Failed(type_, text) => TestResult::Failure { type_, message: line(&text), cause: Some(body(&text)) },
+        Case::Error(text) => {
+            TestResult::Error { type_: "error".into(), message: line(&text), cause: Some(body(&text)) }
+        }
     };
     case.set_classname(&one_line(class));
-    if !output.is_empty() {
-        // The output is written as CDATA, which this would end.
-        case.set_system_out(&printable(output).replace("]]>", "]]]]><![CDATA[>"));
+    case.system_out = (!output.is_empty()).then(|| cdata(output));
+    case
+}
+
+/// Text for a CDATA section, which `]]>` would end.
+fn cdata(text: &str) -> String {
+    printable(text).replace("]]>", "]]]]><![CDATA[>")
+}
+
+fn body(text: &str) -> String {
+    cdata(&shorten(text, FAILED_OUTPUT as usize))
+}
+
+fn with_replay(mut case: TestCase, command: &str) -> TestCase {
+    if let TestResult::Failure { cause: Some(body), .. } | TestResult::Error { cause: Some(body), .. } =
+        &mut case.result
+    {
+        *body += &cdata(&format!("\nreplay: {command}"));
     }
     case
 }
@@ -53,14 +74,14 @@ pub fn document(suites: impl IntoIterator<Item = (String, Vec<TestCase>)>) -> Re
 fn outcome_of(findings: &[&Finding], otherwise: Case) -> Case {
     let failing = findings.iter().filter(|finding| finding.fails()).collect_vec();
     failing.first().map_or(otherwise, |first| {
-        Case::Failed(first.kind.to_string(), failing.iter().map(|finding| &finding.message).join("; "))
+        Case::Failed(first.kind.to_string(), failing.iter().map(|finding| one_line(&finding.message)).join("\n"))
     })
 }
 
 fn cases(report: &Report, verdict: &Verdict) -> Vec<TestCase> {
     let (planned, title) = (&verdict.planned, verdict.planned.title());
     let make = |name: &str, time, result, output: &str| {
-        case(&planned.suite, &format!("{title} / {name}"), time, result, output)
+        with_replay(case(&planned.suite, &format!("{title} / {name}"), time, result, output), &planned.replay)
     };
     let notes = |findings: &[&Finding]| {
         findings.iter().map(|finding| format!("{}\n", super::terminal::finding_line(finding))).join("")
@@ -128,12 +149,16 @@ pub fn render(report: &Report) -> Result<Vec<u8>> {
         .zip(&report.problems)
         .map(|(number, problem)| case("chaos", &format!("run problem {number}"), 0.0, Case::Error(problem.clone()), ""))
         .collect_vec();
+    // These fail nothing. A skipped case is the mildest that CI systems draw attention to.
+    of_run.extend(report.caveats.list().iter().map(|caveat| {
+        case("chaos", caveat.heading, 0.0, Case::Skipped(caveat.items.join(", ")), &caveat.items.join("\n"))
+    }));
     if let Some(comparison) = report.baseline.as_ref().filter(|comparison| comparison.too_slow) {
         of_run.push(case(
             "chaos",
             "durations against the baseline",
             0.0,
-            Case::Failed("slower".into(), comparison.slower.join("; ")),
+            Case::Failed("slower".into(), comparison.slower.join("\n")),
             "",
         ));
     }

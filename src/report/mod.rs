@@ -2,10 +2,10 @@
 
 mod baseline;
 pub mod causes;
+mod caveats;
 mod grid;
 mod html;
 pub mod junit;
-mod progress;
 mod terminal;
 
 use std::io::{Read, Seek, SeekFrom, Write};
@@ -17,12 +17,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::baseline::Baseline;
-pub use self::progress::Progress;
-pub use self::terminal::summary;
+pub use self::terminal::{summary, timing};
 use crate::journal::{self, Manifest, Planned, Trial, write_whole};
 use crate::judge::{Status, Verdict, judge};
 
-pub const FILES: [&str; 4] = ["result.json", "junit.xml", "summary.md", "report.html"];
+pub const RESULT: &str = "result.json";
+pub const JUNIT: &str = "junit.xml";
+pub const SUMMARY: &str = "summary.md";
+pub const PAGE: &str = "report.html";
 
 /// Prints a line. A closed pipe must not stop a run that has things to clean up.
 pub fn say(line: &str) {
@@ -45,6 +47,8 @@ pub struct Report {
     account: Option<String>,
     /// Whatever keeps the report from being complete, such as a missing shard.
     pub problems: Vec<String>,
+    #[serde(flatten)]
+    caveats: caveats::Caveats,
     pub scenarios: Vec<Verdict>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     repeats: Vec<grid::Repeats>,
@@ -104,9 +108,11 @@ impl Report {
                     crate::text::count(unfinished, "scenario")
                 ));
             }
+            problems.extend(verdicts.iter().filter(|_| !manifest.is_embedded()).filter_map(unswept));
             report.scenarios.extend(verdicts);
             report.untried.extend(manifest.untried);
         }
+        report.caveats = caveats::Caveats::of(&report.scenarios);
         // An exploration's clean runs and second runs matter only when they go wrong.
         let is_second = |verdict: &Verdict| verdict.planned.trial.as_ref().is_some_and(|trial| trial.confirms);
         let second_runs = report
@@ -135,10 +141,10 @@ impl Report {
     }
 
     pub fn write(&self, out: &Path) -> Result<()> {
-        write_whole(&out.join(FILES[0]), &serde_json::to_vec_pretty(self)?)?;
-        write_whole(&out.join(FILES[1]), &junit::render(self)?)?;
-        write_whole(&out.join(FILES[2]), terminal::markdown(self).as_bytes())?;
-        write_whole(&out.join(FILES[3]), html::render(self)?.as_bytes())
+        write_whole(&out.join(RESULT), &serde_json::to_vec_pretty(self)?)?;
+        write_whole(&out.join(JUNIT), &junit::render(self)?)?;
+        write_whole(&out.join(SUMMARY), terminal::markdown(self).as_bytes())?;
+        write_whole(&out.join(PAGE), html::render(self)?.as_bytes())
     }
 
     /// The end of a step's log.
@@ -158,6 +164,12 @@ impl Report {
         };
         read().unwrap_or_default()
     }
+}
+
+/// Resources that may remain in a real account are exit code 3, whatever a pin or a baseline makes of the findings.
+fn unswept(verdict: &Verdict) -> Option<String> {
+    (verdict.status != Status::Error && !verdict.remaining.is_empty())
+        .then(|| format!("{}: {} may remain", verdict.planned.title(), verdict.remaining.join(", ")))
 }
 
 fn check_belong_together(runs: &[(&PathBuf, Manifest)]) -> Result<()> {

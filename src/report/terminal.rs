@@ -163,6 +163,7 @@ fn blocks(report: &Report) -> Vec<Block> {
         blocks.extend(list("Fixed since the baseline", comparison.fixed.clone()));
         blocks.extend(list("Slower than the baseline", comparison.slower.clone()));
     }
+    blocks.extend(report.caveats.list().into_iter().flat_map(|caveat| list(caveat.heading, caveat.items.into())));
     blocks.extend(list("Problems with the run", report.problems.clone()));
     blocks.push(Block::grid("scenario", &Grid::of_scenarios(&report.scenarios)));
     blocks.push(Block::grid("call", &Grid::of_trials(&report.scenarios)));
@@ -185,12 +186,23 @@ pub fn headline(report: &Report) -> String {
             },
         );
     let problems = (!report.problems.is_empty()).then(|| count(report.problems.len(), "problem") + " with the run");
-    format!("{} (run {} on {}, seed {})", counts.chain(problems).join(", "), report.run, report.cloud, report.seed)
+    let caveats = report.caveats.list().into_iter().map(|caveat| caveat.brief);
+    format!(
+        "{} (run {} on {}, seed {})",
+        counts.chain(problems).chain(caveats).join(", "),
+        report.run,
+        report.cloud,
+        report.seed
+    )
 }
 
 pub fn summary(report: &Report) -> String {
-    let headline =
-        if report.exit_code() == 0 { style(headline(report)).green() } else { style(headline(report)).red() };
+    let headline = style(headline(report));
+    let headline = match report.exit_code() {
+        0 if report.caveats.list().is_empty() => headline.green(),
+        0 => headline.yellow(),
+        _ => headline.red(),
+    };
     format!("{}\n\n{}", blocks(report).into_iter().map(Block::text).join("\n"), headline.bold())
 }
 
@@ -200,7 +212,7 @@ pub fn exploration(report: &Report) -> String {
     [grid].into_iter().chain(findings(report)).map(Block::text).join("\n")
 }
 
-/// Whatever a name or a tool's output holds stays text.
+/// Keeps Markdown and HTML in a name or in a tool's output from being rendered.
 fn escape(text: &str) -> String {
     let escape = |c: char| match c {
         '<' => "&lt;".into(),

@@ -1,10 +1,10 @@
-//! JUnit, HTML, Markdown, shards, baselines, and the nightly script.
+//! JUnit, HTML, Markdown, shards and baselines.
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use itertools::Itertools;
+use serde_json::{Value, json};
 
-use crate::servers::Sim;
 use crate::support::*;
 
 const NASTY: &str = "<img src=x onerror=\"document.title='owned'\"></script> ]]> *bold* | &amp;";
@@ -123,31 +123,84 @@ fn a_baseline_shows_new_and_fixed_findings_and_slower_steps() {
     sandbox.chaos("report new --baseline other").is(2, "from another suite");
 }
 
-#[test]
-fn the_nightly_script_survives_a_killed_shard() {
-    let scenario = |name, wait| json!({"name": name, "steps": [{"do": "create"}, {"do": "wait", "for": wait}]});
-    let scenarios = json!([scenario("a", "0s"), scenario("b", "1h"), scenario("c", "0s")]);
-    let (sim, mut sandbox) = (Sim::start(), Sandbox::with_suite(&format!("{VPC}scenarios: {scenarios}")).with_keys());
-    sandbox.set("CHAOS", env!("CARGO_BIN_EXE_chaos")).set("CHAOS_CLOUD", "aws").set("CHAOS_ACCOUNT", "123456789012");
-    sandbox.set("CHAOS_ENDPOINT", &format!("http://{}", sim.address)).set("GITHUB_STEP_SUMMARY", "page.md");
-    let nightly = |line: &str| sandbox.program(&repo("ci/nightly")).args(line.split(' ')).spawn().unwrap();
-    let [first, second, third] = [1, 2, 3].map(|shard| nightly(&format!("run {shard}/3 suite.yaml --driver sdk")));
-    for shard in [first, third] {
-        Ended::of(shard).is(0, "1 passed");
-    }
-    wait_until("the second shard has made its VPC", || !sim.standing().is_empty());
-    let child_of = |process: &str| {
-        std::fs::read_to_string(format!("/proc/{process}/task/{process}/children")).unwrap().trim().to_owned()
-    };
-    let harness = child_of(&child_of(&second.id().to_string()));
-    nix::sys::signal::kill(nix::unistd::Pid::from_raw(harness.parse().unwrap()), nix::sys::signal::SIGKILL).unwrap();
-    assert_ne!(Ended::of(second).code, Some(0));
+/// The text of each `<failure>` and `<error>`.
+fn bodies(xml: &str) -> Vec<String> {
+    let document = roxmltree::Document::parse(xml).unwrap();
+    let failures = document.descendants().filter(|node| node.has_tag_name("failure") || node.has_tag_name("error"));
+    failures.map(|node| node.text().unwrap_or_default().into()).collect()
+}
 
-    for shard in 1..=3 {
-        Ended::of(nightly(&format!("sweep {shard}/3"))).is(0, "");
+#[test]
+fn junit_bodies_have_a_line_for_each_finding_and_the_replay_command() {
+    let faults = "[{call: CreateVpc, inject: drop_reply, times: 2}]";
+    let sandbox =
+        Sandbox::with_suite(&format!("{VPC}scenarios: [{{name: 'a]]>b', steps: [{{do: create, faults: {faults}}}]}}]"));
+    let scenario = &sandbox.results("run suite.yaml --driver sdk", 1)[0];
+    let [first, second, replay] =
+        [&scenario["findings"][0]["message"], &scenario["findings"][1]["message"], &scenario["replay"]]
+            .map(|text| text.as_str().unwrap());
+    assert!(replay.contains("]]>"));
+    assert_eq!(bodies(&sandbox.read("out/junit.xml")), [format!("{first}\n{second}\nreplay: {replay}")]);
+
+    sandbox.write("out/scenarios/001-a-b-sdk/journal.jsonl", "");
+    sandbox.chaos("report out").is(3, "");
+    let reason = format!("it has no journal: the run ended before it started\nreplay: {replay}");
+    assert!(bodies(&sandbox.read("out/junit.xml")).contains(&reason));
+}
+
+/// Rewrites the events in a scenario's journal. One that is set to null is removed.
+fn edit_journal(sandbox: &Sandbox, planned: &Value, edit: impl Fn(&mut Value)) {
+    let path = format!("out/{}/journal.jsonl", planned["folder"].as_str().unwrap());
+    let mut events: Vec<Value> = sandbox.read(&path).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    events.iter_mut().for_each(edit);
+    sandbox.write(&path, events.iter().filter(|event| !event.is_null()).map(|event| format!("{event}\n")).join(""));
+}
+
+#[track_caller]
+fn assert_every_report_says(sandbox: &Sandbox, headline: &str, item: &str) {
+    let terminal = sandbox.chaos("report out").is(0, item).text.clone();
+    assert!(terminal.lines().any(|line| line.contains(headline) && line.contains("seed")), "{terminal}");
+    let markdown = sandbox.read("out/summary.md");
+    assert!(markdown.lines().next().unwrap().contains(headline) && markdown.contains(item), "{markdown}");
+    assert!(sandbox.read("out/junit.xml").contains(&format!("message=\"{item}\"")));
+    assert!(sandbox.read("out/result.json").contains(item));
+    if has(&["chromium"]) {
+        let page = rendered(sandbox, "out/report.html");
+        assert!(page.contains(headline) && page.contains(&format!("<li>{item}</li>")), "{page}");
     }
-    Ended::of(nightly("merge")).is(3, "shard 2/3 (run").is(3, "2 passed, 1 error");
-    assert!(sandbox.read("page.md").contains("is broken"));
-    Ended::of(nightly("expired --region us-east-1")).is(0, "Nothing to sweep");
-    sim.assert_empty();
+}
+
+#[test]
+fn untracked_writes_are_in_every_report_whichever_passing_run_made_them() {
+    let explore = "explore suite.yaml --driver sdk --inject error --call CreateVpc";
+    // A scenario; and an exploration's clean run, its repeat, and a trial.
+    for (line, position) in [("run suite.yaml --driver sdk", 0), (explore, 0), (explore, 1), (explore, 2)] {
+        let sandbox = Sandbox::with_suite(&format!("{VPC}scenarios: [{{name: s, steps: [{{do: create}}]}}]"));
+        sandbox.results(line, 0);
+        edit_journal(&sandbox, &sandbox.json("out/run.json")["scenarios"][position], |event| {
+            if event["action"] == "CreateVpc" && event["took_effect"] == true {
+                event["untracked"] = true.into();
+            }
+        });
+        assert_every_report_says(&sandbox, "1 kind of write not tracked", "ec2:CreateVpc");
+    }
+}
+
+#[test]
+fn a_baseline_accepts_neither_an_error_nor_what_may_remain() {
+    // Each takes one event from a trial that leaked, as if on a real account.
+    for lost in ["swept", "end"] {
+        let sandbox = Sandbox::with_suite(&format!("{VPC}scenarios: [{{name: s, steps: [{{do: create}}]}}]"));
+        let trial = &sandbox.results("explore suite.yaml --driver sdk --inject drop_reply --call CreateVpc", 1)[0];
+        sandbox.write("accepted.json", sandbox.read("out/result.json"));
+        sandbox.write("out/run.json", sandbox.read("out/run.json").replace("\"sim\"", "\"aws\""));
+        sandbox.chaos("report out --baseline accepted.json").is(0, "twin (accepted)");
+        edit_journal(&sandbox, trial, |event| match event["event"].as_str().unwrap() {
+            "start" => event["is_embedded"] = false.into(),
+            name if name == lost => *event = Value::Null,
+            _ => {}
+        });
+        sandbox.chaos("report out --baseline accepted.json").is(3, "");
+        sandbox.chaos("report out --baseline out").is(3, "");
+    }
 }

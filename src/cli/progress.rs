@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use crate::journal::{self, Planned};
 use crate::judge::{Status, judge};
+use crate::report;
 use crate::runner::Observer;
 use crate::text::{one_line, seconds};
 
@@ -19,8 +20,8 @@ pub struct Progress {
     is_quiet: bool,
     bar: ProgressBar,
     running: Mutex<BTreeMap<String, String>>,
-    /// When the present batch began, and how many had finished by then. Trials and second runs differ too much in
-    /// cost for one estimate.
+    /// When the present batch of jobs began, and how many jobs had finished by then. Each batch gets an estimate of
+    /// its own, since a trial takes much less time than a second run.
     batch: Mutex<(Instant, u64)>,
 }
 
@@ -47,7 +48,7 @@ impl Progress {
 
     pub fn say(&self, line: &str) {
         if !self.is_quiet {
-            self.bar.suspend(|| super::say(line));
+            self.bar.suspend(|| report::say(line));
         }
     }
 
@@ -87,7 +88,7 @@ impl Observer for Progress {
         let mut note = if verdict.status == Status::Skipped {
             verdict.reason.clone().unwrap_or_default()
         } else {
-            super::terminal::timing(&verdict)
+            report::timing(&verdict)
         };
         if scenario.trial.is_some() && self.bar.is_hidden() && done < total {
             let (began, before) = *self.batch.lock();

@@ -1,0 +1,48 @@
+//! What a run was allowed to do that its verdicts do not cover. Every report says it, also when all has passed.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::judge::Verdict;
+use crate::text::count;
+
+#[derive(Default, Serialize)]
+pub struct Caveats {
+    /// The actions whose results could not be tracked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    untracked: Vec<String>,
+    /// The resources that were changed though they are not the run's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    foreign_changed: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Caveat<'a> {
+    /// For the headline.
+    pub brief: String,
+    pub heading: &'static str,
+    pub items: &'a [String],
+}
+
+impl Caveats {
+    pub fn of(verdicts: &[Verdict]) -> Self {
+        let all =
+            |list: fn(&Verdict) -> &Vec<String>| verdicts.iter().flat_map(list).cloned().sorted().dedup().collect();
+        Self { untracked: all(|verdict| &verdict.untracked), foreign_changed: Vec::new() }
+    }
+
+    /// Those that apply.
+    pub fn list(&self) -> Vec<Caveat<'_>> {
+        let untracked = Caveat {
+            brief: format!("{} of write not tracked", count(self.untracked.len(), "kind")),
+            heading: "Not tracked, so neither judged nor swept",
+            items: &self.untracked,
+        };
+        let foreign = Caveat {
+            brief: format!("{} to foreign resources", count(self.foreign_changed.len(), "change")),
+            heading: "Foreign resources changed under --allow",
+            items: &self.foreign_changed,
+        };
+        [untracked, foreign].into_iter().filter(|caveat| !caveat.items.is_empty()).collect()
+    }
+}
