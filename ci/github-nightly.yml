@@ -1,5 +1,7 @@
 # Copy to .github/workflows/, and see docs/ci.md. There is no pull_request trigger on purpose: a suite is code,
 # and the real job holds a role in your account.
+#
+# A cancel signals only a step's shell, so steps that run chaos begin with `exec`.
 name: chaos
 on:
   schedule:
@@ -36,7 +38,7 @@ jobs:
       - run: tar -xf chaos.tar
       - uses: hashicorp/setup-terraform@v3
         with: {terraform_wrapper: false}
-      - run: ci/nightly run ${{ matrix.shard }}/3 suites suites/regressions --driver sdk,terraform
+      - run: exec ci/nightly run ${{ matrix.shard }}/3 suites suites/regressions --driver sdk,terraform
       - uses: actions/upload-artifact@v4
         if: always()
         with: {name: "embedded-${{ matrix.shard }}", path: reports/nightly}
@@ -62,6 +64,7 @@ jobs:
     needs: build
     if: vars.CHAOS_ACCOUNT != '' && github.ref_name == 'main'
     runs-on: ubuntu-latest
+    # The role must trust this environment: with one, the token's subject does not name the branch.
     environment: chaos
     # The deadline of 3h, 45m for teardown, and room for the sweep.
     timeout-minutes: 300
@@ -76,8 +79,8 @@ jobs:
         with: {terraform_wrapper: false}
       - uses: aws-actions/configure-aws-credentials@v4
         with: {role-to-assume: "${{ vars.CHAOS_ROLE }}", aws-region: us-east-1, role-duration-seconds: 18000}
-      - run: ci/nightly run 1/1 suites/lost-replies.yaml suites/cidr-change.yaml --driver terraform
-      - run: ci/nightly sweep 1/1
+      - run: exec ci/nightly run 1/1 suites/lost-replies.yaml suites/cidr-change.yaml --driver terraform
+      - run: exec ci/nightly sweep 1/1
         if: always()
       - run: ci/nightly merge
         if: always()
@@ -100,7 +103,7 @@ jobs:
       - run: tar -xf chaos.tar
       - uses: aws-actions/configure-aws-credentials@v4
         with: {role-to-assume: "${{ vars.CHAOS_ROLE }}", aws-region: us-east-1}
-      - run: ci/nightly expired
+      - run: exec ci/nightly expired
       - uses: actions/upload-artifact@v4
         if: always()
         with: {name: report-expired, path: reports/nightly/expired}

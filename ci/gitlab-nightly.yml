@@ -1,17 +1,26 @@
 # Include from .gitlab-ci.yml, add a pipeline schedule, and see docs/ci.md.
-stages: [build, run, report]
+#
+# An included list of stages would replace yours or be replaced by it, so there is none: every job is in the
+# default stage, `test`, and `needs` puts them in order.
 
-.nightly:
+.chaos-nightly:
   image: rust:1.95
-  variables: {CHAOS: bin/chaos}
+  # GitLab.com ends any job after 3 hours, and a job that is ended uploads nothing. So the deadline and the
+  # teardown fit inside the script's limit, and that leaves time for the upload.
+  timeout: 3h
+  variables:
+    CHAOS: bin/chaos
+    CHAOS_DEADLINE: 120m
+    CHAOS_TEARDOWN: 45m
+    RUNNER_SCRIPT_TIMEOUT: 170m
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   before_script:
     - export PATH="$PWD/bin:$PATH"
 
 # Only from a schedule on a protected branch: a suite is code, and these jobs hold a role in your account.
-.real:
-  extends: .nightly
+.chaos-real:
+  extends: .chaos-nightly
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule" && $CI_COMMIT_REF_PROTECTED == "true" && $CHAOS_ACCOUNT
       when: always
@@ -29,9 +38,8 @@ stages: [build, run, report]
     - printf %s "$CHAOS_ID_TOKEN" >"$AWS_WEB_IDENTITY_TOKEN_FILE"
     - unset CHAOS_ID_TOKEN
 
-build:
-  extends: .nightly
-  stage: build
+chaos-build:
+  extends: .chaos-nightly
   script:
     # In a repository of your own, use `cargo install --locked --root . --git <the URL of chaos>`.
     - cargo install --locked --root . --path .
@@ -40,18 +48,17 @@ build:
   cache: {key: chaos, paths: [target]}
   artifacts: {paths: [bin]}
 
-embedded:
-  extends: .nightly
-  stage: run
+chaos-embedded:
+  extends: .chaos-nightly
+  needs: [chaos-build]
   parallel: 3
-  timeout: 4h
   script:
     - ci/nightly run "$CI_NODE_INDEX/$CI_NODE_TOTAL" suites suites/regressions --driver sdk,terraform
   artifacts: {when: always, paths: [reports/nightly]}
 
-embedded-report:
-  extends: .nightly
-  stage: report
+chaos-embedded-report:
+  extends: .chaos-nightly
+  needs: [chaos-build, chaos-embedded]
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
       when: always
@@ -62,11 +69,9 @@ embedded-report:
     paths: [reports/nightly/merged]
     reports: {junit: reports/nightly/merged/junit.xml}
 
-real:
-  extends: .real
-  stage: run
-  # The deadline of 3h, and 45m for teardown.
-  timeout: 4h
+chaos-real:
+  extends: .chaos-real
+  needs: [chaos-build]
   script:
     - ci/nightly run 1/1 suites/lost-replies.yaml suites/cidr-change.yaml --driver terraform
   artifacts:
@@ -75,15 +80,15 @@ real:
     reports: {junit: reports/real/shard-1/junit.xml}
 
 # Not an after_script, which is cut off after five minutes.
-sweep:
-  extends: .real
-  stage: report
+chaos-sweep:
+  extends: .chaos-real
+  needs: [chaos-build, chaos-real]
   script:
     - ci/nightly sweep 1/1
 
-expired:
-  extends: .real
-  stage: report
+chaos-expired:
+  extends: .chaos-real
+  needs: [chaos-build, chaos-sweep]
   script:
     - ci/nightly expired
   artifacts:

@@ -2,6 +2,7 @@
 
 mod azure;
 mod bad_input;
+mod ci;
 mod clocks;
 mod docs;
 mod exec;

@@ -17,8 +17,20 @@ pub fn repo(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+/// Under `ci/test --quick`, notes that the calling test leaves something out, and returns true.
+pub fn is_left_out_of_quick() -> bool {
+    let Some(list) = std::env::var_os("CHAOS_TEST_QUICK") else { return false };
+    let line = format!("{}\n", std::thread::current().name().unwrap());
+    std::fs::File::options().append(true).create(true).open(list).unwrap().write_all(line.as_bytes()).unwrap();
+    true
+}
+
 /// Whether the programs are installed. If not, the test is left out loudly, and in CI it fails.
+/// `ci/test --quick` counts it and leaves it out either way.
 pub fn has(programs: &[&str]) -> bool {
+    if is_left_out_of_quick() {
+        return false;
+    }
     let lacks_mirror =
         |program: &str| matches!(program, "terraform" | "tofu") && std::env::var_os("CHAOS_TEST_MIRROR").is_none();
     let Some(missing) = programs.iter().find(|program| which::which(program).is_err() || lacks_mirror(program)) else {
