@@ -9,6 +9,7 @@ mod cloud;
 pub mod driver;
 mod explore;
 mod gateway;
+mod hcl;
 mod journal;
 mod judge;
 mod platform;

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::future::BoxFuture;
+use itertools::Itertools;
 use url::Url;
 
 use crate::clock::Clock;
 use crate::cloud::{Cloud, Vocabulary, aws, azure};
+use crate::hcl::{Block, Index};
 use crate::sim::{self, Embedded, InProcess, Settings};
 use crate::suite::Suite;
 
@@ -103,21 +105,21 @@ pub fn of(suite: &Suite) -> &'static Platform {
 /// Gives a suite that names no cloud the one whose resources its programs declare.
 pub fn settle(suite: &mut Suite) -> Result<Vocabulary, Vec<&'static str>> {
     if suite.cloud.is_none() {
-        let files = suite
-            .programs_mut()
-            .flat_map(|program| std::fs::read_dir(&program.dir))
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let sources: Vec<String> = files
-            .filter(|path| path.extension().is_some_and(|ending| ending == "tf"))
-            .flat_map(std::fs::read_to_string)
-            .collect();
+        let folders = suite.programs_mut().map(|program| &program.dir).unique();
+        let indexes = folders.map(|dir| Index::read(dir)).collect_vec();
         let is_declared = |platform: &&Platform| {
-            let signs = [format!("resource \"{}_", platform.provider), format!("provider \"{}\"", platform.provider)];
-            sources.iter().any(|source| signs.iter().any(|sign| source.contains(sign)))
+            let is_own = |resource: &Block| resource.label().split('_').next() == Some(platform.provider);
+            indexes.iter().any(|index| {
+                index.blocks("resource").any(is_own) || index.providers(platform.provider).next().is_some()
+            })
         };
-        suite.cloud = Some(ALL.iter().find(is_declared).unwrap_or(&ALL[0]).name.into());
+        // A module for another cloud does not outweigh what the root itself configures.
+        let is_configured = |platform: &&Platform| {
+            indexes.iter().any(|index| index.root().providers(platform.provider).next().is_some())
+        };
+        suite.cloud = Some(
+            ALL.iter().find(is_configured).or_else(|| ALL.iter().find(is_declared)).unwrap_or(&ALL[0]).name.into(),
+        );
     }
     let has_resources = !suite.resources.is_empty() || !suite.given.is_empty();
     let usable = || ALL.iter().filter(|platform| platform.has_resources || !has_resources);

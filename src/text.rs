@@ -99,14 +99,6 @@ pub fn plain(value: &serde_json::Value) -> String {
     }
 }
 
-/// Whether a variable or parameter of this name should be kept out of journals and reports.
-pub fn names_a_secret(name: &str) -> bool {
-    let name = name.to_lowercase().replace(['_', '-'], "");
-    let harmless = name.ends_with("clienttoken") || name.ends_with("nexttoken");
-    let words = ["secret", "password", "passphrase", "token", "credential", "privatekey", "apikey", "userdata"];
-    !harmless && words.iter().any(|word| name.contains(word))
-}
-
 /// A table without borders, for the terminal.
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = comfy_table::Table::new();

@@ -12,6 +12,8 @@ vars:
 scenarios:
   - name: with the inline list the delete comes first
     matrix: [{provider: 2.1.0}]
+    # This version logs in through Azure AD Graph, which is retired. `sim` keeps it to the embedded cloud.
+    sim: {timings: {public_ip_detach: 0s}}
     steps:
       - do: create
         program: {terraform: programs/azure-inline}

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
 use url::Url;
 
-use crate::driver::Driver;
+use crate::driver::{Driver, pulumi_parts};
+use crate::hcl::CliConfig;
 use crate::platform;
 use crate::report::say;
 
@@ -17,9 +18,8 @@ fn in_home(path: &str) -> Option<PathBuf> {
 
 /// The versions of a provider in the user's mirrors and plugin cache.
 fn local_providers(name: &str) -> Result<String> {
-    let config = std::env::var_os("TF_CLI_CONFIG_FILE").map(PathBuf::from).or(in_home(".terraformrc"));
-    let config = config.and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
-    let named = config.split('"').skip(1).step_by(2).map(PathBuf::from);
+    let config = CliConfig::of_user().context("cannot read the CLI's settings")?;
+    let named = config.mirrors.into_iter().chain(config.plugin_cache);
     let roots =
         named.chain(std::env::var_os("TF_PLUGIN_CACHE_DIR").map(PathBuf::from)).chain(in_home(".terraform.d/plugins"));
     let folders = roots
@@ -39,24 +39,6 @@ fn local_providers(name: &str) -> Result<String> {
     } else {
         Ok(versions)
     }
-}
-
-fn pulumi_plugin() -> Result<String> {
-    let plugins =
-        std::env::var_os("PULUMI_HOME").map(PathBuf::from).or(in_home(".pulumi")).map(|home| home.join("plugins"));
-    let installed =
-        plugins.into_iter().flat_map(std::fs::read_dir).flatten().flatten().filter(|entry| entry.path().is_dir());
-    let versions =
-        installed.filter_map(|entry| Some(entry.file_name().to_str()?.strip_prefix("resource-aws-v")?.to_owned()));
-    let on_path = which::which("pulumi-resource-aws").map(|path| path.display().to_string());
-    let found = on_path.into_iter().chain(versions).join(", ");
-    if found.is_empty() { Err(anyhow!("run `pulumi plugin install resource aws`")) } else { Ok(found) }
-}
-
-async fn pulumi_sdk() -> Result<String> {
-    let script = "import importlib.metadata as m; print('pulumi-aws', m.version('pulumi-aws'))";
-    let remedy = "`resources` suites need it: run `pip install pulumi pulumi-aws`";
-    crate::driver::version_of("python3", &["-c", script], remedy).await.map_err(|_| anyhow!(remedy))
 }
 
 /// Where credentials would come from, going by what is set.
@@ -101,8 +83,11 @@ pub async fn doctor(drivers: &[Arc<dyn Driver>], cloud: Option<&str>, endpoint: 
             .iter()
             .map(|platform| (format!("{} provider", platform.provider), local_providers(platform.provider))),
     );
-    checks
-        .extend([("Pulumi's AWS plugin".into(), pulumi_plugin()), ("Pulumi's Python SDK".into(), pulumi_sdk().await)]);
+    checks.extend([
+        ("Pulumi's AWS plugin".into(), pulumi_parts::aws_plugin()),
+        ("Pulumi's Python host".into(), pulumi_parts::language_host()),
+        ("Pulumi's Python SDK".into(), pulumi_parts::python_sdk().await),
+    ]);
     let warp = crate::warp::obstacle().map_or(Ok("the providers' own timers can be skipped".into()), |obstacle| {
         Err(anyhow!("{obstacle}; the skip clock is used instead"))
     });

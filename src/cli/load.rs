@@ -14,10 +14,9 @@ use crate::suite::{self, Context, Invalid, Loaded, Vars};
 pub fn context(drivers: &[Arc<dyn Driver>], args: &VarArgs) -> Result<Context> {
     let (mut file_vars, mut vars) = (Vars::new(), Vars::new());
     for file in &args.files {
-        let text = suite::read_text(file)?;
         let value = match file.extension().is_some_and(|ending| ending == "tfvars") {
-            true => hcl::from_str(&text).with_context(|| format!("cannot read {}", file.display()))?,
-            false => suite::parse_value(file, &text)?,
+            true => crate::hcl::read_variables(file).with_context(|| format!("cannot read {}", file.display()))?.into(),
+            false => suite::parse_value(file, &suite::read_text(file)?)?,
         };
         let Value::Object(values) = value else {
             bail!("{} is not a map of variables\nhint: write `name: value` on each line", file.display())
@@ -33,7 +32,7 @@ pub fn context(drivers: &[Arc<dyn Driver>], args: &VarArgs) -> Result<Context> {
             if text.starts_with(['[', '{']) { suite::parse_value(Path::new("--var"), text)? } else { text.into() };
         vars.insert(name.into(), value);
     }
-    file_vars.iter().chain(&vars).for_each(|(name, value)| crate::secrets::note(name, &crate::text::plain(value)));
+    file_vars.iter().chain(&vars).for_each(|(name, value)| crate::secrets::note(name, value));
     Ok(Context {
         drivers: drivers.iter().map(|driver| driver.name()).collect(),
         file_vars,

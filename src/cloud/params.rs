@@ -6,7 +6,7 @@ use std::ops::Bound;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::text;
+use crate::{secrets, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Params(BTreeMap<String, String>);
@@ -104,8 +104,24 @@ impl Params {
 
     /// A copy that is fit for the journal.
     pub fn redacted(&self) -> Self {
-        let shown = |name, value| if text::names_a_secret(name) { "***".into() } else { text::shorten(value, 300) };
-        self.iter().take(500).map(|(name, value)| (name, shown(name, value))).collect()
+        // A tag, or a filter on one, has its name in a parameter beside its value.
+        let label = |name: &str| {
+            let (entry, _) = name.rsplit_once(".Value")?;
+            self.get(&format!("{entry}.Key")).or_else(|| self.get(&format!("{entry}.Name")))
+        };
+        let shown = |name: &str, value: &str| match [name]
+            .into_iter()
+            .chain(label(name))
+            .find(|name| secrets::names_a_secret(name))
+        {
+            Some(name) => {
+                // The cloud may repeat it in an error.
+                secrets::note_in_passing(name, &value.into());
+                secrets::MASK.into()
+            }
+            None => text::shorten(&secrets::scrub(value), 300),
+        };
+        self.iter().take(500).map(|(name, value)| (secrets::scrub(name), shown(name, value))).collect()
     }
 }
 
@@ -138,6 +154,14 @@ mod tests {
     fn secrets_are_redacted() {
         let params = Params::decode(b"UserData=x&ClientToken=t&properties.adminPassword=p").redacted();
         assert_eq!(params.encode(), "ClientToken=t&UserData=***&properties.adminPassword=***");
+    }
+
+    #[test]
+    fn a_tag_is_redacted_by_its_key_and_a_secret_before_it_is_cut() {
+        secrets::remember(&"secret-across-the-cut".into());
+        let (tags, padding) = ("Tag.1.Key=db_pass&Tag.1.Value=p&Tag.2.Key=Name&Tag.2.Value=n", "x".repeat(290));
+        let params = Params::decode(format!("{tags}&Text={padding}secret-across-the-cut").as_bytes()).redacted();
+        assert_eq!(params.encode(), format!("{}&Text={padding}***", tags.replace("=p&", "=***&")));
     }
 
     proptest! {

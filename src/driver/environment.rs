@@ -48,8 +48,14 @@ const WITHHELD: [&str; 24] = [
     "PULUMI_OPTION_",
     "PULUMI_CONFIG",
 ];
-/// Settings among those that only tune retries, which a user may well want tested.
-const HARMLESS: [&str; 3] = ["AWS_MAX_ATTEMPTS", "AWS_RETRY_MODE", "AWS_NEW_RETRIES_2026"];
+/// Settings among those that only tune how the tool behaves, which a user may well want tested.
+const HARMLESS: [&str; 5] = [
+    "AWS_MAX_ATTEMPTS",
+    "AWS_RETRY_MODE",
+    "AWS_NEW_RETRIES_2026",
+    "ARM_SKIP_PROVIDER_REGISTRATION",
+    "ARM_RESOURCE_PROVIDER_REGISTRATIONS",
+];
 
 pub fn inherited() -> Vec<(OsString, OsString)> {
     let all: Vec<(OsString, OsString)> = std::env::vars_os().collect();

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::secrets;
 use crate::suite::Command;
 use crate::text::plain;
 
@@ -65,13 +66,13 @@ impl Script {
         Ok(command)
     }
 
-    async fn output(&self, command: std::process::Command) -> Result<(Exit, String)> {
+    async fn output(&self, command: std::process::Command, is_logged: bool) -> Result<(Exit, String)> {
         let mut output = String::new();
         let keep = |line: &str| {
             if output.len() < STATE_LIMIT {
                 output.extend([line, "\n"]);
             }
-            Some(line.into())
+            is_logged.then(|| line.into())
         };
         let exit = self.workspace.run_reading(command, keep).await?;
         Ok((exit, output))
@@ -95,7 +96,7 @@ impl Tool for Script {
             Operation::Destroy { only, .. } => self.command(|program| &program.destroy, only)?,
             _ => self.command(|program| &program.plan, &[])?,
         };
-        let (exit, output) = self.output(command).await?;
+        let (exit, output) = self.output(command, true).await?;
         Ok(match (exit.code, operation) {
             (Some(0), Operation::Plan) => Attempt::Planned(Changes::default()),
             (Some(2), Operation::Plan) => {
@@ -121,16 +122,42 @@ impl Tool for Script {
     /// The command prints ids, or a JSON object of ids by name.
     async fn state(&mut self) -> Result<Option<State>> {
         let Ok(command) = self.command(|program| &program.state, &[]) else { return Ok(None) };
-        let (exit, output) = self.output(command).await?;
+        // A state may hold anything, so it stays out of the log.
+        let (exit, output) = self.output(command, false).await?;
         exit.or_error("the `state` command")?;
-        let mut state = State::default();
-        match serde_json::from_str(&output) {
-            Ok(Value::Object(ids)) => ids
-                .into_iter()
-                .for_each(|(name, id)| state.add(name, if id.is_object() { id } else { json!({"id": id}) })),
-            Ok(Value::Array(ids)) => ids.iter().for_each(|id| state.add(plain(id), json!({"id": id}))),
-            _ => output.split_whitespace().for_each(|id| state.add(id, json!({"id": id}))),
-        }
-        Ok(Some(state))
+        read_state(&output).map(Some)
     }
+}
+
+fn read_state(output: &str) -> Result<State> {
+    let document = match output.trim_start().starts_with(['{', '[']) {
+        true => serde_json::from_str(output).map_err(|error| {
+            anyhow::anyhow!(
+                "the `state` command printed broken JSON: {error}\nhint: print ids, or one JSON object of ids by name"
+            )
+        })?,
+        false => Value::from_iter(output.split_whitespace()),
+    };
+    secrets::note_in_passing("", &document);
+    let attributes = |entry: Value| if entry.is_object() { entry } else { json!({"id": entry}) };
+    let mut state = State::default();
+    match document {
+        Value::Object(entries) => {
+            for (name, entry) in entries {
+                if entry.is_string() {
+                    secrets::note(&name, &entry);
+                }
+                state.add(name, attributes(entry));
+            }
+        }
+        Value::Array(entries) => {
+            for entry in entries.into_iter().map(attributes) {
+                let id = plain(&entry["id"]);
+                id.split_once('=').inspect(|(name, value)| secrets::note(name, &(*value).into()));
+                state.add(id, entry);
+            }
+        }
+        _ => {}
+    }
+    Ok(state)
 }

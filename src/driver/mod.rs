@@ -17,7 +17,7 @@ pub use async_trait::async_trait;
 use serde_json::Value;
 
 pub use self::process::Exit;
-pub(crate) use self::terraform::sources as terraform_sources;
+pub(crate) use self::pulumi::installed as pulumi_parts;
 pub use self::workspace::Workspace;
 pub(crate) use self::workspace::{Activity, Site};
 pub use crate::journal::Changes;
@@ -75,7 +75,12 @@ pub struct Abilities {
     /// It also runs this driver's programs and scenarios, and by default only where that one is missing.
     pub(crate) stands_in_for: Option<&'static str>,
     pub(crate) timers: Timers,
+    /// Looks for what building `resources` needs beyond the tool itself.
+    pub(crate) probe_for_resources: Option<Probe>,
 }
+
+/// It is told whether `--driver` named the tool.
+pub(crate) type Probe = fn(bool) -> futures::future::BoxFuture<'static, Result<()>>;
 
 /// What a tool's sleeps and timeouts run on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -8,16 +8,17 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::hcl;
+
 const FILE_LIMIT: usize = 50_000;
 const SIZE_LIMIT: u64 = 2 << 30;
 const LEFT_OUT: [&str; 6] =
     [".git", ".terraform", ".terragrunt-cache", "terraform.tfstate.d", ".pulumi", "__pycache__"];
-/// The files in which a relative path may name something that the program needs.
-const REFERRING: [&str; 7] = [".tf", ".tofu", ".tf.json", "Pulumi.yaml", "package.json", "go.mod", "requirements.txt"];
+/// Besides Terraform's, the files in which a relative path may name something that the program needs.
+const REFERRING: [&str; 4] = ["Pulumi.yaml", "package.json", "go.mod", "requirements.txt"];
 
 static OUTWARD_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""(?:file:|\$\{path\.\w+\}/|\./)?(\.\.(?:/[^"$\n]*)?)["$]|\s(\.\./\S*)"#)
-        .expect("the pattern is valid")
+    Regex::new(r#""(?:file:|\./)?(\.\.(?:/[^"$\n]*)?)["$]|\s(\.\./\S*)"#).expect("the pattern is valid")
 });
 
 fn is_left_out(entry: &DirEntry) -> bool {
@@ -101,10 +102,33 @@ fn copy_file(from: &Path, to: &Path) -> std::io::Result<()> {
     std::fs::set_permissions(to, PermissionsExt::from_mode(to.metadata()?.permissions().mode() | 0o200))
 }
 
+/// A path is a whole string, or a word of a command. One that goes on with a variable counts as far as it is known.
+fn paths_in_configuration(file: &hcl::Block) -> Vec<String> {
+    const GAP: &str = "\0";
+    let texts = file.and_inner().into_iter().flat_map(|block| block.texts(GAP));
+    let outward = |text: String| {
+        let words = text.split(|c: char| c.is_whitespace() || "\"'=;".contains(c)).filter(|word| word.contains('/'));
+        let known = [text.as_str()].into_iter().chain(words).filter_map(|path| path.split(GAP).next());
+        let leads_out = |path: &&str| path.trim_start_matches("./").split('/').next() == Some("..");
+        known.filter(leads_out).map(String::from).collect::<Vec<_>>()
+    };
+    texts.flat_map(outward).collect()
+}
+
+fn paths_in_text(file: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    OUTWARD_PATH.captures_iter(&text).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().into())).collect()
+}
+
 fn outward_paths(file: &Path) -> Vec<PathBuf> {
-    let refers = REFERRING.iter().any(|ending| file.to_string_lossy().ends_with(ending));
-    let text = if refers { std::fs::read_to_string(file).unwrap_or_default() } else { String::new() };
-    let written = OUTWARD_PATH.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
+    let written = match () {
+        // Terraform may yet read what the index cannot.
+        () if hcl::is_configuration(file) => {
+            hcl::read_blocks(file).map_or_else(|_| paths_in_text(file), |blocks| paths_in_configuration(&blocks))
+        }
+        () if REFERRING.iter().any(|ending| file.to_string_lossy().ends_with(ending)) => paths_in_text(file),
+        () => Vec::new(),
+    };
     // `..` is resolved by name: the copy has no links for it to go through.
     let resolve = |relative: &str| {
         relative.split('/').fold(file.with_file_name(""), |path, part| match part {
@@ -113,7 +137,7 @@ fn outward_paths(file: &Path) -> Vec<PathBuf> {
             name => path.join(name),
         })
     };
-    written.map(|found| resolve(found.as_str())).filter(|path| path.exists() && path.parent().is_some()).collect()
+    written.iter().map(|path| resolve(path)).filter(|path| path.exists() && path.parent().is_some()).collect()
 }
 
 /// Copies a tool's own folder, keeping its links.
@@ -132,4 +156,27 @@ pub fn clone_tree(from: &Path, to: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_configuration_reaches_is_copied_and_what_a_comment_names_is_not() {
+        let (dir, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let names = ["comment", "a module", "file", "script", "keys", "unknown"];
+        names.iter().chain(&["app"]).for_each(|name| std::fs::create_dir(dir.path().join(name)).unwrap());
+        let main = r#"# source = "../comment"
+module "m" { source = "./../a module" }
+locals {
+  a = file("${ path.module }/../file")
+  b = "sh ../script"
+  c = "../keys/${var.name}"
+  d = "${var.dir}/../unknown"
+}"#;
+        std::fs::write(dir.path().join("app/main.tf"), main).unwrap();
+        let copy = copy_program(&dir.path().join("app"), root.path()).unwrap();
+        assert_eq!(names.map(|name| copy.with_file_name(name).exists()), [false, true, true, true, true, false]);
+    }
 }

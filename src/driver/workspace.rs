@@ -33,6 +33,8 @@ pub(crate) struct Site {
     pub provider: (&'static str, Option<String>),
     pub region: String,
     pub clock: Clock,
+    /// The patterns from `--allow`.
+    pub allowed: Vec<String>,
     /// Whether the tool may be run in a cheaper way than a user would run it.
     pub may_take_shortcuts: bool,
     /// Where operations are recorded. What the harness makes for itself is not.

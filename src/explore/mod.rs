@@ -180,15 +180,11 @@ pub fn standalone(job: &Job, explanation: &str) -> Suite {
     });
     let scenario =
         Scenario { drivers: driver.iter().cloned().collect(), matrix: matrix.collect(), ..job.scenario.clone() };
-    let vars = job.draft.vars.iter().map(|(name, value)| {
-        let is_secret = crate::text::names_a_secret(name) && job.suite.vars.get(name) != Some(value);
-        (name.clone(), if is_secret { "give it with --var".into() } else { value.clone() })
-    });
     Suite {
         version: Some(1),
         description: Text(explanation.into()),
         region: Some(job.region.clone()),
-        vars: vars.collect(),
+        vars: job.draft.vars.clone(),
         scenarios: vec![scenario],
         ..(*job.suite).clone()
     }

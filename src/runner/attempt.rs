@@ -57,7 +57,9 @@ impl Execution {
             let errands = self.workspace.activity.errands.clone();
             let (attempt, cause) = errands.task(self.attempt(number, step, operation, &mut alarms)).await?;
             let (error, changes) = match &attempt {
-                Attempt::Failed(error) | Attempt::Unusable(error) => (Some(crate::text::shorten(error, 16_000)), None),
+                Attempt::Failed(error) | Attempt::Unusable(error) => {
+                    (Some(crate::text::shorten(&crate::secrets::scrub(error), 16_000)), None)
+                }
                 Attempt::Planned(changes) => (None, Some(*changes)),
                 Attempt::Succeeded => (None, None),
             };

@@ -48,6 +48,8 @@ impl Known {
                 })?
             }
         };
+        // The address of a resource may well hold a word such as `secret`, so only the last name counts.
+        crate::secrets::note(path.rsplit('.').next().unwrap_or_default(), &value);
         self.remembered.insert(path, value.clone());
         Ok(Some(value))
     }

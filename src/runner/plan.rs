@@ -37,6 +37,8 @@ pub struct Planner<'a> {
     choices: &'a Choices,
     /// Why each driver that has been probed cannot run, if it cannot.
     missing: HashMap<&'static str, Option<String>>,
+    /// The same for building `resources`, which may need more than running a program.
+    missing_for_resources: HashMap<&'static str, Option<String>>,
     /// What the user should be told about the plan.
     pub notes: Vec<String>,
 }
@@ -59,14 +61,22 @@ pub fn operation(step: &Step) -> Option<Operation> {
     })
 }
 
-/// Whether a scenario gives a driver something to run, from its first step that runs a tool.
-fn is_described(driver: &dyn Driver, draft: &Draft, scenario: &Scenario) -> bool {
+/// The description at a scenario's first step that runs a tool.
+fn first_description(draft: &Draft, scenario: &Scenario) -> Draft {
     let mut draft = draft.clone();
-    let mut steps = scenario.steps.iter().filter(|step| step.verb.runs_tool());
-    steps.next().inspect(|step| draft.apply(step));
-    let has_program = |draft: &Draft| program_keys(driver).iter().any(|key| draft.programs.contains_key(*key));
+    scenario.steps.iter().find(|step| step.verb.runs_tool()).inspect(|step| draft.apply(step));
+    draft
+}
+
+fn has_program(driver: &dyn Driver, draft: &Draft) -> bool {
+    program_keys(driver).iter().any(|key| draft.programs.contains_key(*key))
+}
+
+/// Whether a scenario gives a driver something to run.
+fn is_described(driver: &dyn Driver, draft: &Draft, scenario: &Scenario) -> bool {
+    let draft = first_description(draft, scenario);
     let has_no_description = draft.programs.is_empty() && draft.resources.is_empty();
-    has_program(&draft)
+    has_program(driver, &draft)
         || driver.abilities().builds_resources
             && (!draft.resources.is_empty() || has_no_description && driver.abilities().timers == Timers::Shared)
 }
@@ -77,7 +87,7 @@ impl<'a> Planner<'a> {
         if let Some(unknown) = choices.named.iter().find(|name| !known().contains(&name.as_str())) {
             bail!("unknown driver `{unknown}`\nhint: {}", suggest(unknown, known()));
         }
-        Ok(Self { choices, missing: HashMap::new(), notes: Vec::new() })
+        Ok(Self { choices, missing: HashMap::new(), missing_for_resources: HashMap::new(), notes: Vec::new() })
     }
 
     async fn missing(&mut self, name: &str) -> Option<String> {
@@ -86,6 +96,18 @@ impl<'a> Planner<'a> {
             self.missing.insert(driver.name(), driver.probe().await.err().map(|error| format!("{error:#}")));
         }
         self.missing[name].clone()
+    }
+
+    async fn missing_for(&mut self, job: &Job) -> Option<String> {
+        let (name, was_named) = (job.driver.name(), !self.choices.named.is_empty());
+        let missing = self.missing(name).await;
+        let first = first_description(&job.draft, &job.scenario);
+        let is_needed = missing.is_none() && !has_program(&*job.driver, &first);
+        let Some(probe) = job.driver.abilities().probe_for_resources.filter(|_| is_needed) else { return missing };
+        if !self.missing_for_resources.contains_key(name) {
+            self.missing_for_resources.insert(name, probe(was_named).await.err().map(|error| format!("{error:#}")));
+        }
+        self.missing_for_resources[name].clone()
     }
 
     async fn drivers_for(&mut self, scenario: &Scenario, variant: &Variant, draft: &Draft) -> Vec<Arc<dyn Driver>> {
@@ -152,7 +174,7 @@ impl<'a> Planner<'a> {
             _ if job.planned.provider.is_some() && driver.abilities().timers == Timers::Shared => {
                 format!("{} has no provider to choose a version of", driver.name())
             }
-            _ => match self.missing(driver.name()).await {
+            _ => match self.missing_for(job).await {
                 Some(remedy) if !self.choices.named.is_empty() => return Some(Hindrance::Error(remedy)),
                 Some(remedy) => {
                     job.lacks_its_tool = true;
@@ -263,9 +285,7 @@ impl<'a> Planner<'a> {
 }
 
 fn label(vars: &Vars) -> Option<String> {
-    let shown = |(name, value): (&String, _)| {
-        format!("{name}={}", if crate::text::names_a_secret(name) { "***".into() } else { plain(value) })
-    };
+    let shown = |(name, value): (&String, _)| format!("{name}={}", plain(&crate::secrets::redact(name, value)));
     (!vars.is_empty()).then(|| crate::text::shorten(&vars.iter().map(shown).join(", "), 80))
 }
 
@@ -283,7 +303,7 @@ fn objection(job: &Job) -> Option<String> {
 /// How many of each type a job's `resources` and `given` declare.
 pub fn declared_types(job: &Job) -> HashMap<String, usize> {
     let mut declared = super::lookup::needed_given(&job.suite.given, &job.draft, &job.scenario);
-    if !program_keys(&*job.driver).iter().any(|key| job.draft.programs.contains_key(*key)) {
+    if !has_program(&*job.driver, &job.draft) {
         let added = job
             .scenario
             .steps

@@ -128,6 +128,7 @@ impl Execution {
             provider: (platform.provider, job.planned.provider.clone()),
             region: job.region.clone(),
             clock: clock.clone(),
+            allowed: run.allow.clone(),
             may_take_shortcuts: job.shortcut.is_some(),
             journal: Some(journal.clone()),
         });

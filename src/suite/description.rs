@@ -153,7 +153,7 @@ impl Draft {
         };
         for (name, value) in &self.vars {
             let value = self.resolve(value, outside)?;
-            crate::secrets::note(name, &plain(&value));
+            crate::secrets::note(name, &value);
             description.vars.insert(name.clone(), value);
         }
         let mut program = program.0.clone();
@@ -175,7 +175,7 @@ impl Draft {
         for text in program.env.values_mut().chain(&mut program.args).chain(words) {
             *text = self.resolve_text(text, outside)?;
         }
-        program.env.iter().for_each(|(name, value)| crate::secrets::note(name, value));
+        program.note_secrets();
         description.program = Some(program);
         Ok(description)
     }
@@ -210,7 +210,9 @@ impl Draft {
         let mut attributes = IndexMap::new();
         for (key, value) in spec.iter().filter(|(key, _)| !COMMON_KEYS.contains(&key.as_str())) {
             let shape = kind.attribute(key).with_context(|| format!("`{key}` is unknown"))?.shape;
-            match self.expand(&self.inline_vars(value, 0), &mut lookup)? {
+            let expr = self.expand(&self.inline_vars(value, 0), &mut lookup)?;
+            expr.evaluate(&|_| Some(Value::Null)).inspect(|value| crate::secrets::note_in_passing(key, value));
+            match expr {
                 Expr::Scalar(Value::Null) => {}
                 expr if expr.references().iter().any(|reference| reference.head == "var") => {
                     bail!("in `{key}`, a variable that refers to a resource must be the whole value");

@@ -9,6 +9,7 @@ mod problem;
 pub mod reference;
 mod scalars;
 mod schema;
+mod secrets;
 mod yaml;
 
 use std::io::Read;
@@ -22,6 +23,7 @@ pub use self::description::{Declared, Description, Draft, in_order};
 pub use self::model::*;
 use self::problem::{Place, Problem};
 pub use self::scalars::{Count, Short, Signal, Span, Text, Times};
+pub use self::secrets::note_terraform_secrets;
 use crate::cloud::Vocabulary;
 
 const SIZE_LIMIT: u64 = 4 << 20;
@@ -91,6 +93,7 @@ pub fn from_text(path: &Path, text: &str, context: &Context) -> Result<Loaded> {
         suite.name = Text(path.file_stem().unwrap_or_default().to_string_lossy().into());
     }
     anchor_paths(&mut suite, std::path::absolute(path)?.parent().unwrap_or(Path::new("/")));
+    suite.note_secrets(context);
     let problems = match (context.cloud)(&mut suite) {
         Ok(vocabulary) => {
             check::Checker { suite: &suite, written: &written, context, vocabulary, problems: Vec::new() }.check()
@@ -136,9 +139,9 @@ impl Suite {
         self.program.values_mut().chain(of_steps).map(|program| &mut program.0)
     }
 
-    /// The suite as a person would write it, without the keys that have their default value.
+    /// The suite as a person would write it, without its secrets and the keys that have their default value.
     pub fn to_yaml(&self) -> Result<String> {
-        let mut document = serde_json::to_value(self)?;
+        let mut document = serde_json::to_value(self.redacted())?;
         drop_defaults(&mut document);
         Ok(serde_saphyr::to_string(&document)?)
     }
@@ -179,8 +182,9 @@ pub fn is_version(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
 }
 
-/// Whether an environment variable holds a key to a cloud.
+/// Whether an environment variable holds a key to a cloud, or leads to one.
 pub fn is_cloud_credential(name: &str) -> bool {
+    let signs = ["SECRET", "PASSWORD", "PASSPHRASE", "TOKEN", "CREDENTIAL"];
     ["AWS_", "ARM_", "AZURE_"].iter().any(|prefix| name.starts_with(prefix))
-        && (crate::text::names_a_secret(name) || name.ends_with("_KEY"))
+        && (signs.iter().any(|sign| name.contains(sign)) || name.ends_with("_KEY"))
 }

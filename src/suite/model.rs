@@ -365,15 +365,6 @@ impl Step {
 }
 
 impl Scenario {
-    /// What the judge needs, without the variables and programs, which may hold secrets.
-    pub fn outline(&self) -> Self {
-        let mut outline = Self { matrix: Vec::new(), ..self.clone() };
-        for step in &mut outline.steps {
-            (step.vars, step.resources, step.program, step.params) = Default::default();
-        }
-        outline
-    }
-
     pub fn all_faults(&self) -> impl Iterator<Item = &Fault> {
         self.faults.iter().chain(self.steps.iter().flat_map(|step| &step.faults))
     }

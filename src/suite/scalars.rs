@@ -175,9 +175,19 @@ impl Pattern {
         })
     }
 
-    /// Tools wrap their messages, so the text is also tried as one line.
+    /// Tools wrap their messages, so the text is also tried as one line. It may have been scrubbed, too.
     pub fn finds(&self, text: &str) -> bool {
-        self.0.is_match(text) || self.0.is_match(&crate::text::one_line(text))
+        let finds = |pattern: &Self| pattern.0.is_match(text) || pattern.0.is_match(&crate::text::one_line(text));
+        finds(self) || finds(&self.redacted())
+    }
+
+    /// The pattern that finds the same in text whose secrets are masked.
+    pub fn redacted(&self) -> Self {
+        let mask = regex::escape(crate::secrets::MASK);
+        match crate::secrets::masked(self.0.as_str(), &mask) {
+            Cow::Borrowed(_) => self.clone(),
+            Cow::Owned(masked) => Self::parse(&masked).or_else(|_| Self::parse(&mask)).unwrap_or(self.clone()),
+        }
     }
 }
 

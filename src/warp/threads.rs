@@ -1,10 +1,13 @@
 //! What `/proc` says about a process's threads.
+//!
+//! Two files are read without `procfs`. Its `status` builds a map of some fifty strings, too slow for every thread
+//! before every jump, and its `syscall` refuses the short form of a thread that is stopped outside a call.
 
-use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
+use procfs::process::Process;
 
 use crate::clock::FOREVER;
 
@@ -75,7 +78,7 @@ pub fn stopped_at(process: i32) -> Option<Vec<u64>> {
 ///
 /// The kernel does not show what is left of it, so this is too long by the real time since the thread last woke.
 pub fn next_timer(process: i32) -> Option<Duration> {
-    let memory = File::open(format!("/proc/{process}/mem")).ok()?;
+    let memory = Process::new(process).ok()?.mem().ok()?;
     let timespec = |address: u64| {
         let mut words = [[0; 8]; 2];
         memory.read_exact_at(words.as_flattened_mut(), address).ok()?;
@@ -103,9 +106,8 @@ pub fn next_timer(process: i32) -> Option<Duration> {
 
 /// Whether a nudge ends the process's waits. Every Go program catches the signal, and few others do.
 pub fn heeds_nudges(process: i32) -> Option<bool> {
-    let status = read(process, process, "status")?;
-    let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:"))?;
-    Some(u64::from_str_radix(caught.trim(), 16).ok()? & 1 << (Signal::SIGURG as u32 - 1) != 0)
+    let caught = Process::new(process).ok()?.status().ok()?.sigcgt;
+    Some(caught & 1 << (Signal::SIGURG as u32 - 1) != 0)
 }
 
 /// Makes every thread look at the clock again, so that none sleeps on by the time before a jump.

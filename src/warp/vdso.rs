@@ -11,6 +11,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object, ObjectSymbol};
+use procfs::process::{MMapPath, Process};
 
 use super::threads;
 
@@ -55,14 +58,11 @@ impl MovableClock {
             .write(true)
             .open(format!("/proc/{process}/mem"))
             .context("cannot open a child's memory")?;
-        let maps = std::fs::read_to_string(format!("/proc/{process}/maps"))?;
-        let range =
-            maps.lines().find(|line| line.ends_with("[vdso]")).and_then(|line| line.split(' ').next()?.split_once('-'));
-        let (start, end) = range.context("there is no vDSO")?;
-        let (start, end) = (u64::from_str_radix(start, 16)?, u64::from_str_radix(end, 16)?);
+        let vdso = Process::new(process)?.maps()?.into_iter().find(|map| map.pathname == MMapPath::Vdso);
+        let (start, end) = vdso.context("there is no vDSO")?.address;
         let mut image = vec![0; (end - start) as usize];
         memory.read_exact_at(&mut image, start)?;
-        let entry = start + symbol(&image, b"__vdso_clock_gettime").context("the vDSO has no clock_gettime")?;
+        let entry = start + symbol(&image, "__vdso_clock_gettime").context("the vDSO has no clock_gettime")?;
         let (stub, tail) = (end - PATCH_SIZE as u64, &image[image.len() - PATCH_SIZE..]);
         // A provider that is kept running has been patched during an earlier command.
         if let Some(data) = tail.strip_prefix(&STUB) {
@@ -105,17 +105,7 @@ impl MovableClock {
 }
 
 /// A dynamic symbol's offset in a 64-bit ELF image.
-fn symbol(image: &[u8], name: &[u8]) -> Option<u64> {
-    const DYNAMIC_SYMBOLS: usize = 11;
-    let number = |at: usize, size: usize| {
-        Some(image.get(at..at + size)?.iter().rev().fold(0, |sum, byte| sum << 8 | usize::from(*byte)))
-    };
-    let section = |index: usize| Some(number(0x28, 8)? + index * 64);
-    let symbols =
-        (0..number(0x3c, 2)?).filter_map(section).find(|header| number(header + 4, 4) == Some(DYNAMIC_SYMBOLS))?;
-    let names = number(section(number(symbols + 0x28, 4)?)? + 0x18, 8)?;
-    let (first, size) = (number(symbols + 0x18, 8)?, number(symbols + 0x20, 8)?);
-    let name_at = |entry: usize| image.get(names + number(entry, 4)?..)?.split(|byte| *byte == 0).next();
-    let entry = (first..first + size).step_by(24).find(|entry| name_at(*entry) == Some(name))?;
-    Some(number(entry + 8, 8)? as u64)
+fn symbol(image: &[u8], name: &str) -> Option<u64> {
+    let elf = ElfFile64::<Endianness>::parse(image).ok()?;
+    elf.dynamic_symbols().find(|symbol| symbol.name() == Ok(name)).map(|symbol| symbol.address())
 }

@@ -94,3 +94,38 @@ fn a_resource_that_stands_twice_after_a_failed_replacement_can_be_forgotten() {
         project(&format!("steps: {steps}, expect: {{leaks: {{vpc: 2}}}}")).results("run suite.yaml", 0);
     }
 }
+
+/// A `pulumi` that is alone on PATH, and runs this script.
+fn only_the_cli(sandbox: &mut Sandbox, script: &str) {
+    sandbox.write("bin/pulumi", format!("#!/bin/sh\n{script}"));
+    std::fs::set_permissions(sandbox.path("bin/pulumi"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let (bin, home) = (sandbox.path("bin"), sandbox.path("home"));
+    sandbox.set("PATH", bin.to_str().unwrap()).set("PULUMI_HOME", home.to_str().unwrap());
+}
+
+#[test]
+fn a_cli_without_its_sdk_host_and_plugin_is_skipped_unless_it_was_asked_for() {
+    let mut sandbox = Sandbox::with_suite(&format!("{VPC}scenarios: [{{name: s, steps: [{{do: create}}]}}]"));
+    only_the_cli(&mut sandbox, "echo v3.125.0");
+    let scenario = sandbox.results("run suite.yaml", 0).pop().unwrap();
+    assert_eq!((&scenario["driver"], &scenario["status"]), (&json!("pulumi"), &json!("skipped")));
+    let doctor = sandbox.chaos("doctor");
+    for remedy in ["pip install pulumi", "pulumi-language-python", "pulumi plugin install"] {
+        assert!(scenario["reason"].as_str().unwrap().contains(remedy), "{scenario}");
+        doctor.is(0, remedy);
+    }
+    sandbox.chaos("run suite.yaml --driver pulumi").is(3, "pip install pulumi");
+}
+
+#[test]
+fn only_a_dotnet_program_reaches_its_engine_without_the_proxy() {
+    let mut sandbox = project("steps: [{do: create}]");
+    let script = format!("if [ $1 = up ]; then echo \"[$no_proxy]\" >> {}; fi", sandbox.path("seen").display());
+    only_the_cli(&mut sandbox, &script);
+    sandbox.set("no_proxy", ".amazonaws.com");
+    for runtime in ["python", "dotnet", "{name: dotnet}"] {
+        sandbox.write("app/Pulumi.yaml", format!("name: app\nruntime: {runtime}"));
+        sandbox.chaos("run suite.yaml").is(3, "cannot read the tool's state");
+    }
+    assert_eq!(sandbox.read("seen"), "[]\n[127.0.0.1]\n[127.0.0.1]\n");
+}

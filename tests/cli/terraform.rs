@@ -194,3 +194,39 @@ fn a_module_is_downloaded_through_the_gateway() {
         "module.m.aws_vpc.a"
     );
 }
+
+#[test]
+fn opentofus_encrypted_state_is_read() {
+    if !has(&["tofu"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_suite(
+        "program: {tofu: tf}\nvars: {phrase: sixteen-letters-or-more}
+scenarios: [{name: s, steps: [{do: create}, {do: call, action: DeleteVpc, params: {VpcId: '${aws_vpc.a.id}'}}]}]",
+    );
+    let encryption = "key_provider \"pbkdf2\" \"k\" {\n passphrase = var.phrase\n iterations = 200000\n}
+method \"aes_gcm\" \"m\" { keys = key_provider.pbkdf2.k }\nstate { method = method.aes_gcm.m }";
+    let vpc = "provider \"aws\" {}\nresource \"aws_vpc\" \"a\" { cidr_block = \"10.0.0.0/16\" }";
+    sandbox.write(
+        "tf/main.tf",
+        format!("variable \"phrase\" {{}}\nterraform {{\nencryption {{\n{encryption}\n}}\n}}\n{vpc}"),
+    );
+    sandbox.results("run suite.yaml --provider 2.30.0", 0);
+}
+
+#[test]
+fn azurerm_registers_no_resource_provider_unless_that_is_allowed() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox =
+        Sandbox::with_suite("cloud: azure\nprogram: {terraform: tf}\nscenarios: [{name: s, steps: [{do: create}]}]");
+    let command = format!("echo \\\"[$ARM_SKIP_PROVIDER_REGISTRATION]\\\" >> {}", sandbox.path("seen").display());
+    sandbox.write(
+        "tf/main.tf",
+        format!("resource \"terraform_data\" \"a\" {{\n provisioner \"local-exec\" {{ command = \"{command}\" }}\n}}"),
+    );
+    sandbox.results("run suite.yaml", 0);
+    sandbox.results("run suite.yaml --allow arm:register.post", 0);
+    assert_eq!(sandbox.read("seen"), "[true]\n[]\n");
+}

@@ -45,27 +45,36 @@ impl Drop for Family {
     }
 }
 
-/// The processes that have not ended, each with its session. Empty where there is no `/proc`.
+/// The processes that have not ended, each with its session.
+#[cfg(target_os = "linux")]
 pub fn living() -> impl Iterator<Item = (i32, i32)> {
-    std::fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| {
-        let process: i32 = entry.ok()?.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read(format!("/proc/{process}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-        let (state, session) = (fields.next()?, fields.nth(2)?.parse().ok()?);
+    procfs::process::all_processes().into_iter().flatten().filter_map(|process| {
+        let stat = process.ok()?.stat().ok()?;
         // The state is the first thread's, and freeing a provider's memory can keep another busy long after that.
-        let threads: usize = fields.nth(13)?.parse().ok()?;
-        (!matches!(state, "Z" | "X") || threads > 1).then_some((process, session))
+        (!matches!(stat.state, 'Z' | 'X') || stat.num_threads > 1).then_some((stat.pid, stat.session))
     })
+}
+
+#[cfg(target_os = "linux")]
+fn mark_of(process: i32) -> Option<String> {
+    let mut environment = procfs::process::Process::new(process).ok()?.environ().ok()?;
+    environment.remove(std::ffi::OsStr::new(MARK))?.into_string().ok()
+}
+
+/// Without `/proc`, only a child's process group can be ended.
+#[cfg(not(target_os = "linux"))]
+pub fn living() -> impl Iterator<Item = (i32, i32)> {
+    std::iter::empty()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn mark_of(_process: i32) -> Option<String> {
+    None
 }
 
 /// Kills until nobody is left, since a member may fork in the meantime.
 pub fn end(sessions: &[i32], mark: &str) {
-    let entry = format!("{MARK}={mark}");
-    let is_marked = |process: i32| {
-        let environment = std::fs::read(format!("/proc/{process}/environ")).unwrap_or_default();
-        environment.split(|byte| *byte == 0).any(|variable| variable.starts_with(entry.as_bytes()))
-    };
+    let is_marked = |process: i32| mark_of(process).is_some_and(|own| own.starts_with(mark));
     for session in sessions {
         let _ = killpg(Pid::from_raw(*session), Signal::SIGKILL);
     }

@@ -22,6 +22,8 @@ use crate::text::{printable, shell_words, shorten};
 
 /// A longer line is split.
 const LINE_LIMIT: usize = 4 << 20;
+/// How much of the end of such a line is looked at for a secret that the split would cut in two.
+const SPLIT_MARGIN: usize = 4096;
 const TAIL_LINES: usize = 40;
 /// Signals that come closer together than this can merge into one.
 const BETWEEN_INTERRUPTS: Duration = Duration::from_millis(300);
@@ -74,7 +76,12 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         let room = LINE_LIMIT.saturating_sub(self.partial.len()).max(1) as u64;
         self.is_open = self.is_open
             && (&mut self.reader).take(room).read_until(b'\n', &mut self.partial).await.is_ok_and(|read| read > 0);
-        let line = std::mem::take(&mut self.partial);
+        let mut line = std::mem::take(&mut self.partial);
+        if self.is_open && line.len() >= LINE_LIMIT && !line.ends_with(b"\n") {
+            let (from, wanted) = (line.len() - 2 * SPLIT_MARGIN, SPLIT_MARGIN);
+            let across = crate::secrets::find(&line[from..]).into_iter().find(|secret| secret.contains(&wanted));
+            self.partial = line.split_off(from + across.map_or(wanted, |secret| secret.start));
+        }
         (self.is_open || !line.is_empty()).then(|| String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']).into())
     }
 }
@@ -116,7 +123,7 @@ pub async fn run(
             };
             if let Some(line) = line {
                 workspace.log(&line);
-                tail.push_back(shorten(&line, 2000));
+                tail.push_back(shorten(&crate::secrets::scrub(&line), 2000));
                 tail.drain(..tail.len().saturating_sub(TAIL_LINES));
             }
         }

@@ -1,5 +1,6 @@
 //! Pulumi through its real CLI, with a file backend and a home of its own.
 
+pub mod installed;
 mod output;
 mod project;
 
@@ -23,7 +24,11 @@ impl Driver for Pulumi {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { builds_resources: true, ..Abilities::default() }
+        Abilities {
+            builds_resources: true,
+            probe_for_resources: Some(|was_named| Box::pin(installed::for_resources(was_named))),
+            ..Abilities::default()
+        }
     }
 
     async fn probe(&self) -> Result<String> {
@@ -64,6 +69,10 @@ impl Stack {
         command.env("PULUMI_CONFIG_PASSPHRASE", "chaos").env("PULUMI_ENABLE_STREAMING_JSON_PREVIEW", "true");
         // Downloads belong to `prepare`: during a step the gateway would refuse them.
         command.env("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true");
+        // .NET sends even its calls to the engine through the proxy. The exception is for that one address.
+        if self.project.as_ref().is_some_and(|project| project.runtime == "dotnet") {
+            command.env("NO_PROXY", "127.0.0.1").env("no_proxy", "127.0.0.1");
+        }
         Ok(command)
     }
 
@@ -73,10 +82,7 @@ impl Stack {
 
     async fn create_stack(&self, project: &Project) -> Result<()> {
         let scratch = self.workspace.dir();
-        let users_home = std::env::var_os("PULUMI_HOME")
-            .map(PathBuf::from)
-            .or(std::env::home_dir().map(|home| home.join(".pulumi")));
-        let plugins = users_home.map(|home| home.join("plugins")).filter(|plugins| plugins.is_dir());
+        let plugins = installed::plugin_folder().filter(|plugins| plugins.is_dir());
         let plugins = plugins.unwrap_or_else(|| self.workspace.site.shared.join("pulumi-plugins"));
         [scratch.join("home"), scratch.join("backend"), plugins.clone()]
             .iter()
@@ -86,7 +92,7 @@ impl Stack {
         self.must(&["stack", "init", STACK, "--secrets-provider", "passphrase"]).await?;
 
         let is_on_path = which::which(format!("pulumi-resource-{}", self.workspace.site.provider.0)).is_ok();
-        if !is_on_path && std::env::var_os("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION").is_none() {
+        if !is_on_path && installed::may_download_plugins() {
             // If this fails, the first step says what is missing.
             self.workspace.run(self.command(&["plugin", "install"])?).await?;
         }
@@ -97,8 +103,8 @@ impl Stack {
         self.workspace.dir().join("export.json").to_string_lossy().into()
     }
 
-    async fn export(&self) -> Result<Value> {
-        self.must(&["stack", "export", "--stack", STACK, "--file", &self.export_file()]).await?;
+    async fn export(&self, flags: &[&str]) -> Result<Value> {
+        self.must(&[&["stack", "export", "--stack", STACK, "--file", &self.export_file()], flags].concat()).await?;
         Ok(serde_json::from_slice(&std::fs::read(self.export_file())?)?)
     }
 
@@ -128,7 +134,7 @@ impl Stack {
     }
 
     async fn edit_state(&mut self, name: &str, forgets: bool) -> Result<Attempt> {
-        let mut export = self.export().await?;
+        let mut export = self.export(&[]).await?;
         let urns = Self::urns(&export, name);
         if urns.is_empty() {
             return Ok(Attempt::Failed(format!("there is no resource `{name}` in the stack")));
@@ -207,7 +213,14 @@ impl Tool for Stack {
     }
 
     async fn state(&mut self) -> Result<Option<State>> {
-        Ok(Some(output::state(&self.export().await?)))
+        // Secrets must be known to be kept out of what later steps write. The file is in the scratch folder.
+        let mut export = self.export(&["--show-secrets"]).await?;
+        anyhow::ensure!(
+            export["version"].is_u64() && export.get("deployment").is_some(),
+            "the stack's export is in a format that chaos does not know\nhint: upgrade chaos, or use an older CLI"
+        );
+        output::open_secrets(&mut export);
+        Ok(Some(output::state(&export)))
     }
 
     async fn recover(&mut self) -> Result<()> {

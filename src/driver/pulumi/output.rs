@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::driver::{Attempt, Changes, Exit, State, Workspace};
+use crate::secrets;
 use crate::text::{plain, printable, shorten};
 
 /// Signs that the program never got as far as the cloud, each with its remedy.
@@ -38,7 +39,7 @@ impl Events {
     pub fn read(&mut self, line: &str, workspace: &Workspace, is_preview: bool) -> Option<String> {
         let Ok(Value::Object(event)) = serde_json::from_str(line) else { return Some(line.into()) };
         if let Some(diagnostic) = event.get("diagnosticEvent") {
-            let message = shorten(printable(&plain(&diagnostic["message"])).trim(), 4000);
+            let message = shorten(secrets::scrub(&printable(&plain(&diagnostic["message"]))).trim(), 4000);
             match diagnostic["severity"].as_str() {
                 Some("error") if self.errors.len() < 50 => self.errors.push(message.clone()),
                 Some("info#err") if self.printed.len() < 8000 => self.printed.extend([&message, "\n"]),
@@ -103,9 +104,27 @@ pub fn resources(export: &Value) -> impl Iterator<Item = &Value> {
     export["deployment"]["resources"].as_array().into_iter().flatten()
 }
 
+/// Puts each secret's value in the place of its wrapper, and remembers it.
+pub fn open_secrets(value: &mut Value) {
+    /// The key and the value by which Pulumi marks an object as a secret.
+    const SIGNATURE: (&str, &str) = ("4dabf18193072939515e22adb298388d", "1b47061264138c4ac30d75fd1eb44270");
+    match value {
+        Value::Object(fields) if fields.get(SIGNATURE.0).is_some_and(|kind| kind == SIGNATURE.1) => {
+            let decoded = fields.get("plaintext").and_then(|text| serde_json::from_str(text.as_str()?).ok());
+            *value = decoded.or(fields.remove("value")).unwrap_or_default();
+            open_secrets(value);
+            secrets::remember(value);
+        }
+        Value::Object(fields) => fields.values_mut().for_each(open_secrets),
+        Value::Array(items) => items.iter_mut().for_each(open_secrets),
+        _ => {}
+    }
+}
+
 pub fn state(export: &Value) -> State {
     let mut state = State::default();
     for resource in resources(export) {
+        secrets::note_in_passing("", &resource["outputs"]);
         let outputs = resource["outputs"].as_object().cloned().unwrap_or_default();
         if resource["type"] == "pulumi:pulumi:Stack" {
             state.outputs = outputs;

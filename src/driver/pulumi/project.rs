@@ -52,6 +52,7 @@ fn read_yaml(path: &Path) -> Result<Value> {
 
 pub struct Project {
     pub name: String,
+    pub runtime: String,
     stack_file: PathBuf,
 }
 
@@ -67,7 +68,8 @@ impl Project {
             "the project's stackConfigDir is an absolute path, which chaos must not write to"
         );
         let stack_file = folder.join(format!("Pulumi.{STACK}.{}", file.extension().unwrap_or_default().display()));
-        Ok(Self { name: plain(&project["name"]), stack_file })
+        let runtime = plain(project["runtime"].get("name").unwrap_or(&project["runtime"]));
+        Ok(Self { name: plain(&project["name"]), runtime, stack_file })
     }
 
     /// A stack file of the same name that came with the copy has a passphrase that chaos does not know.
@@ -94,6 +96,7 @@ impl Project {
                 .chain(&description.vars.clone().into_iter().collect::<Map<_, _>>())
                 .map(|(key, value)| (qualified(key), value.clone())),
         );
+        config.iter().for_each(|(key, value)| crate::secrets::note(key.rsplit(':').next().unwrap_or(key), value));
         // The harness has the credentials.
         config.retain(|key, value| {
             !value.is_null() && !["aws:profile", "aws:accessKey", "aws:secretKey", "aws:token"].contains(&key.as_str())

@@ -3,15 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use itertools::Itertools;
-use regex::Regex;
 use serde_json::json;
 
-use super::generate;
+use super::{generate, settings};
 use crate::driver::{Program, Workspace, scratch};
+use crate::hcl::{self, CliConfig, Index};
 
 /// Override files apply in the order of their names, and this one must have the last word.
 const OVERRIDE: &str = "zzzz_chaos_override.tf.json";
@@ -23,11 +22,10 @@ pub struct Template {
     pub root: PathBuf,
     /// The program's folder within the root.
     pub inside: PathBuf,
-    /// The AWS profiles that the program names.
-    pub profiles: Vec<String>,
-    /// Every word of the program and its modules. `None` if it configures its provider more than once, since one
-    /// running provider can hold only one configuration.
-    pub words: Option<Arc<HashSet<String>>>,
+    /// The program, with the modules that `init` has downloaded.
+    pub index: Arc<Index>,
+    /// The types that it uses, if one provider that is kept running can serve it.
+    pub types: Option<Arc<HashSet<String>>>,
     pub schemas: super::warm::Schemas,
 }
 
@@ -36,19 +34,31 @@ pub struct Template {
 pub struct Templates(tokio::sync::Mutex<HashMap<String, Result<Template, String>>>);
 
 impl Templates {
-    pub async fn get(&self, cli: &str, workspace: &Workspace, program: Option<&Program>) -> Result<Template> {
+    pub async fn get(
+        &self,
+        cli: &str,
+        workspace: &Workspace,
+        program: Option<&Program>,
+        variables: &[String],
+    ) -> Result<Template> {
         let key = format!("{:?} {:?}", program.map(|program| &program.dir), workspace.site.provider);
         let mut templates = self.0.lock().await;
         if !templates.contains_key(&key) {
             let root = workspace.site.shared.join(format!("{cli}-{}", crate::text::random_word(6)));
-            let made = initialise(cli, workspace, program, root).await;
+            let made = initialise(cli, workspace, program, variables, root).await;
             templates.insert(key.clone(), made.map_err(|error| format!("{error:#}")));
         }
         templates[&key].clone().map_err(|message| anyhow!(message))
     }
 }
 
-async fn initialise(cli: &str, workspace: &Workspace, program: Option<&Program>, root: PathBuf) -> Result<Template> {
+async fn initialise(
+    cli: &str,
+    workspace: &Workspace,
+    program: Option<&Program>,
+    variables: &[String],
+    root: PathBuf,
+) -> Result<Template> {
     let site = &workspace.site;
     let dir = match program {
         Some(program) => scratch::copy_program(&program.dir, &root)?,
@@ -58,19 +68,22 @@ async fn initialise(cli: &str, workspace: &Workspace, program: Option<&Program>,
             root.clone()
         }
     };
-    if sources(&dir).next().is_none() {
+    if !std::fs::read_dir(&dir)?.flatten().any(|entry| hcl::is_configuration(&entry.path())) {
         anyhow::bail!("{} holds no Terraform files", program.map_or(dir.as_path(), |program| &program.dir).display());
     }
-    let mut settings = json!({"backend": {"local": {}}});
+    let mut forced = json!({"backend": {"local": {}}});
     if let (name, Some(version)) = &site.provider {
-        settings["required_providers"] =
+        forced["required_providers"] =
             json!({*name: {"source": format!("hashicorp/{name}"), "version": format!("= {version}")}});
         let _ = std::fs::remove_file(dir.join(".terraform.lock.hcl"));
     }
-    std::fs::write(dir.join(OVERRIDE), json!({"terraform": settings}).to_string())?;
+    std::fs::write(dir.join(OVERRIDE), json!({"terraform": forced}).to_string())?;
 
     let mut command = workspace.command(cli, program)?;
     command.args(["init", "-input=false", "-no-color"]).current_dir(&dir);
+    if settings::is_encrypted(cli, &Index::read(&dir)) {
+        command.args(variables);
+    }
     share_downloads(&mut command, &site.shared)?;
     let exit = workspace.run(command).await?;
     if !exit.is_success() {
@@ -81,10 +94,11 @@ async fn initialise(cli: &str, workspace: &Workspace, program: Option<&Program>,
             if said.contains("provider") { format!("\nhint: {hint}") } else { String::new() }
         );
     }
+    let index = Index::read(&dir);
     Ok(Template {
         inside: dir.strip_prefix(&root)?.into(),
-        profiles: profiles(&dir),
-        words: words(&root, site.provider.0),
+        types: settings::types_for_one_provider(&index, site.provider.0).map(Arc::new),
+        index: Arc::new(index),
         schemas: Default::default(),
         root,
     })
@@ -92,12 +106,7 @@ async fn initialise(cli: &str, workspace: &Workspace, program: Option<&Program>,
 
 /// Gives the run a plugin cache, unless the user has one.
 fn share_downloads(command: &mut Command, shared: &Path) -> Result<()> {
-    let config = std::env::var_os("TF_CLI_CONFIG_FILE")
-        .map(PathBuf::from)
-        .or(std::env::home_dir().map(|home| home.join(".terraformrc")));
-    let is_configured = config
-        .and_then(|path| std::fs::read_to_string(path).ok())
-        .is_some_and(|text| text.contains("plugin_cache_dir"));
+    let is_configured = CliConfig::of_user().is_ok_and(|config| config.plugin_cache.is_some());
     if !is_configured && std::env::var_os("TF_PLUGIN_CACHE_DIR").is_none() {
         std::fs::create_dir_all(shared.join("plugins"))?;
         command.env("TF_PLUGIN_CACHE_DIR", shared.join("plugins"));
@@ -105,36 +114,4 @@ fn share_downloads(command: &mut Command, shared: &Path) -> Result<()> {
     // Otherwise a program with no lock file downloads its providers again. The lock file is a copy.
     command.env("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE", "true");
     Ok(())
-}
-
-/// The text of each configuration file in a folder.
-pub fn sources(dir: &Path) -> impl Iterator<Item = String> {
-    let files = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_source = |path: &PathBuf| {
-        [".tf", ".tofu", ".tf.json", ".tfvars"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
-    };
-    files.filter(is_source).filter_map(|path| std::fs::read_to_string(path).ok())
-}
-
-fn words(root: &Path, provider: &str) -> Option<Arc<HashSet<String>>> {
-    let folders = walkdir::WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_dir());
-    let text = folders.flat_map(|folder| sources(folder.path()).collect_vec()).join("\n");
-    let mut words: HashSet<String> = text.split(|c: char| !c.is_alphanumeric() && c != '_').map(Into::into).collect();
-    words.extend(crate::suite::catalog::TYPES.iter().map(|kind| format!("aws_{}", kind.name)));
-    let configurations = Regex::new(&format!(r#"provider\s+"?{provider}\b"#)).ok()?.find_iter(&text).count();
-    (configurations <= 1 && !words.contains("alias")).then(|| Arc::new(words))
-}
-
-fn profiles(dir: &Path) -> Vec<String> {
-    static PROFILE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"profile\s*=\s*"([\w.@+-]+)"|variable\s+"\w*profile"\s*\{[^}]*default\s*=\s*"([\w.@+-]+)""#)
-            .expect("the pattern is valid")
-    });
-    let named = |text: String| {
-        PROFILE
-            .captures_iter(&text)
-            .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned()))
-            .collect_vec()
-    };
-    sources(dir).flat_map(named).unique().collect()
 }

@@ -3,6 +3,8 @@
 mod generate;
 mod init;
 mod output;
+mod settings;
+mod state;
 mod warm;
 
 use std::path::PathBuf;
@@ -11,9 +13,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-pub use self::init::sources;
 use self::init::{Template, Templates};
 use super::*;
+use crate::cloud::Call;
 
 const STATE: &str = "terraform.tfstate";
 
@@ -51,7 +53,13 @@ impl Driver for Terraform {
 
     fn abilities(&self) -> Abilities {
         let stands_in_for = (self.cli == "tofu").then_some("terraform");
-        Abilities { builds_resources: true, pins_provider: true, stands_in_for, timers: Timers::Plugins }
+        Abilities {
+            builds_resources: true,
+            pins_provider: true,
+            stands_in_for,
+            timers: Timers::Plugins,
+            ..Abilities::default()
+        }
     }
 
     async fn probe(&self) -> Result<String> {
@@ -81,6 +89,7 @@ impl Driver for Terraform {
             workspace,
             template: None,
             warm: None,
+            profiles: Vec::new(),
             dir: PathBuf::new(),
             description: Description::default(),
             addresses: Default::default(),
@@ -94,6 +103,8 @@ struct Project {
     workspace: Arc<Workspace>,
     template: Option<Template>,
     warm: Option<warm::Warm>,
+    /// The AWS profiles that the program may ask for.
+    profiles: Vec<String>,
     dir: PathBuf,
     description: Description,
     /// For generated configurations, by name. A resource that a step removes may still be in the state.
@@ -112,10 +123,10 @@ impl Project {
 
     /// Whatever keeps the provider from being kept warm, Terraform can still start it in the usual way.
     async fn warm_up(&mut self) {
-        let Some(Template { words: Some(words), schemas, .. }) = self.template.clone() else { return };
+        let Some(Template { types: Some(types), schemas, .. }) = self.template.clone() else { return };
         if self.warm.is_none() && self.workspace.site.may_take_shortcuts {
             let started =
-                warm::Warm::start(&self.workspace, &self.dir, |provider| self.command_for(provider), words, schemas)
+                warm::Warm::start(&self.workspace, &self.dir, |provider| self.command_for(provider), types, schemas)
                     .await;
             self.warm = started.inspect_err(|error| tracing::debug!("cannot keep the provider warm: {error:#}")).ok();
         }
@@ -124,10 +135,22 @@ impl Project {
     fn command_for(&self, executable: &std::path::Path) -> Result<Command> {
         let mut command = self.workspace.command(executable, self.description.program.as_ref())?;
         command.current_dir(&self.dir);
-        if let Some(template) = self.template.as_ref().filter(|template| !template.profiles.is_empty()) {
-            self.workspace.offer_profiles(&mut command, &template.profiles)?;
+        if !self.profiles.is_empty() {
+            self.workspace.offer_profiles(&mut command, &self.profiles)?;
+        }
+        if let Some(template) = self.template.as_ref().filter(|_| self.must_not_register(&command)) {
+            command.envs(settings::no_registration(&template.index));
         }
         Ok(command)
+    }
+
+    /// Whether azurerm would by default do what the gateway is sure to refuse.
+    fn must_not_register(&self, command: &Command) -> bool {
+        let site = &self.workspace.site;
+        let register = Call { service: "arm".into(), action: "register.post".into(), ..Call::default() };
+        let is_chosen =
+            command.get_envs().any(|(name, _)| name == settings::SKIP_REGISTRATION || name == settings::REGISTRATIONS);
+        site.provider.0 == "azurerm" && !is_chosen && !site.allowed.iter().any(|pattern| register.matches(pattern))
     }
 
     fn address<'a>(&'a self, name: &'a str) -> &'a str {
@@ -138,15 +161,39 @@ impl Project {
         self.workspace.dir().join("chaos.tfvars.json")
     }
 
+    fn variable_flags(&self, program: Option<&Program>) -> Vec<String> {
+        let files =
+            program.into_iter().flat_map(|program| program.var_files.iter().cloned().chain([self.variables_file()]));
+        files.map(|file| format!("-var-file={}", file.display())).collect()
+    }
+
+    /// A command that works on the state alone.
+    fn state_command(&self, args: &[&str]) -> Result<Command> {
+        let mut command = self.command(args)?;
+        if self.template.as_ref().is_some_and(|template| settings::is_encrypted(self.cli, &template.index)) {
+            command.args(self.variable_flags(self.description.program.as_ref()));
+        }
+        Ok(command)
+    }
+
+    /// Only the CLI can open an encrypted state. What it prints stays out of the log.
+    async fn decrypted_state(&self) -> Result<Value> {
+        let mut printed = String::new();
+        let keep = |line: &str| {
+            printed.push_str(line);
+            None
+        };
+        let exit = self.workspace.run_reading(self.state_command(&["state", "pull"])?, keep).await?;
+        exit.or_error("decrypting the state")?;
+        serde_json::from_str(&printed).context("the decrypted state is not JSON")
+    }
+
     /// A command that plans, and so takes variables and targets.
     async fn planning(&self, args: &[&str], only: &[String]) -> Result<(Exit, output::Events)> {
         let mut command = self.command(args)?;
         command.args(["-json", "-input=false"]).args(only.iter().map(|name| format!("-target={}", self.address(name))));
         if let Some(program) = &self.description.program {
-            let files = program.var_files.iter().cloned().chain([self.variables_file()]);
-            command
-                .args(files.map(|file| format!("-var-file={}", file.display())))
-                .args(program.args.iter().map(|arg| &arg.0));
+            command.args(self.variable_flags(Some(program))).args(program.args.iter().map(|arg| &arg.0));
         }
         let mut events = output::Events::default();
         let exit = self.workspace.run_reading(command, |line| events.read(line, &self.workspace)).await?;
@@ -154,7 +201,7 @@ impl Project {
     }
 
     async fn edit_state(&self, args: &[&str], name: &str) -> Result<Attempt> {
-        let mut command = self.command(args)?;
+        let mut command = self.state_command(args)?;
         command.arg("--").arg(self.address(name));
         let exit = self.workspace.run(command).await?;
         Ok(if exit.is_success() { Attempt::Succeeded } else { Attempt::Failed(exit.explanation()) })
@@ -177,7 +224,12 @@ fn check_args(program: &Program) -> Result<()> {
 impl Tool for Project {
     async fn prepare(&mut self, description: &Description) -> Result<()> {
         description.program.as_ref().map(check_args).transpose()?;
-        let template = self.templates.get(self.cli, &self.workspace, description.program.as_ref()).await?;
+        let program = description.program.as_ref();
+        std::fs::write(self.variables_file(), serde_json::to_vec(&description.vars)?)?;
+        let template = self.templates.get(self.cli, &self.workspace, program, &self.variable_flags(program)).await?;
+        let inputs = program.map(|program| program.terraform_inputs(&description.vars)).unwrap_or_default();
+        crate::suite::note_terraform_secrets(&template.index, &inputs);
+        self.profiles = settings::profiles(&template.index, &inputs.into_iter().collect());
         if self.template.as_ref().is_none_or(|current| current.root != template.root) {
             let root = self.workspace.dir().join(crate::text::random_word(4));
             scratch::clone_tree(&template.root, &root).context("cannot copy the initialised program")?;
@@ -185,14 +237,12 @@ impl Tool for Project {
             if self.template.replace(template).is_some() && before.exists() {
                 // The state may hold types that the new program does not mention.
                 self.warm = None;
-                self.template.iter_mut().for_each(|template| template.words = None);
+                self.template.iter_mut().for_each(|template| template.types = None);
                 std::fs::rename(before, self.dir.join(STATE))?;
             }
         }
         let site = &self.workspace.site;
-        if description.program.is_some() {
-            std::fs::write(self.variables_file(), serde_json::to_vec(&description.vars)?)?;
-        } else {
+        if program.is_none() {
             let configuration =
                 generate::configuration(&description.resources, &site.region, site.provider.1.as_deref());
             std::fs::write(self.dir.join(init::GENERATED), serde_json::to_vec_pretty(&configuration)?)?;
@@ -227,7 +277,17 @@ impl Tool for Project {
     }
 
     async fn state(&mut self) -> Result<Option<State>> {
-        output::state(&self.dir.join(STATE), self.description.program.is_none()).map(Some)
+        let bytes = match std::fs::read(self.dir.join(STATE)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+            bytes => bytes?,
+        };
+        // A kill can leave the file empty, which Terraform too takes for no state.
+        if bytes.is_empty() {
+            return Ok(Some(State::default()));
+        }
+        let stored: Value = serde_json::from_slice(&bytes).context("Terraform's state file is not JSON")?;
+        let document = if state::is_encrypted(&stored) { self.decrypted_state().await? } else { stored };
+        state::read(&document, self.description.program.is_none()).map(Some)
     }
 
     async fn recover(&mut self) -> Result<()> {

@@ -1,11 +1,8 @@
-//! Reading what Terraform says: its JSON events and its state file.
+//! Reading what Terraform says in its JSON events.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::driver::{Attempt, Changes, Exit, State, Workspace};
+use crate::driver::{Attempt, Changes, Exit, Workspace};
 use crate::text::plain;
 
 /// Errors without a resource that are still not the program's fault.
@@ -74,30 +71,6 @@ fn describe(diagnostic: &Value) -> String {
         (None, None) => String::new(),
     };
     let words = [&diagnostic["summary"], &diagnostic["detail"]].map(plain);
-    crate::text::shorten(&format!("{place}{}", words.join(": ").trim_end_matches([':', ' '])), 4000)
-}
-
-/// `is_generated` addresses resources by their bare names, as the suite does.
-pub fn state(file: &Path, is_generated: bool) -> Result<State> {
-    let (bytes, mut state) = (std::fs::read(file).unwrap_or_default(), State::default());
-    // A kill can leave the file empty, which Terraform too takes for no state.
-    if bytes.is_empty() {
-        return Ok(state);
-    }
-    let document: Value = serde_json::from_slice(&bytes).context("Terraform's state file is not JSON")?;
-    for resource in
-        document["resources"].as_array().into_iter().flatten().filter(|resource| resource["mode"] == "managed")
-    {
-        let module = resource["module"].as_str().map_or(String::new(), |module| format!("{module}."));
-        let name = plain(&resource["name"]);
-        let address = if is_generated { name } else { format!("{module}{}.{name}", plain(&resource["type"])) };
-        for instance in resource["instances"].as_array().into_iter().flatten() {
-            let index = instance.get("index_key").map_or(String::new(), |key| format!("[{key}]"));
-            let deposed = if instance["deposed"].is_string() { " (deposed)" } else { "" };
-            state.add(format!("{address}{index}{deposed}"), instance["attributes"].clone());
-        }
-    }
-    let outputs = document["outputs"].as_object().into_iter().flatten();
-    state.outputs = outputs.map(|(name, output)| (name.clone(), output["value"].clone())).collect();
-    Ok(state)
+    let whole = format!("{place}{}", words.join(": "));
+    crate::text::shorten(crate::secrets::scrub(&whole).trim_end_matches([':', ' ']), 4000)
 }

@@ -46,8 +46,8 @@ pub struct Warm {
 
 struct Relay {
     provider: SendRequest<Incoming>,
-    /// Every word of the program.
-    words: Arc<HashSet<String>>,
+    /// The types that the program uses.
+    types: Arc<HashSet<String>>,
     schemas: Schemas,
 }
 
@@ -70,7 +70,7 @@ impl Warm {
         workspace: &Workspace,
         dir: &Path,
         command: impl FnOnce(&Path) -> Result<std::process::Command>,
-        words: Arc<HashSet<String>>,
+        types: Arc<HashSet<String>>,
         schemas: Schemas,
     ) -> Result<Self> {
         let (address, executable) =
@@ -99,7 +99,7 @@ impl Warm {
 
         let own_socket = format!("{socket}r");
         let listener = UnixListener::bind(&own_socket)?;
-        let relay = Arc::new(Relay { provider, words, schemas });
+        let relay = Arc::new(Relay { provider, types, schemas });
         let added = watch.add(&listener)?;
         let serve = watch.clone().task(async move {
             let _added = added;
@@ -142,7 +142,7 @@ impl Relay {
         if message.is_empty() {
             return Ok(Response::from_parts(head, crate::transport::whole("")));
         }
-        let message = trimmed(&message, maps, &|name| self.words.contains(name)).map_or(message, Bytes::from);
+        let message = trimmed(&message, maps, &|name| self.types.contains(name)).map_or(message, Bytes::from);
         let frames = [Frame::data(message), Frame::trailers(trailers)].map(Ok::<_, BoxError>);
         Ok(Response::from_parts(head, BodyExt::boxed(StreamBody::new(futures::stream::iter(frames)))))
     }

@@ -1,3 +1,14 @@
+# use1-az3, which most accounts call us-east-1e, has no t3 instances. Local Zones lack the small ones.
+data "aws_availability_zones" "usable" {
+  state            = "available"
+  exclude_zone_ids = ["use1-az3"]
+
+  filter {
+    name   = "opt-in-status"
+    values = ["opt-in-not-required"]
+  }
+}
+
 resource "aws_vpc" "this" {
   cidr_block = "10.0.0.0/16"
 }
@@ -7,8 +18,9 @@ resource "aws_internet_gateway" "this" {
 }
 
 resource "aws_subnet" "public" {
-  vpc_id     = aws_vpc.this.id
-  cidr_block = "10.0.1.0/24"
+  vpc_id            = aws_vpc.this.id
+  cidr_block        = "10.0.1.0/24"
+  availability_zone = data.aws_availability_zones.usable.names[0]
 }
 
 resource "aws_route_table" "private" {
