@@ -92,15 +92,14 @@ struct Texts<'a> {
 impl Visit for Texts<'_> {
     fn visit_expr(&mut self, expression: &Expression) {
         let is_path = |inner| path_of(inner).is_some_and(|names| names[0] == "path");
-        let filled = |elements: Vec<_>| {
-            let piece = |element| match element {
-                &Element::Literal(ref text) => text.value().as_str(),
+        let mut text = expression.as_str().map(String::from);
+        for element in elements(expression).unwrap_or_default() {
+            text.get_or_insert_default().push_str(match element {
+                Element::Literal(literal) => literal.value(),
                 Element::Interpolation(gap) if is_path(&gap.expr) => ".",
                 _ => self.unknown,
-            };
-            elements.into_iter().map(piece).collect::<String>()
-        };
-        let text = expression.as_str().map(String::from).or_else(|| elements(expression).map(filled));
+            });
+        }
         self.found.extend(text);
         visit::visit_expr(self, expression);
     }
