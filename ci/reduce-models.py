@@ -145,6 +145,8 @@ class Reducer:
         self.shapes: Json = self.model["shapes"]
         self.has_shapes = name in WITH_SHAPES
         self.error_names = sorted(name for name, shape in self.shapes.items() if shape.get("exception"))
+        rules = loader.load_service_model(name, "endpoint-rule-set-1")
+        self.provider = EndpointProvider(rules, loader.load_data("partitions"))
         # Shapes are numbered as they are reached from the operations.
         self.numbers: dict[str, int] = {}
         self.lines: list[str] = []
@@ -170,6 +172,9 @@ class Reducer:
         kind = "document" if shape.get("document") else "blob" if shape.get("eventstream") else shape["type"]
         parts = {part: shape[part] for part in ("member", "key", "value") if part in shape}
         members = shape["members"] if kind == "structure" else parts
+        if self.name == "s3" and "Events" in members:
+            # A deprecated member that has the same element as the list which replaced it.
+            members = {name: member for name, member in members.items() if name != "Event"}
         events = next((name for name, member in members.items() if self.traits(member).get("eventstream")), None)
         return present(
             type=kind,
@@ -235,11 +240,28 @@ class Reducer:
         roots += [output.get("locationName"), output["shape"], f"{name}Result", f"{name}Response"]
         return list(dict.fromkeys(root for root in roots if root))
 
+    def own_endpoints(self, operation: Json) -> Json:
+        """Where an operation goes, if not to its service's hosts. For one on a bucket, that depends on the bucket."""
+        settings = {name: fixed["value"] for name, fixed in operation.get("staticContextParams", {}).items()}
+        by_account = settings.pop("RequiresAccountId", False)
+        prefix = operation.get("endpoint", {}).get("hostPrefix")
+        if (
+            not settings
+            or "Bucket" in self.members(operation.get("input"))
+            or self.endpoints(**settings) == self.endpoints()
+        ):
+            return {"host_prefix": "{AccountId}." if by_account else prefix}
+        scheme = self.provider.resolve_endpoint(Region="eu-probe-1", **settings).properties.get("authSchemes", [{}])[0]
+        return {
+            "host_prefix": prefix,
+            "endpoints": self.endpoints(**settings),
+            "signing_name": scheme.get("signingName"),
+        }
+
     def details(self, operation: Json, paginator: Json) -> Json:
         checksum = operation.get("httpChecksum", {})
         request = self.traits(operation["input"]) if "input" in operation else {}
         is_xml = self.protocols == ["rest-xml"]
-        by_account = operation.get("staticContextParams", {}).get("RequiresAccountId", {}).get("value")
         pages = present(
             input_tokens=listed(paginator.get("input_token")),
             output_tokens=listed(paginator.get("output_token")),
@@ -252,7 +274,7 @@ class Reducer:
             output=self.number(operation.get("output")),
             errors=sorted({self.error_names.index(error["shape"]) for error in operation.get("errors", [])}),
             status=operation["http"].get("responseCode"),
-            host_prefix="{AccountId}." if by_account else operation.get("endpoint", {}).get("hostPrefix"),
+            **self.own_endpoints(operation),
             request_root=request.get("locationName") if is_xml else None,
             reply_roots=self.reply_roots(operation) if is_xml else None,
             needs_checksum=operation.get("httpChecksumRequired") or checksum.get("requestChecksumRequired"),
@@ -285,15 +307,13 @@ class Reducer:
         ]
         return {"operations": operations, "errors": [self.error(name) for name in self.error_names]}
 
-    def endpoints(self) -> list[Json]:
+    def endpoints(self, **settings: Any) -> list[Json]:
         """The partitions in which the host is not PREFIX.REGION.SUFFIX, found by resolving a made-up region."""
-        partitions = self.loader.load_data("partitions")
-        provider = EndpointProvider(self.loader.load_service_model(self.name, "endpoint-rule-set-1"), partitions)
         unusual = []
         for partition in PARTITIONS:
             region = f"{partition or 'eu-'}probe-1"
             try:
-                endpoint = provider.resolve_endpoint(Region=region)
+                endpoint = self.provider.resolve_endpoint(Region=region, **settings)
             except EndpointResolutionError:
                 continue  # It needs more than a region, such as a resource's ARN.
             host = urlsplit(endpoint.url).netloc.replace(region, "{region}")

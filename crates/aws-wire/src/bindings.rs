@@ -178,7 +178,7 @@ fn write_header(member: &Member, value: &Value, headers: &mut HeaderMap) -> Resu
     }
     let mut set = |name: &str, shape: &Shape, value: &Value| {
         let text = texts(shape, value, TimeFormat::Rfc822)?.join(",");
-        let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(text).ok());
+        let header = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(text.as_bytes()).ok());
         let inserted = header.and_then(|(name, text)| headers.try_insert(name, text).ok());
         inserted.map(drop).ok_or_else(|| Error::invalid("does not fit in a header"))
     };

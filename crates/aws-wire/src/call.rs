@@ -27,7 +27,7 @@ impl Call {
         let service = operation.service();
         let preferred = service.protocols().iter().find(|protocol| **protocol != Protocol::Cbor);
         Self {
-            signing_name: service.signing_name().into(),
+            signing_name: operation.signing_name.as_deref().unwrap_or(service.signing_name()).into(),
             service: Some(service),
             operation: Some(operation),
             unknown_action: None,
@@ -41,7 +41,7 @@ impl Call {
         self.service?.protocols().contains(&protocol).then_some(Self { protocol, ..self })
     }
 
-    /// The name that it was signed for, or else its service's. It is empty if neither is known.
+    /// The name that it was signed for, or is to be signed for. It is empty if nothing tells.
     pub fn signing_name(&self) -> &str {
         &self.signing_name
     }

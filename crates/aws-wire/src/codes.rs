@@ -32,6 +32,7 @@ impl Service {
             "ec2" => ApiError::new(503, "RequestLimitExceeded", "Request limit exceeded."),
             "s3" => ApiError::new(503, "SlowDown", "Please reduce your request rate."),
             "sqs" => ApiError::new(403, "RequestThrottled", "Request is throttled."),
+            "organizations" => rate_exceeded(400, "TooManyRequestsException"),
             // These declare another code, which they use for a few operations only.
             "cloudwatch" | "route53" => rate_exceeded(400, "Throttling"),
             // Older SDKs retry this code only by its status.

@@ -77,7 +77,8 @@ impl Call {
             return None;
         }
         let body = framing::document(headers, reply.body()).unwrap_or_default();
-        let (in_body, message) = xml_error(&body).or_else(|| self.document_error(&body)).unwrap_or_default();
+        let (in_body, message) =
+            xml_error(&body).or_else(|| document_error(&body, reply::is_from_aws(headers))).unwrap_or_default();
         let in_header = |name, end| headers::text(headers, name).split(end).next().filter(|code| !code.is_empty());
         let code = match in_header(QUERY_ERROR, ';').or(in_header(ERROR_TYPE, ':')).or(in_body.as_deref()) {
             Some(code) => code.split(':').next()?.rsplit('#').next()?.to_owned(),
@@ -94,18 +95,6 @@ impl Call {
     fn may_fail_late(&self, body: &[u8]) -> bool {
         let is_error = || xml::parse(body).is_ok_and(|document| document.root_element().tag_name().name() == "Error");
         self.is_s3() && !self.streams_reply() && body.windows(6).any(|bytes| bytes == b"<Error") && is_error()
-    }
-
-    /// The code and message in a JSON or CBOR body.
-    fn document_error(&self, body: &[u8]) -> Option<(Option<String>, Option<String>)> {
-        let fields = json::parse(body).ok().or_else(|| {
-            let pairs = cbor::parse(body).ok()?.into_map().ok()?;
-            Some(pairs.iter().filter_map(|(key, field)| Some((key.as_text()?, field.as_text()?))).collect())
-        })?;
-        let first = |keys: &[&str]| keys.iter().find_map(|key| fields[key].as_str()).map(String::from);
-        let code_keys: &[&str] =
-            if self.protocol == Protocol::RestJson { &["__type", "code", "Code"] } else { &["__type"] };
-        Some((first(code_keys), first(&["message", "Message", "errorMessage"])))
     }
 
     /// Several errors may share a code, so the operation's own come first.
@@ -135,4 +124,15 @@ fn xml_error(body: &[u8]) -> Option<(Option<String>, Option<String>)> {
         _ => xml::child(xml::child(root, "Errors").unwrap_or(root), "Error")?,
     };
     Some((xml::child(error, "Code").map(xml::text), xml::child(error, "Message").map(xml::text)))
+}
+
+/// The code and message in a JSON or CBOR body. Anyone's JSON may have a `code`, so that counts only from AWS.
+fn document_error(body: &[u8], is_from_aws: bool) -> Option<(Option<String>, Option<String>)> {
+    let fields = json::parse(body).ok().or_else(|| {
+        let pairs = cbor::parse(body).ok()?.into_map().ok()?;
+        Some(pairs.iter().filter_map(|(key, field)| Some((key.as_text()?, field.as_text()?))).collect())
+    })?;
+    let first = |keys: &[&str]| keys.iter().find_map(|key| fields[key].as_str()).map(String::from);
+    let code = first(&["__type"]).or_else(|| first(&["code", "Code"]).filter(|_| is_from_aws));
+    Some((code, first(&["message", "Message", "errorMessage"])))
 }

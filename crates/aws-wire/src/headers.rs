@@ -12,7 +12,8 @@ pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
 
 /// Sets a header, leaving out the characters that none may hold.
 pub fn set(headers: &mut HeaderMap, name: &'static str, value: &str) {
-    let value = HeaderValue::try_from(value.replace(char::is_control, "")).expect("only controls are refused");
+    let value =
+        HeaderValue::from_bytes(value.replace(char::is_control, "").as_bytes()).expect("only controls are refused");
     headers.insert(name, value);
 }
 

@@ -38,7 +38,7 @@ impl Call {
         let candidates = candidates(signing_name, head, &style);
         let found = match &style {
             Style::Rest => route::find(&candidates, head),
-            _ => candidates.iter().find_map(|service| service.operation(style.action()?)),
+            _ => candidates.iter().filter(|each| style.suits(each)).find_map(|each| each.operation(style.action()?)),
         };
         let service = found.map(Operation::service).or(candidates.first().copied());
         let unknown_action = match &style {
@@ -54,7 +54,7 @@ impl Call {
                 _ => signing_name.to_owned().into(),
             },
             service,
-            operation: found.filter(|operation| style.suits(operation.service())),
+            operation: found,
             unknown_action,
             protocol: style.protocol(service),
             is_head: head.method == Method::HEAD,
@@ -64,7 +64,7 @@ impl Call {
 
 impl Style {
     fn of(signing_name: &str, head: &Parts, body: &[u8]) -> Self {
-        if s3::signs(signing_name) {
+        if !may_speak(signing_name, |protocol| !protocol.is_rest()) {
             return Self::Rest;
         }
         let rpc =
@@ -74,6 +74,7 @@ impl Style {
         {
             return rpc(Protocol::Cbor, service.rsplit(['/', '.']).next().unwrap_or(service), action);
         }
+        let target = headers::text(&head.headers, "x-amz-target").rsplit_once('.');
         if is_form(signing_name, head) || names_action(signing_name, head) {
             let pairs = form_parameters(head, body).unwrap_or_default();
             // With two different values, there is no telling which of them AWS would act on.
@@ -81,9 +82,10 @@ impl Style {
                 let mut values = pairs.iter().filter(|(name, _)| name == wanted).map(|(_, value)| value);
                 values.next().filter(|first| values.all(|value| value == *first)).map(|value| value.to_string())
             };
-            return Self::Form { version: only("Version"), action: only("Action") };
+            let agrees = |action: &String| target.is_none_or(|(_, named)| named == action);
+            return Self::Form { version: only("Version"), action: only("Action").filter(agrees) };
         }
-        match headers::text(&head.headers, "x-amz-target").rsplit_once('.') {
+        match target {
             Some((target, action)) => {
                 let is_old = headers::text(&head.headers, "content-type").contains("json-1.0");
                 rpc(if is_old { Protocol::Json10 } else { Protocol::Json11 }, target, action)
@@ -128,21 +130,21 @@ impl Style {
     }
 }
 
-/// Whether the service, if it is known, may take a form. A REST payload can have any content type.
-fn takes_forms(signing_name: &str) -> bool {
+/// Whether a service of this name has such a protocol, or is not known. A REST request can have any headers.
+fn may_speak(signing_name: &str, test: fn(Protocol) -> bool) -> bool {
     let mut services = Service::signing_as(signing_name).peekable();
     !s3::signs(signing_name)
-        && (services.peek().is_none() || services.any(|service| service.protocols().iter().any(|each| each.is_form())))
+        && (services.peek().is_none() || services.any(|service| service.protocols().iter().any(|each| test(*each))))
 }
 
 fn is_form(signing_name: &str, head: &Parts) -> bool {
     let is_labelled = headers::text(&head.headers, "content-type").starts_with("application/x-www-form-urlencoded");
     let speaks_nothing_else = || matches!(signing_name, "ec2" | "sts");
-    (is_labelled && takes_forms(signing_name)) || speaks_nothing_else()
+    (is_labelled && may_speak(signing_name, Protocol::is_form)) || speaks_nothing_else()
 }
 
 fn names_action(signing_name: &str, head: &Parts) -> bool {
-    headers::query(head).any(|(name, _)| name == "Action") && takes_forms(signing_name)
+    headers::query(head).any(|(name, _)| name == "Action") && may_speak(signing_name, Protocol::is_form)
 }
 
 fn signing_name_of(head: &Parts) -> String {

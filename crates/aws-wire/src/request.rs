@@ -28,12 +28,13 @@ pub fn form_parameters<'a>(head: &'a Parts, body: &'a [u8]) -> Result<Vec<(Cow<'
 impl Call {
     /// The request's input. Chunks and gzip are unwrapped, and checksums verified.
     pub fn decode_request(&self, head: &Parts, body: &[u8]) -> Result<Value> {
+        // A form that cannot be read names no action either, and its own fault is the one to report.
+        let form = self.protocol.is_form().then(|| form_parameters(head, body)).transpose()?;
         let operation = self.known_operation()?;
         let shape = operation.input()?;
         let (headers, body) = framing::unchunk(&head.headers, body)?;
         checksum::verify(&headers, &body, checksum::covers_body(operation))?;
-        if self.protocol.is_form() {
-            let pairs = form_parameters(head, &body)?;
+        if let Some(pairs) = form {
             return form::read(self.protocol, shape, pairs.iter().map(|(name, value)| (&**name, &**value)));
         }
         let mut fields = match shape.raw_payload() {
@@ -266,7 +267,7 @@ fn host(operation: &Operation, region: &str, input: &Value) -> Result<String> {
         Some((name, rest)) => label(name, input[name].as_str())? + rest,
         None => operation.host_prefix.clone(),
     };
-    Ok(prefix + &operation.service().host(&label("the region", Some(region))?))
+    Ok(prefix + &operation.host(&label("the region", Some(region))?))
 }
 
 fn rewrite_uri(operation: &Operation, head: &Parts, input: &Value) -> Result<Uri> {

@@ -56,7 +56,7 @@ pub fn bucket_in_host(host: &str) -> Option<String> {
         "s3-global" => return before.strip_suffix(".accesspoint").map(String::from),
         _ => return (!before.is_empty()).then(|| before.into()),
     };
-    let (name, account) = before.rsplit_once('-')?;
+    let (name, account) = before.rsplit_once('-').filter(|(_, account)| account.len() == 12)?;
     let region = after.trim_start_matches("dualstack.").split('.').next()?;
     let partition =
         [("cn-", "aws-cn"), ("us-gov-", "aws-us-gov")].into_iter().find(|(start, _)| region.starts_with(start));

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::service::Endpoint;
 use super::shape::NO_MEMBERS;
 use super::{ErrorShape, SOUND, Service, Shape};
 use crate::syntax::form;
@@ -23,6 +24,9 @@ pub struct Operation {
     errors: Vec<usize>,
     pub(crate) status: Option<u16>,
     pub(crate) host_prefix: String,
+    /// Its own hosts and signing name, where they are not its service's.
+    endpoints: Vec<Endpoint>,
+    pub(crate) signing_name: Option<String>,
     pub(crate) request_root: Option<String>,
     /// The names that the root of a REST XML reply may have. The first is the one to write.
     pub(crate) reply_roots: Vec<String>,
@@ -144,6 +148,10 @@ impl Operation {
     /// An input as flat parameters, without `Action` and `Version`.
     pub fn input_to_form(&self, input: &Value) -> Result<Vec<(String, String)>> {
         form::write(self.form_protocol(), self.input()?, input)
+    }
+
+    pub(crate) fn host(&self, region: &str) -> String {
+        Endpoint::host_in(&self.endpoints, region).unwrap_or_else(|| self.service().host(region))
     }
 
     pub(crate) fn has_output(&self) -> bool {

@@ -42,7 +42,7 @@ pub struct Service {
 
 /// A host that does not follow the usual pattern.
 #[derive(Deserialize)]
-struct Endpoint {
+pub(super) struct Endpoint {
     #[serde(default)]
     partition: String,
     host: String,
@@ -127,15 +127,15 @@ impl Service {
 
     /// The host that serves a region.
     pub fn host(&self, region: &str) -> String {
-        match self.endpoint(region) {
-            Some(endpoint) => endpoint.host.replace("{region}", region),
-            None => format!("{}.{region}.{}", self.endpoint_prefix, partition_of(region).1),
-        }
+        Endpoint::host_in(&self.endpoints, region)
+            .unwrap_or_else(|| format!("{}.{region}.{}", self.endpoint_prefix, partition_of(region).1))
     }
 
     /// The region to sign for: the given one, unless the service is global.
     pub fn signing_region<'a>(&'a self, region: &'a str) -> &'a str {
-        self.endpoint(region).and_then(|endpoint| endpoint.signing_region.as_deref()).unwrap_or(region)
+        Endpoint::find(&self.endpoints, region)
+            .and_then(|endpoint| endpoint.signing_region.as_deref())
+            .unwrap_or(region)
     }
 
     /// Every operation, sorted by name.
@@ -174,9 +174,15 @@ impl Service {
             api
         })
     }
+}
 
-    fn endpoint(&self, region: &str) -> Option<&Endpoint> {
-        self.endpoints.iter().find(|endpoint| endpoint.partition == partition_of(region).0)
+impl Endpoint {
+    fn find<'a>(all: &'a [Self], region: &str) -> Option<&'a Self> {
+        all.iter().find(|endpoint| endpoint.partition == partition_of(region).0)
+    }
+
+    pub(super) fn host_in(all: &[Self], region: &str) -> Option<String> {
+        Some(Self::find(all, region)?.host.replace("{region}", region))
     }
 }
 
