@@ -41,8 +41,12 @@ pub async fn collect(mut body: Body) -> Result<Bytes> {
         size += chunk.len();
         chunks.push(chunk);
     }
-    bail!("the body is larger than the limit of {} MiB", BODY_LIMIT >> 20)
+    Err(TooLarge.into())
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("the body is larger than the limit of {} MiB", BODY_LIMIT >> 20)]
+pub struct TooLarge;
 
 pub fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds wherever Rust does")]

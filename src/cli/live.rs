@@ -28,6 +28,10 @@ impl LiveRun {
         let out = args.out.clone().unwrap_or_else(|| out_folder::default_folder(&id));
         let lock = out_folder::claim_run_folder(&out)?;
         let manifest = Manifest {
+            landmark: match account {
+                Some(account) if args.cloud.endpoint.is_some() => account.cloud.landmark().await,
+                _ => None,
+            },
             run: id.clone(),
             seed: *seed,
             cloud: args.cloud.cloud.clone().unwrap_or("sim".into()),

@@ -1,68 +1,27 @@
 //! `chaos sweep`.
 
-use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use itertools::Itertools;
-use serde::Serialize;
 use serde_json::json;
 
 use super::args::{CloudArgs, SweepArgs};
 use crate::clock::Clock;
-use crate::cloud::{Cloud, EXPIRES_TAG, Handle, Held, KEEP_TAG, RUN_TAG, Resource};
-use crate::journal::{self, Event, Manifest, Saved, Swept, write_whole};
+use crate::cloud::{Handle, RUN_TAG};
+use crate::journal::{self, Manifest, Saved, write_whole};
 use crate::platform::{self, Account};
 use crate::report::junit::{self, Case};
 use crate::report::{say, warn};
-use crate::sweep::{Claim, Proof, Sweeper, Whose};
+use crate::sweep::{Fate, Order, Outcome, Row, Whose};
 use crate::text::{count, seconds, suggest, table};
 
 /// In a run folder, once a sweep has found nothing left of the run.
 pub const SWEPT: &str = "sweep/clean";
 
-#[derive(Serialize)]
-struct Row {
-    #[serde(flatten)]
-    handle: Handle,
-    run: Option<String>,
-    expires: Option<String>,
-    age_s: Option<u64>,
-    proof: Option<Proof>,
-    /// `found`, `deleted`, `kept` or `remaining`.
-    fate: &'static str,
-    reason: Option<String>,
-}
-
-impl Row {
-    fn new(resource: &Resource, claim: &Claim, cloud: &dyn Cloud) -> Self {
-        // Most kinds do not say when they were made, but a run's id begins with when it started.
-        let run_started = || {
-            let (date, time) = resource.tag(RUN_TAG)?.split('-').next_tuple()?;
-            crate::text::compact_time(&format!("{date}T{time}Z"))
-        };
-        Self {
-            handle: resource.handle.clone(),
-            run: resource.tag(RUN_TAG).map(Into::into),
-            expires: resource.tag(EXPIRES_TAG).map(Into::into),
-            age_s: resource.created.or_else(run_started).and_then(|made| made.elapsed().ok()).map(|age| age.as_secs()),
-            proof: claim.proof(cloud, resource),
-            fate: if resource.is_kept() { "kept" } else { "found" },
-            reason: resource.is_kept().then(|| format!("it is tagged {KEEP_TAG}")),
-        }
-    }
-
-    fn line(&self) -> Vec<String> {
-        let why = self.proof.map(|proof| proof.to_string()).into_iter().chain(self.reason.clone()).join(", but ");
-        let (Handle { kind, id, region, .. }, age) =
-            (self.handle.clone(), self.age_s.map_or("?".into(), |age| seconds(age as f64)));
-        vec![kind, id, region, self.run.clone().unwrap_or("-".into()), age, why]
-    }
-}
-
-/// The run folder's journals, and the cloud that it names. Flags must agree with it.
-fn saved_run(folder: &Path, args: &CloudArgs) -> Result<(Manifest, Vec<Saved>, CloudArgs)> {
+/// The run folder's journals. Flags, `run.json` and the journals must agree on where the run was.
+fn saved_run(folder: &Path, args: &CloudArgs) -> Result<(Manifest, Vec<Saved>)> {
     let manifest = Manifest::read(folder)?;
     for (flag, given, recorded) in
         [("--cloud", &args.cloud, Some(&manifest.cloud)), ("--account", &args.account, manifest.account.as_ref())]
@@ -73,141 +32,127 @@ fn saved_run(folder: &Path, args: &CloudArgs) -> Result<(Manifest, Vec<Saved>, C
             bail!("{flag} is {given}, but the run in {} was on {recorded}", folder.display());
         }
     }
-    let journals: Vec<Saved> =
-        manifest.scenarios.iter().map(|planned| journal::read(&folder.join(&planned.folder))).try_collect()?;
-    for (planned, damage) in
-        manifest.scenarios.iter().zip(&journals).filter_map(|(planned, saved)| Some((planned, saved.damage?)))
-    {
-        warn(&format!("warning: {}: {damage}, and the run's tag covers the rest", planned.folder));
+    let hint = format!("hint: sweep by tags alone with `chaos sweep --run {} --cloud CLOUD`", manifest.run);
+    if !manifest.is_embedded() && (platform::named(&manifest.cloud).is_none() || manifest.account.is_none()) {
+        bail!("run.json in {} names no cloud and account that this chaos knows\n{hint}", folder.display());
     }
-    let endpoint = args.endpoint.clone().or(manifest.endpoint.as_deref().map(url::Url::parse).transpose()?);
-    let cloud = CloudArgs { cloud: Some(manifest.cloud.clone()), account: args.account.clone(), endpoint };
-    Ok((manifest, journals, cloud))
-}
-
-async fn claim(args: &SweepArgs, account: &Account, whose: Whose, journals: &[Saved]) -> Result<Claim> {
-    let mut claim = Claim::new(whose, BTreeSet::new());
-    // A scenario with no journal probably never started, but its journal may also have been lost.
-    let is_whole =
-        args.from.is_some() && journals.iter().all(|saved| saved.damage.is_none() && !saved.entries.is_empty());
-    // Whole journals name every region and kind that the run can have written to.
-    claim.kinds = is_whole.then(Vec::new);
-    journals.iter().for_each(|saved| claim.add_journal(&saved.entries));
-    if !args.regions.is_empty() && account.cloud.is_regional() {
-        claim.limit_to(&args.regions);
-    } else if !is_whole {
-        claim
-            .regions
-            .extend(account.cloud.regions().await.context("cannot list the regions; name them with --region")?);
-    }
-    if !args.kinds.is_empty() {
-        claim.kinds = Some(args.kinds.clone());
-    }
-    Ok(claim)
-}
-
-#[derive(Default)]
-struct Outcome {
-    rows: Vec<Row>,
-    held: Vec<Held>,
-    error: Option<String>,
-}
-
-/// An `Err` is a refusal to start.
-async fn perform(args: &SweepArgs, account: &Account, claim: Result<Claim>, outcome: &mut Outcome) -> Result<()> {
-    let (cloud, clock) = (&*account.cloud, Clock::real());
-    let listed = async {
-        let claim = claim?;
-        let found = claim.settled(cloud, &clock, Duration::from_secs(20)).await?;
-        anyhow::Ok((claim, found))
-    };
-    let (claim, mut found) = match listed.await {
-        Ok(listed) => listed,
-        Err(error) => {
-            outcome.error = Some(format!("cannot tell what is left, since a listing failed: {error:#}"));
-            return Ok(());
+    let mut journals = Vec::new();
+    for planned in &manifest.scenarios {
+        let saved = journal::read(&folder.join(&planned.folder))?;
+        let is_stray = |header: &journal::Header| {
+            header.is_embedded != manifest.is_embedded()
+                || header.owner.run != manifest.run && !header.owner.run.contains("***")
+        };
+        if journal::header(&saved.entries).is_some_and(is_stray) {
+            bail!("the journal in {} is not from the run that run.json describes\n{hint}", planned.folder);
         }
-    };
-    found.retain(Resource::is_standing);
-    outcome.rows = found.iter().map(|resource| Row::new(resource, &claim, cloud)).collect();
-    if !found.is_empty() {
-        say(&table(&["type", "id", "region", "run", "age", "why it is ours"], outcome.rows.iter().map(Row::line)));
+        saved.damage.inspect(|damage| {
+            warn(&format!("warning: {}: {damage}, and the run's tag covers the rest", planned.folder))
+        });
+        journals.push(saved);
     }
-    let doomed = found.iter().filter(|resource| !resource.is_kept()).count();
-    if args.delete && doomed > args.max_delete {
-        bail!(
-            "there are {doomed} resources to delete, and --max-delete is {}; nothing was deleted\nhint: check the table, then pass --max-delete {doomed}",
-            args.max_delete
-        );
+    Ok((manifest, journals))
+}
+
+/// An id that matches no tag looks like a clean account, so what is plainly no id is refused.
+fn check_run_id(id: &str) -> Result<()> {
+    let path = Path::new(id);
+    if path.exists() && Manifest::read(path).ok().is_none_or(|manifest| manifest.run != id) || id.contains('/') {
+        bail!("`{id}` is a path, and not a run's id\nhint: use --from for a run folder");
     }
-    outcome.error = claim.check_traceable(cloud).err().map(|error| error.to_string());
-    if args.delete {
-        let (Swept { deleted, remaining, .. }, result) =
-            Sweeper { cloud, clock: &clock, claim: &claim, limit: args.max_delete }.sweep(found).await;
-        let fates = deleted
-            .into_iter()
-            .map(|handle| (handle, None))
-            .chain(remaining.into_iter().map(|left| (left.handle, Some(left.reason))));
-        let mut rows: indexmap::IndexMap<String, Row> =
-            outcome.rows.drain(..).map(|row| (row.handle.id.clone(), row)).collect();
-        for (handle, reason) in fates {
-            let row = rows
-                .entry(handle.id.clone())
-                .or_insert_with(|| Row::new(&Resource { handle, ..Resource::default() }, &claim, cloud));
-            (row.fate, row.reason) = (if reason.is_some() { "remaining" } else { "deleted" }, reason);
-        }
-        outcome.rows = rows.into_values().collect();
-        outcome.error = result.err().map(|error| format!("the sweep could not finish: {error:#}"));
+    if id.is_empty() || id.contains(['*', '?', '\\']) || id.contains(char::is_whitespace) {
+        bail!("`{id}` is not a run's id\nhint: it is in the run's summary, and in its resources' {RUN_TAG} tag");
     }
-    let is_gone = |handle: &&Handle| outcome.rows.iter().all(|row| row.handle.id != handle.id || row.fate == "deleted");
-    let drawn = claim.journalled().filter(|handle| handle.source.is_some()).filter(is_gone).cloned().collect_vec();
-    outcome.held = cloud.held(&drawn).await.unwrap_or_default();
     Ok(())
 }
 
-fn write_reports(out: &Path, args: &SweepArgs, account: &str, outcome: &Outcome) -> Result<()> {
-    let with_fate = |fates: &[&str]| {
-        outcome.rows.iter().filter(|row| fates.contains(&row.fate)).map(|row| &row.handle.id).collect_vec()
+/// Finding nothing at another address than the run's says nothing, unless it leads to the same cloud.
+async fn misdirection(manifest: &Manifest, cloud: &CloudArgs, account: &Account, outcome: &Outcome) -> Option<String> {
+    let is_elsewhere = cloud.endpoint.as_ref().map(ToString::to_string) != manifest.endpoint
+        && outcome.rows.is_empty()
+        && (manifest.landmark.is_none() || manifest.landmark != account.cloud.landmark().await);
+    let was = manifest.endpoint.as_deref().unwrap_or("the cloud's own address");
+    is_elsewhere.then(|| format!("the run was at {was}, and --endpoint may lead to another cloud; leave it out"))
+}
+
+fn show(rows: &[Row]) {
+    let line = |row: &Row| {
+        let why = row.proof.map(|proof| proof.to_string()).into_iter().chain(row.reason.clone()).join(", but ");
+        let Handle { kind, id, region, .. } = row.handle.clone();
+        let age = row.age_s.map_or("?".into(), |age| seconds(age as f64));
+        vec![kind, id, region, row.run.clone().unwrap_or("-".into()), age, why]
     };
+    if !rows.is_empty() {
+        say(&table(&["type", "id", "region", "run", "age", "why it is ours"], rows.iter().map(line)));
+    }
+}
+
+fn untracked_note(outcome: &Outcome) -> Option<String> {
+    let writes = Some(outcome.untracked.join(", ")).filter(|writes| !writes.is_empty())?;
+    Some(format!("not tracked, so neither judged nor swept: {writes}"))
+}
+
+fn conclude(outcome: &Outcome, deletes: bool) {
+    for row in outcome.with(Fate::Remaining) {
+        say(&format!("remains: {} {}: {}", row.handle.kind, row.handle.id, row.reason.as_deref().unwrap_or_default()));
+    }
+    for held in &outcome.held {
+        say(&format!("held: {} {} is deleted, but still holds {}", held.by.kind, held.by.id, held.what));
+    }
+    untracked_note(outcome).inspect(|note| say(note));
+    let (number, left) = (|fate| outcome.with(fate).count(), outcome.left().count());
+    if deletes && !outcome.rows.is_empty() {
+        say(&format!("{} deleted, {left} remaining, {} kept.", number(Fate::Deleted), number(Fate::Kept)));
+    } else if number(Fate::Found) > 0 {
+        say(&format!("This was a dry run. Add --delete to remove {}.", count(number(Fate::Found), "resource")));
+    } else if outcome.is_clean() {
+        say("Nothing to sweep.");
+    }
+    outcome.doubts.iter().for_each(|doubt| warn(&format!("error: {doubt}")));
+}
+
+fn write_reports(out: &Path, deletes: bool, account: &str, outcome: &Outcome) -> Result<()> {
+    let ids = |fate| outcome.with(fate).map(|row| &row.handle.id).collect_vec();
+    let error = Some(outcome.doubts.join("\n")).filter(|error| !error.is_empty());
     let result = json!({
-        "version": 1, "account": account, "dry_run": !args.delete, "resources": outcome.rows, "swept": with_fate(&["deleted"]),
-        "remaining": with_fate(&["found", "remaining"]), "kept": with_fate(&["kept"]), "held": outcome.held, "error": outcome.error,
+        "version": 1, "account": account, "dry_run": !deletes, "resources": outcome.rows, "swept": ids(Fate::Deleted),
+        "remaining": outcome.left().map(|row| &row.handle.id).collect_vec(), "kept": ids(Fate::Kept),
+        "held": outcome.held, "untracked": outcome.untracked, "error": error,
     });
     write_whole(&out.join("result.json"), &serde_json::to_vec_pretty(&result)?)?;
     let case = |row: &Row| {
-        let (name, reason) = (
-            format!("{} {}", row.handle.kind, row.handle.id),
-            row.reason.clone().unwrap_or("this was a dry run".into()),
-        );
+        let name = format!("{} {}", row.handle.kind, row.handle.id);
+        let reason = row.reason.clone().unwrap_or("this was a dry run".into());
         let result = match row.fate {
-            "deleted" => Case::Passed,
-            "kept" => Case::Skipped(reason),
-            _ => Case::Failed("leak".into(), format!("{name} remains: {reason}")),
+            Fate::Deleted => Case::Passed,
+            Fate::Kept => Case::Skipped(reason),
+            Fate::Found | Fate::Remaining => Case::Failed("leak".into(), format!("{name} remains: {reason}")),
         };
         junit::case("sweep", &name, 0.0, result, "")
     };
-    let listing = junit::case("sweep", "inventory", 0.0, outcome.error.clone().map_or(Case::Passed, Case::Error), "");
-    write_whole(
-        &out.join("junit.xml"),
-        &junit::document([("sweep".into(), [listing].into_iter().chain(outcome.rows.iter().map(case)).collect())])?,
-    )
+    let note = untracked_note(outcome).unwrap_or_default();
+    let listing = junit::case("sweep", "inventory", 0.0, error.map_or(Case::Passed, Case::Error), &note);
+    let cases = [listing].into_iter().chain(outcome.rows.iter().map(case)).collect();
+    write_whole(&out.join("junit.xml"), &junit::document([("sweep".into(), cases)])?)
 }
 
 pub async fn sweep(args: &SweepArgs) -> Result<u8> {
-    let (whose, journals, cloud) = match (&args.from, &args.run) {
-        (Some(folder), _) => saved_run(folder, &args.cloud)
-            .map(|(manifest, journals, cloud)| (Whose::Run(manifest.run), journals, cloud))?,
-        (_, Some(id)) if id.is_empty() || id.contains(['*', '?', '\\']) => {
-            bail!("`{id}` is not a run's id\nhint: it is in the run's summary, and in its resources' {RUN_TAG} tag")
-        }
-        (_, Some(id)) => (Whose::Run(id.clone()), Vec::new(), args.cloud.clone()),
-        _ => (Whose::Expired(SystemTime::now()), Vec::new(), args.cloud.clone()),
-    };
-    let Some(platform) = cloud.cloud.as_deref().and_then(platform::named) else {
-        if args.from.is_some() {
+    let (manifest, journals) = args.from.as_ref().map(|folder| saved_run(folder, &args.cloud)).transpose()?.unzip();
+    let mut cloud = args.cloud.clone();
+    let whose = match (&manifest, &args.run) {
+        (Some(manifest), _) if manifest.is_embedded() => {
             say("That run was on the embedded cloud, which ended with it. There is nothing to sweep.");
             return Ok(0);
         }
+        (Some(manifest), _) => {
+            cloud.cloud = Some(manifest.cloud.clone());
+            cloud.endpoint = cloud.endpoint.or(manifest.endpoint.as_deref().map(url::Url::parse).transpose()?);
+            Whose::Run(manifest.run.clone())
+        }
+        (_, Some(id)) => check_run_id(id).map(|()| Whose::Run(id.clone()))?,
+        _ => Whose::Expired(SystemTime::now()),
+    };
+    let Some(platform) = cloud.cloud.as_deref().and_then(platform::named) else {
         bail!(
             "a sweep has no default cloud\nhint: pass --cloud aws or --cloud azure with --account, or --from a run folder"
         );
@@ -218,39 +163,34 @@ pub async fn sweep(args: &SweepArgs) -> Result<u8> {
     }
     let account = super::account::connect(platform, &cloud).await?;
     let out = super::out_folder::sweep_folder(args.out.as_deref(), args.from.as_deref())?;
-    let is_unfinished = |saved: &Saved| {
-        saved.entries.last().is_some_and(|last| !matches!(last.event, Event::End { .. } | Event::Skipped { .. }))
-    };
-    if journals.iter().any(is_unfinished) {
+    if manifest.as_ref().is_some_and(|manifest| !manifest.is_finished) {
         warn("note: the run did not finish. If it is still going, it may make more after this sweep.");
     }
+    let order = Order {
+        whose,
+        journals: journals.unwrap_or_default(),
+        has_all_journals: manifest.as_ref().is_some_and(|manifest| !manifest.scenarios.is_empty()),
+        was_clean_before: args.from.as_ref().is_some_and(|folder| folder.join(SWEPT).exists()),
+        regions: args.regions.clone(),
+        kinds: args.kinds.clone(),
+        limit: args.delete.then_some(args.max_delete),
+    };
 
-    let (mut outcome, cancel) = (Outcome::default(), super::signals::cancel_on_signals()?);
-    let work = async { perform(args, &account, claim(args, &account, whose, &journals).await, &mut outcome).await };
+    let (mut outcome, clock, cancel) = (Outcome::default(), Clock::real(), super::signals::cancel_on_signals()?);
+    let work = order.carry_out(&*account.cloud, &clock, &mut outcome, show);
     if cancel.gently.run_until_cancelled(work).await.transpose()?.is_none() {
-        outcome.error = Some("the sweep was cancelled".into());
+        outcome.doubts.push("the sweep was cancelled".into());
+    } else if let Some(manifest) = &manifest {
+        outcome.doubts.extend(misdirection(manifest, &cloud, &account, &outcome).await);
     }
-    let of = |fate| outcome.rows.iter().filter(move |row| row.fate == fate);
-    of("remaining").for_each(|row| {
-        say(&format!("remains: {} {}: {}", row.handle.kind, row.handle.id, row.reason.as_deref().unwrap_or_default()))
-    });
-    outcome.held.iter().for_each(|held| {
-        say(&format!("held: {} {} is deleted, but still holds {}", held.by.kind, held.by.id, held.what))
-    });
-    let left = of("found").count() + of("remaining").count();
-    match &outcome.error {
-        Some(error) => warn(&format!("error: {error}")),
-        None if args.delete && !outcome.rows.is_empty() => {
-            say(&format!("{} deleted, {left} remaining, {} kept.", of("deleted").count(), of("kept").count()))
-        }
-        None if left == 0 => say("Nothing to sweep."),
-        None => say(&format!("This was a dry run. Add --delete to remove {}.", count(left, "resource"))),
-    }
-    let is_clean = left == 0 && outcome.error.is_none();
+    conclude(&outcome, args.delete);
     // A read-only folder is no reason to say that a sweep failed.
-    write_reports(&out, args, &account.id, &outcome).inspect_err(|error| warn(&format!("warning: {error:#}"))).ok();
-    if let Some(folder) = args.from.as_ref().filter(|_| is_clean && args.regions.is_empty() && args.kinds.is_empty()) {
+    write_reports(&out, args.delete, &account.id, &outcome)
+        .inspect_err(|error| warn(&format!("warning: {error:#}")))
+        .ok();
+    let looked_everywhere = args.regions.is_empty() && args.kinds.is_empty();
+    if let Some(folder) = args.from.as_ref().filter(|_| outcome.is_clean() && looked_everywhere) {
         let _ = write_whole(&folder.join(SWEPT), b"");
     }
-    Ok(if is_clean { 0 } else { 3 })
+    Ok(if outcome.is_clean() { 0 } else { 3 })
 }

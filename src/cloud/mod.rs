@@ -1,7 +1,9 @@
 //! What the gateway and the sweeper need from a cloud. Everything cloud-specific is behind these two traits.
 
+mod allow;
 pub mod aws;
 pub mod azure;
+mod listing;
 mod params;
 mod resource;
 mod retry;
@@ -17,6 +19,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wildmatch::WildMatch;
 
+pub use self::allow::Allow;
+pub use self::listing::{Gap, Listing};
 pub use self::params::{Params, unnumbered};
 pub use self::resource::*;
 use crate::transport::{Body, whole};
@@ -25,6 +29,9 @@ use crate::transport::{Body, whole};
 pub const NOT_MODELLED: &str = "NotModelled";
 /// The error code with which the gateway stops a call under the safety rules.
 pub const REFUSED: &str = "RefusedByChaos";
+
+/// The code that the journal gives a call that was sent and not answered.
+pub const NO_ANSWER: &str = "NoAnswer";
 
 /// An account, as the harness itself reads and cleans it.
 #[async_trait]
@@ -52,14 +59,26 @@ pub trait Cloud: Send + Sync {
 
     async fn regions(&self) -> Result<Vec<String>>;
 
-    /// What carries the tag, of the given kinds or of all. Callers must check the tags again.
-    async fn tagged(&self, region: &str, kinds: Option<&[String]>, tag: TagQuery<'_>) -> Result<Vec<Resource>>;
+    /// Something that is the same wherever this cloud is reached, and differs on another one.
+    async fn landmark(&self) -> Option<String> {
+        None
+    }
+
+    fn kinds(&self) -> Vec<String>;
+
+    /// What carries the tag, of the given kinds. Callers must check the tags again.
+    async fn tagged(&self, region: &str, kinds: &[String], tag: TagQuery<'_>) -> Listing;
 
     /// Those of `handles` that exist.
     async fn read(&self, handles: &[Handle]) -> Result<Vec<Resource>>;
 
     /// Whatever is inside the given resources or depends on them, whoever it belongs to.
-    async fn surroundings(&self, resources: &[Resource]) -> Result<Vec<Resource>>;
+    async fn surroundings(&self, resources: &[Resource]) -> Listing;
+
+    /// Whether deleting a `kind` can change an `other`, where the cloud would not refuse instead.
+    fn may_disturb(&self, _kind: &str, _other: &str) -> bool {
+        true
+    }
 
     /// Removes `from`'s references to `to`, as far as they would block deleting it.
     async fn cut(&self, _from: &Resource, _to: &str) -> Result<()> {
@@ -67,7 +86,7 @@ pub trait Cloud: Send + Sync {
     }
 
     /// Detaches and deletes. Success does not prove that the resource is gone.
-    async fn delete(&self, resource: &Resource) -> Result<()>;
+    async fn delete(&self, resource: &Resource) -> Result<Deletion>;
 
     async fn held(&self, _deleted: &[Handle]) -> Result<Vec<Held>> {
         Ok(Vec::new())
@@ -118,31 +137,12 @@ pub struct Grant {
     pub allow: Allow,
 }
 
-/// The exceptions that `--allow` makes to the safety rules.
-#[derive(Clone, Debug, Default)]
-pub struct Allow {
-    pub patterns: Vec<String>,
-    /// An embedded cloud is left to say for itself which writes it does not model.
-    pub untracked: bool,
-}
-
-impl Allow {
-    pub fn call(&self, call: &Call) -> bool {
-        self.patterns.iter().any(|pattern| pattern.contains(':') && call.matches(pattern))
-    }
-
-    pub fn host(&self, host: &str) -> bool {
-        self.patterns.iter().any(|pattern| WildMatch::new_case_insensitive(pattern).matches(host))
-    }
-
-    /// The verdict on a write whose result the harness cannot track.
-    fn untracked_write(&self, call: &Call) -> Admission {
-        if self.untracked || self.call(call) {
-            return Admission::Forward(Effect { untracked: true, ..Effect::default() });
-        }
-        let name = call.qualified();
-        Admission::Refuse(format!("chaos cannot track or sweep what {name} does; `--allow {name}` lets it through"))
-    }
+/// How far a delete got.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Deletion {
+    Sent,
+    /// The cloud is working on something that must come first. Ask again later.
+    Preparing,
 }
 
 #[derive(Clone, Copy)]
@@ -217,6 +217,10 @@ pub struct Effect {
     /// What is inside something that it deletes.
     pub takes_along: Vec<Resource>,
     pub untracked: bool,
+    /// What it changes that is not the run's, because `--allow` names the action.
+    pub foreign: Vec<Handle>,
+    /// The true answer in place of a denial. A policy that goes by tags denies what is already gone, as it has none.
+    pub if_denied: Option<Box<ApiError>>,
 }
 
 pub struct Reply {
@@ -290,6 +294,11 @@ impl ApiError {
         matches!(self.status, 401 | 403) || denied.contains(&self.code.as_str())
     }
 }
+
+/// An answer came, but the harness cannot use it. Neither the tool nor the cloud's API is to blame.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(pub String);
 
 /// The names that a suite may use on a cloud.
 #[derive(Default)]

@@ -9,11 +9,13 @@ use serde_json::Value;
 pub const RUN_TAG: &str = "chaos:run";
 pub const SCENARIO_TAG: &str = "chaos:scenario";
 pub const EXPIRES_TAG: &str = "chaos:expires";
+/// On a network: the route table that it was made with, since any other can be made its main one later.
+pub const FIRST_TABLE_TAG: &str = "chaos:first-table";
 pub const KEEP_TAG: &str = "chaos:keep";
 
 /// The tags that only the gateway may write.
 pub fn is_run_tag(key: &str) -> bool {
-    [RUN_TAG, SCENARIO_TAG, EXPIRES_TAG].iter().any(|tag| tag.eq_ignore_ascii_case(key))
+    [RUN_TAG, SCENARIO_TAG, EXPIRES_TAG, FIRST_TABLE_TAG].iter().any(|tag| tag.eq_ignore_ascii_case(key))
 }
 
 /// The values of the run tags. They are fixed per scenario, or a retry's client token would mismatch.

@@ -9,32 +9,50 @@ use parking_lot::Mutex;
 use super::ApiError;
 use crate::clock::Clock;
 
-/// How often a call is tried when the cloud answers "not now".
-const BUSY_ATTEMPTS: u32 = 9;
-/// How often it is tried when there is no answer at all.
-const SILENT_ATTEMPTS: u32 = 4;
+/// The most that one of the harness's own calls may take, in real time.
+const ANSWER_LIMIT: Duration = Duration::from_secs(20);
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
-/// Repeats `call`, with backoff, after throttling, server errors and lost connections.
+/// Context on an error: how long the cloud asked its caller to wait.
+#[derive(Debug, thiserror::Error)]
+#[error("the cloud asked to wait {} seconds", .0.as_secs())]
+pub struct RetryAfter(pub Duration);
+
+#[derive(Debug, thiserror::Error)]
+#[error("no answer came within {} seconds", ANSWER_LIMIT.as_secs())]
+struct Hung;
+
+/// How often in a row a call may end this way before it is given up on.
+fn attempts_for(error: &anyhow::Error) -> u32 {
+    match error.downcast_ref::<ApiError>() {
+        Some(refusal) if !is_passing(refusal) => 1,
+        Some(refusal) if refusal.status == 500 => 5,
+        Some(_) => 9,
+        None if error.is::<Hung>() => 2,
+        None => 4,
+    }
+}
+
+/// Repeats `call`, with backoff, after throttling, server errors, lost connections and replies that make no sense.
 pub async fn patiently<T, F: Future<Output = Result<T>>>(clock: &Clock, mut call: impl FnMut() -> F) -> Result<T> {
-    let (mut attempts, mut silent) = (0, 0);
+    let mut endings = Vec::new();
     loop {
         let held = clock.hold();
-        let error = match call().await {
+        let error = match tokio::time::timeout(ANSWER_LIMIT, call()).await.unwrap_or_else(|_| Err(Hung.into())) {
             Ok(answer) => return Ok(answer),
             Err(error) => error,
         };
         drop(held);
-        attempts += 1;
-        match error.downcast_ref::<ApiError>() {
-            Some(refusal) if !is_passing(refusal) => return Err(error),
-            Some(_) => silent = 0,
-            None => silent += 1,
-        }
-        if attempts == BUSY_ATTEMPTS || silent == SILENT_ATTEMPTS {
+        let allowed = attempts_for(&error);
+        endings.push(allowed);
+        let in_a_row = endings.iter().rev().take_while(|ending| **ending == allowed).count();
+        if in_a_row >= allowed as usize || endings.len() == 9 {
             return Err(error);
         }
         tracing::debug!("trying again after: {error:#}");
-        clock.sleep(Duration::from_millis(100 << attempts).min(Duration::from_secs(20))).await;
+        let backoff = Duration::from_millis(100 << endings.len()).min(LONGEST_PAUSE);
+        let asked = error.downcast_ref::<RetryAfter>().map(|after| after.0.min(Duration::from_secs(600)));
+        clock.sleep(backoff.max(asked.unwrap_or_default())).await;
     }
 }
 

@@ -9,10 +9,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::rules::Hit;
 use super::{Pace, Shared};
-use crate::cloud::{Admission, ApiError, Call, Effect, Life, REFUSED, Received, Reply};
+use crate::cloud::{Admission, ApiError, Call, Effect, Life, NO_ANSWER, REFUSED, Received, Reply, Unreadable};
 use crate::journal::{CallRecord, Event, Fired};
 use crate::suite::{Fault, Inject, Interrupt, When};
-use crate::transport::{Body, response};
+use crate::transport::{Body, TooLarge, response};
 
 /// On the `skip` clock a tool with its own timers sits out this much of a `delay` in real time.
 const REAL_DELAY: Duration = Duration::from_secs(5);
@@ -38,7 +38,10 @@ impl Shared {
     pub(super) async fn exchange(self: Arc<Self>, request: Request<Body>, hung_up: CancellationToken) -> Option<Reply> {
         let mut received = match self.session.decode(request).await {
             Ok(received) => received,
-            Err(error) => return Some(Reply::new(response(413, "text/plain", format!("{error:#}\n")), None)),
+            Err(error) => {
+                self.note_own_limit("a call", &error);
+                return Some(Reply::new(response(413, "text/plain", format!("{error:#}\n")), None));
+            }
         };
         let attempt = self.phase.lock().attempt.clone();
         let Some(attempt) = attempt else {
@@ -165,7 +168,7 @@ impl Shared {
             self.session.error(received, &ApiError::new(status, code, message))
         };
         let reply = match self.session.admit(received).await {
-            Ok(Admission::Forward(effect)) => match self.record_intent(&effect, record.number) {
+            Ok(Admission::Forward(effect)) => match self.record_intent(&effect, record) {
                 Ok(()) => return self.forward(received, &effect, record).await,
                 Err(error) => stop(received, 400, REFUSED, format!("{error:#}")),
             },
@@ -182,14 +185,18 @@ impl Shared {
         Some(reply)
     }
 
-    fn record_intent(&self, effect: &Effect, call: u64) -> anyhow::Result<()> {
-        match &effect.creates {
-            Some(resource) => self.journal.try_append(Event::Intent { call, resource: resource.clone() }),
-            None => self
-                .journal
-                .failure()
-                .filter(|_| effect.untracked)
-                .map_or(Ok(()), |failure| Err(anyhow::anyhow!(failure))),
+    fn record_intent(&self, effect: &Effect, record: &CallRecord) -> anyhow::Result<()> {
+        let call = record.number;
+        if effect.untracked {
+            self.journal.try_append(Event::UntrackedIntent { call, action: record.call.qualified() })?;
+        }
+        effect.creates.clone().map_or(Ok(()), |resource| self.journal.try_append(Event::Intent { call, resource }))
+    }
+
+    /// What the tool does about a call that the harness could not carry is no finding.
+    fn note_own_limit(&self, call: &str, error: &anyhow::Error) {
+        if error.is::<TooLarge>() || error.is::<Unreadable>() {
+            self.journal.append(Event::Error { message: format!("chaos could not pass on {call}: {error:#}") });
         }
     }
 
@@ -198,7 +205,9 @@ impl Shared {
             Ok(reply) => reply,
             Err(error) => {
                 (record.took_effect, record.untracked) = (None, effect.untracked);
-                record.error = Some(ApiError::new(502, "NoAnswer", format!("{error:#}")));
+                record.foreign.clone_from(&effect.foreign);
+                record.error = Some(ApiError::new(502, NO_ANSWER, format!("{error:#}")));
+                self.note_own_limit(&format!("the reply to {}", received.call.action), &error);
                 return None;
             }
         };
@@ -208,6 +217,9 @@ impl Shared {
         record.created.clone_from(&reply.created);
         record.made = reply.marker.as_ref().map(|marker| marker.within.clone().unwrap_or_else(|| marker.value.clone()));
         record.untracked = effect.untracked && record.took_effect != Some(false);
+        if record.untracked {
+            record.foreign.clone_from(&effect.foreign);
+        }
         if reply.error.is_none() {
             record.deleted.clone_from(&effect.deletes);
             record.took_along = effect

@@ -14,7 +14,7 @@ use crate::transport::Network;
 async fn gateway_that_allows(host: &str, folder: &std::path::Path) -> Gateway {
     let (script, region) = (Script::new(Settings::default()), "us-east-1".to_owned());
     let owner = Owner { run: "run".into(), scenario: "scenario".into(), expires: String::new() };
-    let allow = Allow { patterns: vec![host.into()], untracked: false };
+    let allow = Allow { patterns: vec![host.into()], is_embedded: false };
     let cloud = Arc::new(script.cloud_over(Arc::new(Network::new(None).unwrap())));
     let session = cloud.open(Grant { owner: owner.clone(), region: region.clone(), allow: allow.clone() });
     let header = Header {

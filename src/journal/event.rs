@@ -1,5 +1,7 @@
 //! What a journal holds. Old journals must stay readable: add fields with defaults, and never rename one.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Mode;
@@ -43,6 +45,11 @@ pub enum Event {
         call: u64,
         resource: Handle,
     },
+    /// On disk before a write is forwarded whose result chaos cannot track.
+    UntrackedIntent {
+        call: u64,
+        action: String,
+    },
     Call(Box<CallRecord>),
     Signal {
         step: usize,
@@ -80,6 +87,38 @@ pub enum Event {
     End {
         cancelled: bool,
     },
+}
+
+impl Event {
+    /// Hides secrets in what others wrote. Regions, kinds and the ids of what was made stay: a sweep needs them.
+    pub(super) fn redact(&mut self) {
+        let scrub = |text: &mut String| {
+            if let Cow::Owned(clean) = crate::secrets::scrub(text) {
+                *text = clean;
+            }
+        };
+        match self {
+            Self::Skipped { reason: text } | Self::Error { message: text } | Self::Operation { address: text, .. } => {
+                scrub(text)
+            }
+            Self::AttemptEnded { error, .. } => error.iter_mut().for_each(scrub),
+            Self::Call(call) => call.error.iter_mut().for_each(|error| scrub(&mut error.message)),
+            Self::ToolState { resources, pending, .. } => {
+                resources.iter_mut().flat_map(|own| [&mut own.address, &mut own.id]).chain(pending).for_each(scrub)
+            }
+            Self::Inventory { resources, .. } | Self::FinalInventory { resources } => {
+                resources.iter_mut().flat_map(|resource| resource.tags.values_mut()).for_each(scrub)
+            }
+            Self::Swept(swept) => swept.remaining.iter_mut().for_each(|left| scrub(&mut left.reason)),
+            Self::Start(_)
+            | Self::StepStarted { .. }
+            | Self::StepEnded { .. }
+            | Self::Intent { .. }
+            | Self::UntrackedIntent { .. }
+            | Self::Signal { .. }
+            | Self::End { .. } => {}
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -134,6 +173,9 @@ pub struct CallRecord {
     pub signal: Option<Signal>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub untracked: bool,
+    /// What it changed that is not the run's, because `--allow` named the action.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub foreign: Vec<Handle>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

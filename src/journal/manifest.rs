@@ -19,6 +19,9 @@ pub struct Manifest {
     pub cloud: String,
     pub account: Option<String>,
     pub endpoint: Option<String>,
+    /// How to tell that another address leads to the cloud that `endpoint` led to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub landmark: Option<String>,
     pub shard: Option<Shard>,
     /// The same in all shards of one job.
     pub plan: String,
@@ -173,6 +176,12 @@ impl Manifest {
             Path::new(&planned.folder).components().all(|part| matches!(part, Component::Normal(_)))
                 && !planned.folder.is_empty()
         };
+        if manifest.cloud.is_empty() {
+            bail!(
+                "{}: it names no cloud\nhint: sweep by tags alone with `chaos sweep --run ID --cloud CLOUD`",
+                damaged()
+            );
+        }
         if manifest.run.is_empty() || !manifest.scenarios.iter().all(stays_inside) {
             bail!(damaged());
         }

@@ -50,17 +50,18 @@ impl Journal {
         let _ = self.try_append(event);
     }
 
-    pub fn try_append(&self, event: Event) -> Result<()> {
+    pub fn try_append(&self, mut event: Event) -> Result<()> {
+        event.redact();
         let proves_ownership = match &event {
             Event::Call(call) => !call.created.is_empty(),
-            event => matches!(event, Event::Intent { .. }),
+            event => matches!(event, Event::Intent { .. } | Event::UntrackedIntent { .. }),
         };
         let mut state = self.state.lock();
         let seconds = |time: std::time::Duration| time.as_micros() as f64 / 1e6;
         let entry = Entry { t: seconds(self.clock.now()), wall: seconds(self.clock.wall()), event };
         if state.failure.is_none() {
             let line = serde_json::to_string(&entry)? + "\n";
-            let written = state.file.write_all(crate::secrets::scrub(&line).as_bytes());
+            let written = state.file.write_all(line.as_bytes());
             let synced = written
                 .and_then(|()| if self.is_durable && proves_ownership { state.file.sync_data() } else { Ok(()) });
             state.failure = synced.err().map(|error| format!("the journal cannot be written: {error}"));
@@ -83,6 +84,14 @@ impl Journal {
 pub struct Saved {
     pub entries: Vec<Entry>,
     pub damage: Option<Damage>,
+}
+
+impl Saved {
+    /// Whether it is known to hold every write of its scenario. One that was cut at a line's end only lacks its last line.
+    pub fn is_whole(&self) -> bool {
+        let has_end = |last: &Entry| matches!(last.event, Event::End { .. } | Event::Skipped { .. });
+        self.damage.is_none() && header(&self.entries).is_some() && self.entries.last().is_some_and(has_end)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]

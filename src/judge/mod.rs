@@ -4,6 +4,7 @@ mod leaks;
 mod pins;
 mod steps;
 mod trial;
+mod untracked;
 mod verdict;
 
 use std::collections::HashSet;
@@ -12,13 +13,17 @@ use itertools::Itertools;
 
 pub use self::leaks::{makers, tracked_ids};
 pub use self::steps::{entries_of, judge_step, summarise};
+pub use self::untracked::{untracked_doubt, untracked_writes};
 pub use self::verdict::*;
-use crate::cloud::{NOT_MODELLED, REFUSED};
-use crate::journal::{self, Cause, Entry, Event, Header, Planned, RuleId, Saved};
-use crate::suite::{Fault, FindingKind, Outcome, Scenario, Verb};
+use crate::cloud::{NO_ANSWER, NOT_MODELLED, REFUSED};
+use crate::journal::{self, CallRecord, Cause, Entry, Event, Header, Planned, RuleId, Saved};
+use crate::suite::{Fault, FindingKind, Inject, Outcome, Scenario, Verb};
 
 /// The reason for skipping a scenario that the run did not get to the end of.
 pub const CANCELLED: &str = "the run was cancelled";
+
+const UNMODELLED_HINT: &str = "hint: leave that resource out of the program, or run against an account or an emulator with \
+                               --cloud, --account and --endpoint, and let the call through with --allow";
 
 pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
     let (entries, mut verdict) = (&saved.entries[..], Verdict { planned: planned.clone(), ..Verdict::default() });
@@ -43,12 +48,22 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
     (verdict.duration_s, verdict.wall_s) = entries.last().map_or((0.0, 0.0), |last| (last.t, last.wall));
     judge_steps(scenario, entries, &mut verdict);
     verdict.findings.extend(unfired(scenario, entries, &verdict.steps));
+    verdict.findings.extend(wasted(scenario, entries));
     let mut errors = collect(header, saved, &mut verdict);
     let was_cancelled = verdict.was_cancelled;
     let missed_pins = pins::apply(&scenario.expect, &mut verdict.findings, verdict.leaks_were_judged);
 
-    let is_unmodelled =
-        journal::calls(entries).any(|call| call.error.as_ref().is_some_and(|error| error.code == NOT_MODELLED));
+    if let Some(call) = journal::calls(entries).find(|call| has_code(call, NO_ANSWER))
+        && verdict.findings.iter().any(Finding::fails)
+    {
+        let error = call.error.as_ref().map_or("", |error| &error.message);
+        errors.push(format!(
+            "{} got no answer through no injected fault, so the findings may not be the tool's: {error}",
+            call.call.action
+        ));
+    }
+
+    let is_unmodelled = journal::calls(entries).any(|call| has_code(call, NOT_MODELLED));
     if !errors.is_empty() || was_cancelled {
         // A scenario that was cut short says nothing about the tool. What it really left behind still matters.
         let is_fact =
@@ -72,6 +87,10 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
         () => (Status::Passed, None),
     };
     verdict
+}
+
+fn has_code(call: &CallRecord, code: &str) -> bool {
+    call.error.as_ref().is_some_and(|error| error.code == code)
 }
 
 fn judge_steps(scenario: &Scenario, entries: &[Entry], verdict: &mut Verdict) {
@@ -144,6 +163,28 @@ fn unfired(scenario: &Scenario, entries: &[Entry], results: &[StepResult]) -> Ve
     findings
 }
 
+/// Steps that accept any outcome, and whose lost reply or signal struck only writes that the cloud refused anyway.
+fn wasted(scenario: &Scenario, entries: &[Entry]) -> Vec<Finding> {
+    let lenient = (1..).zip(&scenario.steps).filter(|(_, step)| step.expect.outcome == Some(Outcome::Any));
+    let finding = |(number, _)| {
+        let struck =
+            journal::calls(entries_of(entries, number)).filter(|call| call.fault.is_some() || call.signal.is_some());
+        let refusal = |call: &CallRecord| {
+            let loses_reply =
+                call.fault.as_ref().is_none_or(|fault| matches!(fault.inject, Inject::DropReply | Inject::ErrorAfter));
+            let error =
+                call.error.as_ref().filter(|_| loses_reply && call.call.write && call.took_effect == Some(false))?;
+            Some(format!(
+                "the fault struck {}, which made nothing, so the scenario proved nothing: {error}",
+                call.call.action
+            ))
+        };
+        let first = struck.map(refusal).collect::<Option<Vec<_>>>()?.into_iter().next()?;
+        Some(Finding::new(FindingKind::Unfired, number, first))
+    };
+    lenient.filter_map(finding).collect()
+}
+
 /// Takes in the events that speak for themselves. Returns the errors.
 fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String> {
     let entries = &saved.entries;
@@ -153,9 +194,12 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
         match &entry.event {
             Event::Call(call) => {
                 findings.extend(leaks::taken_along(&entries[..position], call));
-                verdict.untracked.extend(call.untracked.then(|| call.call.qualified()));
+                let changed = call.foreign.iter().map(|own| format!("{} {} ({})", own.kind, own.id, call.call.action));
+                verdict.foreign_changed.extend(changed);
                 match call.error.as_ref().map(|error| (error.code.as_str(), &error.message)) {
-                    Some((NOT_MODELLED, message)) => errors.push(format!("{}: {message}", call.call.action)),
+                    Some((NOT_MODELLED, message)) => {
+                        errors.push(format!("{}: {message}\n{UNMODELLED_HINT}", call.call.action))
+                    }
                     Some((REFUSED, message)) => findings.push(Finding::new(
                         FindingKind::Refused,
                         call.step,
@@ -192,7 +236,9 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
         }
     }
     verdict.findings.extend(findings.into_iter().unique_by(|finding| (finding.kind, finding.message.clone())));
-    verdict.untracked = verdict.untracked.drain(..).unique().collect();
+    verdict.untracked = untracked_writes(entries);
+    verdict.foreign_changed = verdict.foreign_changed.drain(..).unique().collect();
+    errors.extend(untracked_doubt(entries));
     if end.is_none() {
         errors.push("its journal has no end: the run was stopped before this scenario was torn down".into());
     }

@@ -41,6 +41,9 @@ pub struct Verdict {
     /// Writes whose results cannot be tracked or swept.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub untracked: Vec<String>,
+    /// Resources that are not the run's, each with the action that `--allow` let change it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub foreign_changed: Vec<String>,
     /// For a trial: how it differs from the clean run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<TrialOutcome>,

@@ -28,7 +28,7 @@ impl Caveats {
     pub fn of(verdicts: &[Verdict]) -> Self {
         let all =
             |list: fn(&Verdict) -> &Vec<String>| verdicts.iter().flat_map(list).cloned().sorted().dedup().collect();
-        Self { untracked: all(|verdict| &verdict.untracked), foreign_changed: Vec::new() }
+        Self { untracked: all(|verdict| &verdict.untracked), foreign_changed: all(|verdict| &verdict.foreign_changed) }
     }
 
     /// Those that apply.

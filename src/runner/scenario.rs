@@ -104,7 +104,7 @@ impl Execution {
                 )
             }
         };
-        let allow = Allow { patterns: run.allow.clone(), untracked: run.account.is_none() };
+        let allow = Allow { patterns: run.allow.clone(), is_embedded: run.account.is_none() };
         let session =
             cloud.clone().open(Grant { owner: owner.clone(), region: job.region.clone(), allow: allow.clone() });
         let gateway = Gateway::start(Setup {

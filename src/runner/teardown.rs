@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::scenario::{CHORE_LIMIT, Execution};
 use crate::cloud::{Handle, Life, Resource};
 use crate::journal::{self, Event, Swept, Tracked};
-use crate::judge::{entries_of, summarise};
+use crate::judge::{entries_of, summarise, untracked_writes};
 use crate::suite::{Outcome, Step, Verb};
 use crate::sweep::{Claim, DELETE_PATIENCE, SETTLE, Sweeper};
 
@@ -69,10 +69,11 @@ impl Execution {
     async fn inventory(&self, number: usize, step: &Step, vouched: &[Tracked]) -> Result<Event> {
         let (claim, cloud) = (self.claim(), &*self.cloud);
         let mut resources = if step.count.is_empty() {
-            claim.look(cloud).await?
+            claim.look(cloud).await
         } else {
-            claim.settled(cloud, &self.clock, SETTLE * 15).await?
+            claim.settled(cloud, &self.clock, SETTLE * 15).await
         };
+        claim.check_complete()?;
         let alive = |resources: &[Resource]| -> HashSet<String> {
             resources
                 .iter()
@@ -111,7 +112,7 @@ impl Execution {
 
         let standing: HashSet<&str> = resources.iter().map(Resource::id).collect();
         let held = cloud
-            .held(&claim.journalled().filter(|handle| !standing.contains(handle.id.as_str())).cloned().collect_vec())
+            .held(&claim.journalled().into_iter().filter(|handle| !standing.contains(handle.id.as_str())).collect_vec())
             .await?;
         resources.retain(|resource| resource.life != Life::Failed);
         Ok(Event::Inventory { step: number, resources: for_journal(resources), gone, held })
@@ -120,7 +121,9 @@ impl Execution {
     pub(super) async fn tear_down(&mut self) {
         let keeps = self.run.keep;
         // A tool that has made nothing and tracks nothing has nothing to destroy, and may not even run.
-        let is_idle = self.claim().regions.is_empty() && self.known.tool.resources.is_empty();
+        let is_idle = self.claim().regions.is_empty()
+            && self.journal.view(untracked_writes).is_empty()
+            && self.known.tool.resources.is_empty();
         let is_broken =
             self.journal.view(|entries| entries.iter().any(|entry| matches!(entry.event, Event::Error { .. })));
         if self.needs_destroy && !keeps && !(is_idle && is_broken) {
@@ -134,16 +137,7 @@ impl Execution {
 
     async fn judge_and_sweep(&self, keeps: bool) -> Result<()> {
         let (claim, cloud) = (self.claim(), &*self.cloud);
-        let found =
-            match claim.settled(cloud, &self.clock, DELETE_PATIENCE).await.context("cannot read the final inventory") {
-                Ok(found) => found,
-                Err(error) if keeps => return Err(error),
-                // There will be no verdict, but what can still be read by its id should not stay.
-                Err(error) => {
-                    self.note_error(&error);
-                    cloud.read(&claim.journalled().cloned().collect_vec()).await.context("cannot sweep")?
-                }
-            };
+        let found = claim.settled(cloud, &self.clock, DELETE_PATIENCE).await;
         // Findings are fixed before the sweep, so cleaning up never turns red to green.
         if !(keeps && self.needs_destroy) {
             self.journal.append(Event::FinalInventory { resources: for_journal(found.clone()) });
@@ -151,7 +145,7 @@ impl Execution {
         if keeps {
             let kept = found.into_iter().filter(Resource::is_standing).map(|resource| resource.handle).collect();
             self.journal.append(Event::Swept(Swept { kept, ..Swept::default() }));
-            return Ok(());
+            return claim.check_complete().context("cannot read the final inventory");
         }
         let (swept, result) =
             Sweeper { cloud, clock: &self.clock, claim: &claim, limit: usize::MAX }.sweep(found).await;

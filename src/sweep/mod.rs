@@ -1,7 +1,10 @@
 //! Deleting what is provably ours, in dependency order, and confirming that it is gone.
 
 mod claim;
+mod order;
 mod plan;
+#[cfg(test)]
+mod promises;
 #[cfg(test)]
 mod tests;
 
@@ -15,9 +18,10 @@ use petgraph::Direction;
 use tokio::sync::Semaphore;
 
 pub use self::claim::{Claim, Proof, SETTLE, Whose};
+pub use self::order::{Fate, Order, Outcome, Row};
 use self::plan::{Plan, Target};
 use crate::clock::Clock;
-use crate::cloud::{ApiError, Cloud, Handle, Life, Resource};
+use crate::cloud::{ApiError, Cloud, Deletion, Gap, Handle, Life, Listing, Resource};
 use crate::journal::{Remaining, Swept};
 
 /// Deleting can uncover more: what a stale read hid, or what was blocked a moment ago.
@@ -41,7 +45,8 @@ impl Sweeper<'_> {
     pub async fn sweep(&self, found: Vec<Resource>) -> (Swept, Result<()>) {
         let mut fates = BTreeMap::new();
         let mut kept = Vec::new();
-        let result = self.passes(found, &mut fates, &mut kept).await.and(self.claim.check_traceable(self.cloud));
+        let result = self.passes(found, &mut fates, &mut kept).await;
+        let result = result.and(self.claim.check_complete()).and(self.claim.check_traceable(self.cloud));
         let mut swept = Swept { kept, ..Swept::default() };
         for (handle, fate) in fates {
             match fate {
@@ -65,20 +70,25 @@ impl Sweeper<'_> {
             fates.retain(|handle, _| !kept.contains(handle));
             // Whatever an earlier pass thought, the latest reading decides.
             let standing: HashSet<&Handle> = found.iter().map(|resource| &resource.handle).collect();
-            fates.iter_mut().filter(|(handle, _)| !standing.contains(handle)).for_each(|(_, fate)| *fate = Ok(()));
+            let is_gone =
+                |handle: &Handle| !standing.contains(handle) && !self.claim.has_gap(&handle.region, &handle.kind);
+            fates.iter_mut().filter(|(handle, _)| is_gone(handle)).for_each(|(_, fate)| *fate = Ok(()));
             for resource in &found {
                 let fate = fates.entry(resource.handle.clone()).or_insert(Ok(()));
-                *fate = fate.clone().and(Err("it is still there, and the sweep ended before it could go".into()));
+                *fate = match self.claim.dispute(self.cloud, resource) {
+                    Some(dispute) => Err(dispute),
+                    None => fate.clone().and(Err("it is still there, and the sweep ended before it could go".into())),
+                };
             }
+            found.retain(|resource| self.may_delete(resource));
             if found.is_empty() || fruitless == 2 || pass == PASSES {
                 break;
             }
-            let around = self.cloud.surroundings(&found).await?;
+            let Listing { resources: around, gaps } = self.cloud.surroundings(&found).await;
             // A listing by tag can lag behind what a container shows.
             let mut ids: HashSet<String> = found.iter().map(|resource| resource.id().into()).collect();
             let is_doomed = |resource: &&Resource| {
-                let is_asked_for = self.claim.kinds.as_ref().is_none_or(|kinds| kinds.contains(&resource.handle.kind));
-                is_asked_for && self.may_delete(resource) && resource.is_standing()
+                self.claim.covers(&resource.handle.kind) && self.may_delete(resource) && resource.is_standing()
             };
             found.extend(around.iter().filter(is_doomed).filter(|resource| ids.insert(resource.id().into())).cloned());
             let in_all = fates.len() + found.iter().filter(|resource| !fates.contains_key(&resource.handle)).count();
@@ -87,21 +97,52 @@ impl Sweeper<'_> {
                 "{in_all} resources have turned up, which is more than --max-delete allows"
             );
 
-            let results = self.execute(&Plan::new(&found, &around)).await;
+            let mut plan = Plan::new(&found, &around);
+            plan.graph.node_weights_mut().for_each(|target| self.block_if_blind(target, &gaps));
+            let results = self.execute(&plan).await;
             fruitless = if results.iter().any(|(_, fate)| fate.is_ok()) { 0 } else { fruitless + 1 };
             fates.extend(results);
-            found = self.claim.settled(self.cloud, self.clock, Duration::from_secs(30)).await?;
+            found = self.claim.settled(self.cloud, self.clock, Duration::from_secs(30)).await;
             // What could not be deleted is gone only if a direct read says so.
             let listed: HashSet<&Handle> = found.iter().map(|resource| &resource.handle).collect();
             let unlisted = fates.iter().filter(|(handle, fate)| fate.is_err() && !listed.contains(handle));
             let unlisted: Vec<Handle> = unlisted.map(|(handle, _)| handle.clone()).collect();
-            found.extend(self.cloud.read(&unlisted).await?);
+            found.extend(self.claim.read(self.cloud, unlisted).await);
         }
         Ok(())
     }
 
     fn may_delete(&self, resource: &Resource) -> bool {
         !resource.is_kept() && self.claim.proof(self.cloud, resource).is_some()
+    }
+
+    /// A listing that failed may hide something foreign that the delete would change.
+    fn block_if_blind(&self, target: &mut Target, gaps: &[Gap]) {
+        let Handle { kind, region, .. } = &target.resource.handle;
+        if let Some(gap) = gaps.iter().find(|gap| gap.region == *region && self.cloud.may_disturb(kind, &gap.kind)) {
+            target
+                .blocker
+                .get_or_insert(format!("cannot tell whether someone's {} depends on it: {}", gap.kind, gap.reason));
+        }
+    }
+
+    /// Something that `resource` serves, that stands, and that is not being swept.
+    async fn foreign_served(&self, resource: &Resource, ours: &HashSet<String>) -> Result<Option<String>> {
+        let stands = async |id: &str| match self.cloud.identify(id, &resource.handle.region) {
+            Some(handle) => Ok(self.cloud.read(&[handle]).await?.pop().filter(|own| own.life == Life::Alive)),
+            None => anyhow::Ok(Some(Resource::default())),
+        };
+        for id in resource.serves.iter().filter(|id| !ours.contains(*id)) {
+            // An address goes on naming its NAT's interface for a while after either has gone.
+            let Some(served) = stands(id).await? else { continue };
+            if let Some(whole) = &served.part_of
+                && (ours.contains(whole) || stands(whole).await?.is_none())
+            {
+                continue;
+            }
+            return Ok(Some(id.clone()));
+        }
+        Ok(None)
     }
 
     /// Starts each delete as soon as everything that uses its resource is gone.
@@ -152,14 +193,18 @@ impl Sweeper<'_> {
                 match self.cloud.read(std::slice::from_ref(&target.resource.handle)).await.map(|mut found| found.pop())
                 {
                     Ok(None) => return Ok(()),
-                    Ok(Some(fresh)) if !fresh.is_standing() => return Ok(()),
+                    Ok(Some(fresh)) if fresh.life == Life::Failed => return Ok(()),
+                    Ok(Some(fresh)) if fresh.part_of.as_ref().is_some_and(|whole| ours.contains(whole)) => {
+                        return Ok(());
+                    }
                     Ok(Some(fresh)) if !self.may_delete(&fresh) => return Err("it is no longer provably ours".into()),
                     Ok(Some(fresh)) if fresh.life == Life::Deleting => Ok(DELETE_PATIENCE),
-                    Ok(Some(fresh)) => match fresh.serves.iter().find(|id| !ours.contains(*id)) {
-                        Some(served) => {
+                    Ok(Some(fresh)) => match self.foreign_served(&fresh, ours).await {
+                        Ok(Some(served)) => {
                             return Err(format!("blocked by {served}, which depends on it and is not being swept"));
                         }
-                        None => self.delete(target, &fresh).await.map(|()| REFUSAL_PATIENCE),
+                        Ok(None) => self.delete(target, &fresh).await,
+                        Err(error) => Err(error),
                     },
                     Err(error) => Err(error),
                 };
@@ -182,11 +227,15 @@ impl Sweeper<'_> {
         }
     }
 
-    async fn delete(&self, target: &Target, fresh: &Resource) -> Result<()> {
+    /// Returns how long to go on trying.
+    async fn delete(&self, target: &Target, fresh: &Resource) -> Result<Duration> {
         for other in &target.mentioned_by {
             self.cloud.cut(other, fresh.id()).await?;
         }
         tracing::info!("deleting {} {}", fresh.handle.kind, fresh.id());
-        self.cloud.delete(fresh).await
+        Ok(match self.cloud.delete(fresh).await? {
+            Deletion::Sent => REFUSAL_PATIENCE,
+            Deletion::Preparing => DELETE_PATIENCE,
+        })
     }
 }

@@ -23,6 +23,7 @@ struct Unreliable {
     chance: f64,
     random: Mutex<StdRng>,
     answers: Mutex<HashMap<Bytes, Response<Bytes>>>,
+    lost: Mutex<BTreeSet<Bytes>>,
     actions: Mutex<Vec<String>>,
 }
 
@@ -41,9 +42,11 @@ impl Transport for Unreliable {
         }
         let reply = self.cloud.answer(Request::from_parts(head, body.clone()));
         if actions::is_read(&action) && self.chance > 0.0 {
-            self.answers.lock().insert(body, reply.clone());
+            self.answers.lock().insert(body.clone(), reply.clone());
         }
-        anyhow::ensure!(!happens(), "the reply was lost");
+        // A call that is never answered is for the test of both promises. Here the sweep must finish.
+        let is_lost = happens() && self.lost.lock().insert(body);
+        anyhow::ensure!(!is_lost, "the reply was lost");
         Ok(reply.map(whole))
     }
 }
@@ -68,6 +71,7 @@ fn sweep(script: &Script, whose: Whose, chance: f64, seed: u64) -> (Swept, Resul
         chance,
         random,
         answers: Mutex::default(),
+        lost: Mutex::default(),
         actions: Mutex::default(),
     });
     let (cloud, claim, clock) =
@@ -75,10 +79,8 @@ fn sweep(script: &Script, whose: Whose, chance: f64, seed: u64) -> (Swept, Resul
     let skipped = || clock.now().saturating_sub(clock.wall());
     let started = skipped();
     let work = async {
-        match claim.settled(&cloud, clock, SETTLE).await {
-            Ok(found) => Sweeper { cloud: &cloud, clock, claim: &claim, limit: usize::MAX }.sweep(found).await,
-            Err(error) => (Swept::default(), Err(error)),
-        }
+        let found = claim.settled(&cloud, clock, SETTLE).await;
+        Sweeper { cloud: &cloud, clock, claim: &claim, limit: usize::MAX }.sweep(found).await
     };
     let (swept, result) = crate::testing::block_on(clock.drive(work));
     let actions = network.actions.lock().clone();
@@ -141,13 +143,12 @@ proptest! {
                 prop_assert_eq!(after.get(id), Some(item));
             }
         }
-        if result.is_ok() {
-            let left: BTreeSet<&String> = after.keys().filter(|id| is_ours(id)).collect();
-            let reported: BTreeSet<&String> = swept.remaining.iter().map(|left| &left.handle.id).collect();
-            prop_assert!(left.is_subset(&reported), "{:?} is not within {:?}", left, reported);
-            prop_assert!(swept.remaining.iter().filter(|own| left.contains(&own.handle.id)).all(|own| own.reason.starts_with("blocked by ")), "{:?}", swept.remaining);
-            prop_assert!(intrusions.contains(&true) || left.is_empty());
-        }
+        prop_assert!(result.is_ok(), "{:?}", result);
+        let left: BTreeSet<&String> = after.keys().filter(|id| is_ours(id)).collect();
+        let reported: BTreeSet<&String> = swept.remaining.iter().map(|left| &left.handle.id).collect();
+        prop_assert!(left.is_subset(&reported), "{:?} is not within {:?}", left, reported);
+        prop_assert!(swept.remaining.iter().filter(|own| left.contains(&own.handle.id)).all(|own| own.reason.starts_with("blocked by ")), "{:?}", swept.remaining);
+        prop_assert!(intrusions.contains(&true) || left.is_empty());
     }
 }
 
@@ -222,6 +223,9 @@ fn the_documented_policy_allows_every_call_and_limits_every_change_by_tag() {
     let is_limited = |statement: &&serde_json::Value| {
         statement["Condition"].to_string().contains("chaos:run")
             || statement["Condition"].to_string().contains("CreateAction")
+            || statement["Condition"].to_string().contains("GuardDutyManaged")
+            // An allocation has no tag, and IAM looks only at its pool.
+            || statement["Resource"] == "arn:aws:ec2::*:ipam-pool/*"
     };
     for write in actions::WRITES
         .iter()
@@ -229,6 +233,9 @@ fn the_documented_policy_allows_every_call_and_limits_every_change_by_tag() {
     {
         assert!(statements(write.action).iter().all(is_limited), "{} is not limited by tag", write.action);
     }
+    let allows = |action, text| statements(action).iter().any(|statement| statement.to_string().contains(text));
+    assert!(allows("DeleteVpcEndpoints", "GuardDutyManaged") && allows("DeleteSecurityGroup", "GuardDutyManaged"));
+    assert!(allows("AttachInternetGateway", ":vpc/*") && allows("DetachInternetGateway", ":vpc/*"));
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod docs;
 mod exec;
 mod explore;
 mod init;
+mod promises;
 mod pulumi;
 mod real_account;
 mod reports;

@@ -136,7 +136,7 @@ fn other_services_pass_through_take_faults_and_need_leave_to_write() {
             .with_keys();
     sandbox.chaos(&format!("run suite.yaml {flags}")).is(1, "`--allow s3:PutObject` lets it through");
     assert_eq!(
-        sandbox.results(&format!("run suite.yaml --allow s3:Put* {flags}"), 0)[0]["untracked"],
+        sandbox.results(&format!("run suite.yaml --allow s3:Put* {flags}"), 3)[0]["untracked"],
         json!(["s3:PutObject"])
     );
     assert_eq!(*uploads.lock().unwrap(), [true]);
@@ -217,34 +217,40 @@ fn a_leak_is_found_and_swept_on_moto_with_its_signature_checks_on() {
     sandbox.chaos("sweep --from out --account 123456789012").is(0, "Nothing to sweep");
 }
 
-#[test]
-fn one_interrupt_cleans_up_and_a_second_prints_the_sweep_command() {
-    for signals in [&[Signal::SIGTERM][..], &[Signal::SIGINT, Signal::SIGINT]] {
-        let sim = Sim::start();
-        let steps = "[{do: create, faults: [{call: CreateVpc, inject: delay, duration: 1h}]}]";
-        let sandbox =
-            Sandbox::with_suite(&format!("{VPC}scenarios: [{{name: a, steps: {steps}}}, {{name: b, steps: {steps}}}]"))
-                .with_keys();
-        let harness = sandbox.spawn(&format!("run suite.yaml --driver sdk --out out {}", sim.flags()));
-        wait_until("the VPC exists", || !sim.standing().is_empty());
-        for own in signals {
-            signal(&harness, *own);
-            wait_until("the signal is heard", || {
-                sandbox.read("out/scenarios/001-a-sdk/journal.jsonl").contains("\"cause\":\"cancel\"")
-            });
-        }
-        let ended = Ended::of(harness);
-        assert!(sandbox.path("out/junit.xml").exists());
-        if signals.len() == 1 {
-            ended.is(130, "the run was cancelled");
-        } else {
-            sandbox.chaos(&format!("run suite.yaml --out out {}", sim.flags())).is(2, "whose resources may remain");
-            sandbox
-                .chaos(ended.is(3, "").text.lines().find_map(|line| line.trim().strip_prefix("chaos ")).unwrap())
-                .is(0, "1 deleted");
-        }
-        sim.assert_empty();
+/// Signals a run once it has made a VPC.
+fn signalled(signals: &[Signal]) -> (Sim, Sandbox, Ended) {
+    let sim = Sim::start();
+    let steps = "[{do: create, faults: [{call: CreateVpc, inject: delay, duration: 1h}]}]";
+    let sandbox =
+        Sandbox::with_suite(&format!("{VPC}scenarios: [{{name: a, steps: {steps}}}, {{name: b, steps: {steps}}}]"))
+            .with_keys();
+    let harness = sandbox.spawn(&format!("run suite.yaml --driver sdk --out out {}", sim.flags()));
+    wait_until("the VPC exists", || !sim.standing().is_empty());
+    for own in signals {
+        signal(&harness, *own);
+        wait_until("the signal is heard", || {
+            sandbox.read("out/scenarios/001-a-sdk/journal.jsonl").contains("\"cause\":\"cancel\"")
+        });
     }
+    let ended = Ended::of(harness);
+    assert!(sandbox.path("out/junit.xml").exists());
+    (sim, sandbox, ended)
+}
+
+#[test]
+fn one_interrupt_cleans_up() {
+    let (sim, _sandbox, ended) = signalled(&[Signal::SIGTERM]);
+    ended.is(130, "the run was cancelled");
+    sim.assert_empty();
+}
+
+#[test]
+fn a_second_interrupt_prints_the_sweep_command() {
+    let (sim, sandbox, ended) = signalled(&[Signal::SIGINT, Signal::SIGINT]);
+    sandbox.chaos(&format!("run suite.yaml --out out {}", sim.flags())).is(2, "whose resources may remain");
+    let command = ended.is(3, "").text.lines().find_map(|line| line.trim().strip_prefix("chaos ")).unwrap();
+    sandbox.chaos(command).is(0, "1 deleted");
+    sim.assert_empty();
 }
 
 #[test]

@@ -144,15 +144,26 @@ impl Sim {
         Regex::new("Id>([a-z-]+-0[0-9a-f]{16})<").unwrap().captures(&self.call("us-east-1", form)).unwrap()[1].into()
     }
 
-    /// Whatever is not inside a VPC. With none of these, a region is empty.
+    /// Everything of any kind that is alive, without what comes with a VPC or an IPAM.
     pub fn standing_in(&self, region: &str) -> Vec<String> {
-        let lists = ["Vpcs", "InternetGateways", "Addresses", "Ipams", "KeyPairs", "DhcpOptions"]
-            .map(|kind| self.call(region, &format!("Action=Describe{kind}")));
-        Regex::new("<item><\\w+Id>((?:vpc|igw|eipalloc|ipam|key|dopt)-0\\w+)<")
-            .unwrap()
-            .captures_iter(&lists.concat())
-            .map(|found| found[1].into())
-            .collect()
+        let kinds = "Vpcs Subnets InternetGateways EgressOnlyInternetGateways RouteTables Addresses NatGateways \
+                     NetworkInterfaces SecurityGroups NetworkAcls Instances KeyPairs VpcEndpoints VpcPeeringConnections \
+                     DhcpOptions Ipams IpamScopes IpamPools";
+        let is_over = Regex::new("<(state|name|code)>(deleted|failed|terminated)<").unwrap();
+        let is_default =
+            Regex::new("<(main|default|isDefault)>true<|^<item>.{0,200}<groupName>default</groupName><groupD").unwrap();
+        let mut standing = Vec::new();
+        for kind in kinds.split_whitespace() {
+            let reply = self.call(region, &format!("Action=Describe{kind}"));
+            let body = &reply[reply.find("<?xml").unwrap()..];
+            let document = roxmltree::Document::parse(body).unwrap();
+            let set = document.root_element().children().find(|set| !set.has_tag_name("requestId")).unwrap();
+            let items = set.children().map(|item| &body[item.range()]);
+            let alive = items.filter(|item| !is_over.is_match(item) && !is_default.is_match(item));
+            standing
+                .extend(alive.map(|item| item.split(['<', '>']).find(|text| text.contains("-0")).unwrap().to_owned()));
+        }
+        standing
     }
 
     pub fn standing(&self) -> Vec<String> {

@@ -44,7 +44,7 @@ fn kill_and_sweep(driver: &str, nth: usize, after: bool, has_folder: bool) -> bo
 #[test]
 fn nothing_is_left_whichever_write_the_harness_is_killed_at() {
     // Each case mostly waits for the cloud to settle, so many run at once.
-    const BEYOND: usize = 30;
+    const BEYOND: usize = 31;
     for has_folder in [true, false] {
         let killed: Vec<bool> = std::thread::scope(|scope| {
             let cases: Vec<_> = (0..2 * BEYOND)

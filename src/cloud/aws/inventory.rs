@@ -1,15 +1,15 @@
-//! Listing EC2 resources, and reading from their descriptions how they hang together.
+//! Listing EC2 resources, and reading from their descriptions what each refers to.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail};
-use futures::future::try_join_all;
+use futures::future::join_all;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::kinds::{self, *};
+use super::kinds::*;
 use super::{Aws, xml};
-use crate::cloud::{ApiError, Handle, Held, Life, Params, Resource, TagQuery};
+use crate::cloud::{ApiError, Handle, Held, Life, Listing, Params, Resource, TagQuery};
 
 const FILTER_VALUE_LIMIT: usize = 200;
 
@@ -23,7 +23,7 @@ pub(super) fn is_not_found(error: &anyhow::Error) -> bool {
 
 impl Aws {
     /// Every item of a describe, over all its pages. An empty page with a token is not the end.
-    async fn pages(&self, region: &str, action: &str, set: &str, mut params: Params) -> Result<Vec<Value>> {
+    pub(super) async fn pages(&self, region: &str, action: &str, set: &str, mut params: Params) -> Result<Vec<Value>> {
         let (mut items, mut tokens) = (Vec::new(), HashSet::new());
         loop {
             let page = self.ec2(region, action, &params).await?;
@@ -47,11 +47,20 @@ impl Aws {
 
     pub(super) async fn list(&self, region: &str, kind: &Kind, params: &Params) -> Result<Vec<Resource>> {
         let items = self.describe(region, kind, params).await?;
+        if items.iter().any(|item| xml::text(item, kind.id_field).is_none()) {
+            bail!("{} in {region} lists something that has no id", kind.describe);
+        }
         Ok(items.into_iter().filter_map(|item| resource(kind, region, item)).collect())
     }
 
     /// Lists by filter, since a describe by id fails as a whole when one id is missing.
-    async fn list_by(&self, region: &str, kind: &Kind, name: &str, values: &[&str]) -> Result<Vec<Resource>> {
+    pub(super) async fn list_by(
+        &self,
+        region: &str,
+        kind: &Kind,
+        name: &str,
+        values: &[&str],
+    ) -> Result<Vec<Resource>> {
         let mut found = Vec::new();
         for chunk in values.chunks(FILTER_VALUE_LIMIT) {
             found.extend(self.list(region, kind, &filter(name, chunk)).await?);
@@ -59,31 +68,33 @@ impl Aws {
         Ok(found)
     }
 
-    pub(super) async fn list_tagged(
-        &self,
-        region: &str,
-        names: Option<&[String]>,
-        tag: TagQuery<'_>,
-    ) -> Result<Vec<Resource>> {
+    pub(super) async fn list_tagged(&self, region: &str, names: &[String], tag: TagQuery<'_>) -> Listing {
         let params = match tag.value {
             Some(value) => filter(&format!("tag:{}", tag.key), &[value]),
             None => filter("tag-key", &[tag.key]),
         };
-        let wanted =
-            |kind: &&Kind| kind.is_taggable() && names.is_none_or(|names| names.iter().any(|n| n == kind.name));
-        let lists = kinds::ALL.into_iter().filter(wanted).map(|kind| self.list(region, kind, &params)).collect_vec();
-        let mut found = try_join_all(lists).await?.concat();
-        self.count_pool_ranges(&mut found).await?;
-        Ok(found)
+        let list = async |kind: &'static Kind| {
+            let listed = async {
+                let mut found = self.list(region, kind, &params).await?;
+                self.count_pool_ranges(&mut found).await.map(|()| found)
+            };
+            Listing::of(region, kind.name, listed.await)
+        };
+        let wanted = names.iter().filter_map(|name| Kind::named(name)).filter(|kind| kind.is_taggable()).collect_vec();
+        join_all(wanted.into_iter().map(&list).collect_vec()).await.into_iter().collect()
+    }
+
+    pub(super) async fn pool_ranges(&self, pool: &Resource) -> Result<Vec<Value>> {
+        let params = Params::from_iter([("IpamPoolId", pool.id())]);
+        match self.pages(&pool.handle.region, "GetIpamPoolCidrs", "ipamPoolCidrSet", params).await {
+            Err(error) if is_not_found(&error) => Ok(Vec::new()),
+            ranges => ranges,
+        }
     }
 
     async fn count_pool_ranges(&self, resources: &mut [Resource]) -> Result<()> {
         for pool in resources.iter_mut().filter(|resource| resource.handle.kind == IPAM_POOL.name) {
-            let params = Params::from_iter([("IpamPoolId", pool.id())]);
-            let ranges = match self.pages(&pool.handle.region, "GetIpamPoolCidrs", "ipamPoolCidrSet", params).await {
-                Err(error) if is_not_found(&error) => Vec::new(),
-                ranges => ranges?,
-            };
+            let ranges = self.pool_ranges(pool).await?;
             let provisioned = ranges.iter().filter(|range| range["state"] == "provisioned").count();
             pool.holds.insert("vpc_ipam_pool_cidr".into(), provisioned);
         }
@@ -112,7 +123,7 @@ impl Aws {
         Ok(found)
     }
 
-    async fn allocations(&self, region: &str, pool: &str) -> Result<Vec<Resource>> {
+    pub(super) async fn allocations(&self, region: &str, pool: &str) -> Result<Vec<Resource>> {
         let mut allocations =
             match self.list(region, &IPAM_ALLOCATION, &Params::from_iter([("IpamPoolId", pool)])).await {
                 Err(error) if is_not_found(&error) => Vec::new(),
@@ -123,62 +134,6 @@ impl Aws {
             allocation.uses.push(pool.into());
         }
         Ok(allocations)
-    }
-
-    pub(super) async fn list_surroundings(&self, resources: &[Resource]) -> Result<Vec<Resource>> {
-        let mut found = Vec::new();
-        for (region, resources) in resources.iter().into_group_map_by(|resource| &resource.handle.region) {
-            let ids =
-                |kind: &Kind| resources.iter().filter(|r| r.handle.kind == kind.name).map(|r| r.id()).collect_vec();
-            // Also look around in a foreign VPC that the run has built in.
-            let around = resources.iter().flat_map(|resource| &resource.uses).map(String::as_str);
-            let vpcs = around.filter(|id| Kind::of_id(id) == Some(&VPC)).chain(ids(&VPC)).unique().collect_vec();
-            let mut here = self.list_in_vpcs(region, &vpcs).await?;
-            here.extend(self.list_by(region, &VPC, "dhcp-options-id", &ids(&DHCP_OPTIONS)).await?);
-            if [&IPAM, &IPAM_SCOPE, &IPAM_POOL].into_iter().any(|kind| !ids(kind).is_empty()) {
-                here.extend(self.list(region, &IPAM_SCOPE, &Params::default()).await?);
-                here.extend(self.list(region, &IPAM_POOL, &Params::default()).await?);
-            }
-            for pool in ids(&IPAM_POOL) {
-                here.extend(self.pool_users(region, pool).await?);
-            }
-            note_gateway_users(&mut here);
-            found.extend(here);
-        }
-        Ok(found)
-    }
-
-    async fn list_in_vpcs(&self, region: &str, vpcs: &[&str]) -> Result<Vec<Resource>> {
-        if vpcs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut filters = kinds::ALL.into_iter().filter_map(|kind| Some((kind, kind.vpc_filter?))).collect_vec();
-        filters.extend([(&PEERING, "requester-vpc-info.vpc-id"), (&PEERING, "accepter-vpc-info.vpc-id")]);
-        let lists = filters.into_iter().map(|(kind, name)| self.list_by(region, kind, name, vpcs)).collect_vec();
-        let mut found = try_join_all(lists).await?.concat();
-        found.extend(self.list(region, &EGRESS_GATEWAY, &Params::default()).await?);
-        let vpcs: HashSet<&str> = vpcs.iter().copied().collect();
-        found.retain(|resource| resource.uses.iter().any(|id| vpcs.contains(id.as_str())));
-        Ok(found)
-    }
-
-    /// What holds a range of the pool. A deleted VPC's lingering allocation is no user: it goes with the pool.
-    async fn pool_users(&self, region: &str, pool: &str) -> Result<Vec<Resource>> {
-        let mut users = Vec::new();
-        for allocation in self.allocations(region, pool).await? {
-            let field = |name| xml::text(&allocation.detail, name);
-            let is_ours_to_read = field("resourceOwner").is_none_or(|owner| owner == self.account);
-            let holder = field("resourceId").filter(|_| is_ours_to_read);
-            match holder.as_ref().and_then(|id| Kind::of_id(id).map(|kind| (kind, id))) {
-                Some((kind, id)) => {
-                    let region = field("resourceRegion").unwrap_or_else(|| region.into());
-                    let holders = self.list_by(&region, kind, kind.id_filter, &[id]).await?;
-                    users.extend(holders.into_iter().update(|holder| holder.uses.push(pool.into())));
-                }
-                None => users.push(allocation),
-            }
-        }
-        Ok(users)
     }
 
     pub(super) async fn lingering_allocations(&self, deleted: &[Handle]) -> Result<Vec<Held>> {
@@ -194,19 +149,6 @@ impl Aws {
             }
         }
         Ok(held)
-    }
-}
-
-/// An internet gateway cannot be detached while anything in its VPC has a public address.
-fn note_gateway_users(resources: &mut [Resource]) {
-    let gateways = resources.iter().filter(|resource| resource.handle.kind == INTERNET_GATEWAY.name);
-    let by_vpc: HashMap<String, String> =
-        gateways.filter_map(|gateway| Some((gateway.uses.first()?.clone(), gateway.id().into()))).collect();
-    for resource in resources {
-        let public = ["natGatewayAddressSet.allocationId", "ipAddress", "association.publicIp"];
-        if public.iter().any(|path| xml::text(&resource.detail, path).is_some()) {
-            resource.uses.extend(xml::text(&resource.detail, "vpcId").and_then(|vpc| by_vpc.get(&vpc).cloned()));
-        }
     }
 }
 
@@ -233,6 +175,12 @@ fn resource(kind: &Kind, region: &str, detail: Value) -> Option<Resource> {
         "routeSet.networkInterfaceId",
         "routeSet.instanceId",
     ];
+    let part_of = whole_of(kind, &detail);
+    let attached_to: &[&str] = match kind.name {
+        "eip" => &["instanceId", "networkInterfaceId"],
+        "network_interface" if part_of.is_none() => &["attachment.instanceId"],
+        _ => &[],
+    };
     let serves: &[&str] = match kind.name {
         "eip" => &["networkInterfaceId"],
         _ => &["associationSet.subnetId", "associationSet.gatewayId"],
@@ -243,13 +191,15 @@ fn resource(kind: &Kind, region: &str, detail: Value) -> Option<Resource> {
         holds.insert("route".into(), routes.count());
         holds.insert("route_table_association".into(), all(serves).len());
     }
+    // A main table serves every subnet of its VPC that has no other.
+    let served = all(serves).into_iter().chain(part_of.clone().filter(|_| *kind == ROUTE_TABLE)).collect();
     Some(Resource {
         life,
         tags: xml::items(&detail, "tagSet").into_iter().filter_map(tag).collect(),
-        part_of: whole_of(kind, &detail),
+        part_of,
         uses: all(kind.uses).iter().map(|id| id_in_arn(id)).collect(),
-        mentions: all(&mentions).into_iter().filter(|other| *other != id).unique().collect(),
-        serves: all(serves),
+        mentions: all(&mentions).into_iter().chain(all(attached_to)).filter(|other| *other != id).unique().collect(),
+        serves: served,
         holds,
         created: ["createTime", "launchTime", "creationTimestamp"]
             .into_iter()
@@ -263,7 +213,7 @@ fn id_in_arn(arn: &str) -> String {
     arn.rsplit('/').next().unwrap_or(arn).into()
 }
 
-/// What a resource is a part of, going only by facts that AWS sets and a user cannot.
+/// What a resource goes with. Whether it also came with it is for [`super::surroundings::came_with`] to say.
 fn whole_of(kind: &Kind, detail: &Value) -> Option<String> {
     let is = |path, value: &str| xml::texts(detail, path).iter().any(|found| found == value);
     let field = |path| xml::text(detail, path);

@@ -26,6 +26,8 @@ pub struct Kind {
     pub noun: &'static str,
     /// Paths to the ids that cannot be deleted while it exists.
     pub uses: &'static [&'static str],
+    /// The kinds that its delete can change, where AWS does not refuse it instead.
+    pub disturbs: &'static [&'static str],
 }
 
 const PLAIN: Kind = Kind {
@@ -43,7 +45,10 @@ const PLAIN: Kind = Kind {
     not_found_code: "",
     noun: "",
     uses: &[],
+    disturbs: &[],
 };
+/// A route to something that is deleted turns into a black hole.
+const ROUTES: &[&str] = &["route_table"];
 const IN_VPC: Kind = Kind { vpc_filter: Some("vpc-id"), uses: &["vpcId"], ..PLAIN };
 const OF_IPAM: Kind = Kind { page: Some((1, 1000)), ..PLAIN };
 
@@ -71,34 +76,38 @@ macro_rules! kind {
     };
 }
 
-kind!(VPC, "vpc", "vpc", "vpc", "Vpc", "vpc", PLAIN; uses: &["dhcpOptionsId"]);
+kind!(VPC, "vpc", "vpc", "vpc", "Vpc", "vpc", PLAIN; uses: &["dhcpOptionsId"],
+    disturbs: &["vpc_peering_connection", "route_table", "security_group", "network_acl"]);
 kind!(SUBNET, "subnet", "subnet", "subnet", "Subnet", "subnet", IN_VPC);
 kind!(INTERNET_GATEWAY, "internet_gateway", "igw", "internet-gateway", "InternetGateway", "internetGateway", PLAIN;
-    vpc_filter: Some("attachment.vpc-id"), uses: &["attachmentSet.vpcId"]);
+    vpc_filter: Some("attachment.vpc-id"), uses: &["attachmentSet.vpcId"], disturbs: ROUTES);
 kind!(EGRESS_GATEWAY, "egress_only_internet_gateway", "eigw", "egress-only-internet-gateway",
     "EgressOnlyInternetGateway", "egressOnlyInternetGateway", PLAIN;
-    id_filter: "", page: Some((5, 255)), not_found_code: "InvalidGatewayID.NotFound", uses: &["attachmentSet.vpcId"]);
-kind!(ROUTE_TABLE, "route_table", "rtb", "route-table", "RouteTable", "routeTable", IN_VPC; page: Some((5, 100)));
+    id_filter: "", page: Some((5, 255)), not_found_code: "InvalidGatewayID.NotFound", uses: &["attachmentSet.vpcId"],
+    disturbs: ROUTES);
+kind!(ROUTE_TABLE, "route_table", "rtb", "route-table", "RouteTable", "routeTable", IN_VPC; page: Some((5, 100)),
+    disturbs: &["vpc_endpoint"]);
 kind!(ADDRESS, "eip", "eipalloc", "allocation", "Allocation", "allocation", PLAIN;
     tag_type: "elastic-ip", describe: "DescribeAddresses", set: "addressesSet", page: None);
 kind!(NAT_GATEWAY, "nat_gateway", "nat", "nat-gateway", "NatGateway", "natGateway", IN_VPC;
     tag_type: "natgateway", not_found_code: "NatGatewayNotFound",
-    uses: &["vpcId", "subnetId", "natGatewayAddressSet.allocationId"]);
+    uses: &["vpcId", "subnetId", "natGatewayAddressSet.allocationId"], disturbs: ROUTES);
 kind!(INTERFACE, "network_interface", "eni", "network-interface", "NetworkInterface", "networkInterface", IN_VPC;
-    uses: &["vpcId", "subnetId", "groupSet.groupId"]);
+    uses: &["vpcId", "subnetId", "groupSet.groupId"], disturbs: &["route_table", "instance", "eip"]);
 kind!(SECURITY_GROUP, "security_group", "sg", "group", "SecurityGroup", "group", IN_VPC;
     tag_type: "security-group", set: "securityGroupInfo", id_param: "GroupId",
     not_found_code: "InvalidGroup.NotFound", noun: "security group");
 kind!(NETWORK_ACL, "network_acl", "acl", "network-acl", "NetworkAcl", "networkAcl", IN_VPC);
 kind!(INSTANCE, "instance", "i", "instance", "Instance", "instance", IN_VPC;
-    set: "instancesSet", uses: &["vpcId", "subnetId", "groupSet.groupId", "networkInterfaceSet.networkInterfaceId"]);
+    set: "instancesSet", uses: &["vpcId", "subnetId", "groupSet.groupId", "networkInterfaceSet.networkInterfaceId"],
+    disturbs: &["route_table", "network_interface", "eip"]);
 kind!(KEY_PAIR, "key_pair", "key", "key-pair", "KeyPair", "keyPair", PLAIN;
     set: "keySet", page: None, not_found_code: "InvalidKeyPair.NotFound", noun: "key pair");
 kind!(ENDPOINT, "vpc_endpoint", "vpce", "vpc-endpoint", "VpcEndpoint", "vpcEndpoint", IN_VPC;
     not_found_code: "InvalidVpcEndpointId.NotFound",
     uses: &["vpcId", "subnetIdSet", "groupSet.groupId", "routeTableIdSet"]);
 kind!(PEERING, "vpc_peering_connection", "pcx", "vpc-peering-connection", "VpcPeeringConnection",
-    "vpcPeeringConnection", PLAIN; uses: &["requesterVpcInfo.vpcId", "accepterVpcInfo.vpcId"]);
+    "vpcPeeringConnection", PLAIN; uses: &["requesterVpcInfo.vpcId", "accepterVpcInfo.vpcId"], disturbs: ROUTES);
 kind!(DHCP_OPTIONS, "vpc_dhcp_options", "dopt", "dhcp-options", "DhcpOptions", "dhcpOptions", PLAIN;
     describe: "DescribeDhcpOptions", not_found_code: "InvalidDhcpOptionID.NotFound", noun: "dhcpOption ID");
 kind!(IPAM, "vpc_ipam", "ipam", "ipam", "Ipam", "ipam", OF_IPAM; not_found_code: "InvalidIpamId.NotFound");
@@ -106,7 +115,7 @@ kind!(IPAM_SCOPE, "vpc_ipam_scope", "ipam-scope", "ipam-scope", "IpamScope", "ip
     not_found_code: "InvalidIpamScopeId.NotFound", noun: "ipam-scope ID", uses: &["ipamArn"]);
 kind!(IPAM_POOL, "vpc_ipam_pool", "ipam-pool", "ipam-pool", "IpamPool", "ipamPool", OF_IPAM;
     not_found_code: "InvalidIpamPoolId.NotFound", noun: "ipam-pool ID",
-    uses: &["ipamArn", "ipamScopeArn", "sourceIpamPoolId"]);
+    uses: &["ipamArn", "ipamScopeArn", "sourceIpamPoolId"], disturbs: &["vpc_ipam_pool", "vpc_ipam_pool_cidr_allocation"]);
 // Listed per pool and never tagged, so only a journal can prove that one is the run's.
 kind!(IPAM_ALLOCATION, "vpc_ipam_pool_cidr_allocation", "ipam-pool-alloc", "", "IpamPoolAllocation",
     "ipamPoolAllocation", PLAIN; describe: "GetIpamPoolAllocations", page: Some((1000, 100_000)),

@@ -2,12 +2,14 @@
 
 pub mod actions;
 mod credentials;
+mod dangers;
 mod inventory;
 pub mod kinds;
 mod ownership;
 pub mod protocol;
 mod session;
 pub mod signing;
+mod surroundings;
 mod teardown;
 pub mod xml;
 
@@ -22,7 +24,7 @@ pub use self::credentials::{Keys, connect};
 use self::kinds::Kind;
 use self::signing::Signer;
 use super::retry::{RateLimits, patiently};
-use super::{Cloud, Grant, Handle, Held, Params, Resource, Session, TagQuery};
+use super::{Cloud, Deletion, Grant, Handle, Held, Listing, Params, Resource, Session, TagQuery};
 use crate::clock::Clock;
 use crate::transport::Transport;
 
@@ -54,7 +56,7 @@ impl Aws {
             let reply = self.transport.fetch(http::Request::from_parts(head, body)).await?;
             match protocol::error_in(&reply) {
                 Some(error) => Err(error.into()),
-                None => xml::parse(reply.body()),
+                None => Ok(protocol::answer_to(action, &reply)?),
             }
         })
         .await
@@ -95,7 +97,20 @@ impl Cloud for Aws {
         Ok(regions)
     }
 
-    async fn tagged(&self, region: &str, kinds: Option<&[String]>, tag: TagQuery<'_>) -> Result<Vec<Resource>> {
+    /// The caller's unique id tells accounts apart, and the default VPC emulators that give every caller the same.
+    async fn landmark(&self) -> Option<String> {
+        let identity = self.query("sts", &self.home, "GetCallerIdentity", &Params::default()).await.ok()?;
+        let caller = xml::text(&identity, "GetCallerIdentityResult.UserId")?;
+        let vpcs = self.list("us-east-1", &kinds::VPC, &inventory::filter("is-default", &["true"])).await.ok()?;
+        let principal = caller.split(':').next().unwrap_or_default();
+        Some(format!("{principal} {}", vpcs.first().map_or("", Resource::id)))
+    }
+
+    fn kinds(&self) -> Vec<String> {
+        kinds::ALL.iter().map(|kind| kind.name.into()).collect()
+    }
+
+    async fn tagged(&self, region: &str, kinds: &[String], tag: TagQuery<'_>) -> Listing {
         self.list_tagged(region, kinds, tag).await
     }
 
@@ -103,15 +118,19 @@ impl Cloud for Aws {
         self.read_handles(handles).await
     }
 
-    async fn surroundings(&self, resources: &[Resource]) -> Result<Vec<Resource>> {
+    async fn surroundings(&self, resources: &[Resource]) -> Listing {
         self.list_surroundings(resources).await
+    }
+
+    fn may_disturb(&self, kind: &str, other: &str) -> bool {
+        Kind::named(kind).is_none_or(|kind| kind.disturbs.contains(&other))
     }
 
     async fn cut(&self, from: &Resource, to: &str) -> Result<()> {
         self.revoke_references(from, to).await
     }
 
-    async fn delete(&self, resource: &Resource) -> Result<()> {
+    async fn delete(&self, resource: &Resource) -> Result<Deletion> {
         self.tear_down(resource).await
     }
 

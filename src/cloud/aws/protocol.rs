@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::actions::is_read;
 use super::signing::{Claim, PAYLOAD_HASH};
 use super::xml;
-use crate::cloud::{ApiError, Call, Params, Payload, Received};
+use crate::cloud::{ApiError, Call, Params, Payload, Received, Unreadable};
 use crate::transport::{Body, collect, header_text, response, set_header};
 
 pub const XML: &str = "text/xml;charset=UTF-8";
@@ -58,7 +58,7 @@ impl Protocol {
             Self::Json => {
                 response(*status, "application/x-amz-json-1.1", json!({"__type": code, "message": message}).to_string())
             }
-            Self::Other => response(*status, "text/plain", format!("{code}: {message}\n")),
+            Self::Other => response(*status, "application/json", json!({"code": code, "message": message}).to_string()),
         };
         if matches!(self, Self::Json | Self::Other) {
             set_header(reply.headers_mut(), "x-amzn-errortype", code);
@@ -84,6 +84,17 @@ pub fn error_in(reply: &Response<Bytes>) -> Option<ApiError> {
         code.map_or_else(|| format!("Http{}", status.as_u16()), String::from),
         message.unwrap_or_else(|| status.canonical_reason().unwrap_or_default().into()),
     ))
+}
+
+/// The content of an EC2 or STS reply that is no error. It counts only if it is that action's reply.
+pub fn answer_to(action: &str, reply: &Response<Bytes>) -> Result<Value, Unreadable> {
+    let what = match xml::parse_named(reply.body()) {
+        _ if !reply.status().is_success() => format!("a reply with status {}", reply.status()),
+        Ok((root, content)) if root == format!("{action}Response") => return Ok(content),
+        Ok((root, _)) => format!("a document named <{root}>"),
+        Err(error) => format!("something else ({error})"),
+    };
+    Err(Unreadable(format!("what came is not a reply to {action}, but {what}; is a proxy in the way?")))
 }
 
 /// The status that AWS sends with an error code.

@@ -14,8 +14,9 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::actions::{Does, Write, write_named};
-use super::kinds::{Kind, prefix_of};
-use super::ownership::{Ledger, Verdict};
+use super::dangers::hands_out_credentials;
+use super::kinds::{Kind, PEERING, VPC, prefix_of};
+use super::ownership::{Ledger, Review};
 use super::protocol::{self, Protocol};
 use super::signing::{Claim, PAYLOAD_HASH, Signer};
 use super::{Aws, xml};
@@ -25,12 +26,15 @@ use crate::transport::{Body, collect, header_text, whole};
 
 /// STS calls whose replies hold real keys.
 const KEY_MAKERS: [&str; 3] = ["AssumeRole", "GetSessionToken", "GetFederationToken"];
+const TOKEN_LIMIT: usize = 64;
 const DOMAINS: [&str; 4] = [".amazonaws.com", ".amazonaws.com.cn", ".api.aws", ".api.amazonwebservices.com.cn"];
 
 /// A list item, of a `tagSet` or of DescribeTags, whose key is one of the run tags.
 static RUN_TAG_ITEM: LazyLock<Regex> = LazyLock::new(|| {
     let fields = r"(?:\s*<\w+>[^<]*</\w+>)*\s*";
-    let pattern = format!("(?-u)<item>{fields}<key>(?:{RUN_TAG}|{SCENARIO_TAG}|{EXPIRES_TAG})</key>{fields}</item>");
+    let pattern = format!(
+        "(?-u)<item>{fields}<key>(?:{RUN_TAG}|{SCENARIO_TAG}|{EXPIRES_TAG}|{FIRST_TABLE_TAG})</key>{fields}</item>"
+    );
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
@@ -93,46 +97,62 @@ impl AwsSession {
         }
     }
 
-    async fn admit_write(&self, received: &mut Received, write: &Write) -> Result<Admission> {
-        let call = &received.call;
-        let mut tag_keys = call.params.all("Tag.Key").chain(call.params.all("TagSpecification.Tag.Key"));
-        if let Some(key) = tag_keys.find(|key| is_run_tag(key)) {
+    async fn admit_write(&self, received: &mut Received, write: Option<&Write>) -> Result<Admission> {
+        let (call, allow) = (&received.call, &self.grant.allow);
+        let is_tag_key = |name: &str| unnumbered(name).ends_with("Tag.Key");
+        if let Some((_, key)) = call.params.iter().find(|(name, key)| is_run_tag(key) && is_tag_key(name)) {
             return Ok(Admission::Refuse(format!("only chaos may write the tag {key}")));
         }
-        drop(tag_keys);
-        if write.action == "DeleteTags" && call.params.all("Tag.Key").next().is_none() {
+        if call.action == "DeleteTags" && call.params.all("Tag.Key").next().is_none() {
             return Ok(Admission::Refuse("deleting all tags would remove the run's own; name the keys".into()));
         }
-        let mut effect = Effect::default();
-        match self.ledger.judge(&self.aws, call, write).await? {
-            Verdict::Ours(ids) if matches!(write.does, Does::Delete) => effect.deletes = ids,
-            Verdict::Ours(_) => {}
-            Verdict::Kept(reason) => return Ok(Admission::Refuse(reason)),
-            _ if self.grant.allow.call(call) => effect.untracked = true,
-            Verdict::Missing(error) => return Ok(Admission::Answer(Box::new(self.error(received, &error)))),
-            Verdict::Foreign(reason) => return Ok(Admission::Refuse(reason)),
+        let Review { ours, foreign, missing, gone, kept, touches_untracked } = match write {
+            Some(write) => self.ledger.review(&self.aws, call, write).await?,
+            None if allow.is_embedded || !allow.tolerates(call) => return Ok(allow.untracked_write(call)),
+            None => self.ledger.review_unknown(&self.aws, call).await?,
+        };
+        match (kept, foreign.first(), missing.first()) {
+            (Some(reason), ..) => return Ok(Admission::Refuse(reason)),
+            _ if allow.names(call) => {}
+            (_, Some((_, reason)), _) => return Ok(Allow::refuse_foreign(call, reason)),
+            (.., Some((_, error))) => return Ok(Admission::Answer(Box::new(self.error(received, error)))),
+            _ => {}
         }
-        if may_outlive_its_instance(&call.params) {
-            match self.grant.allow.untracked_write(call) {
-                Admission::Forward(_) => effect.untracked = true,
-                refusal => return Ok(refusal),
-            }
+        let foreign =
+            foreign.into_iter().map(|(handle, _)| handle).chain(missing.into_iter().map(|(handle, _)| handle));
+        let mut effect = Effect { foreign: foreign.collect(), if_denied: gone.map(Box::new), ..Effect::default() };
+        effect.untracked = write.is_none()
+            || touches_untracked
+            || !effect.foreign.is_empty()
+            || may_outlive_its_instance(&call.params);
+        if effect.untracked && !allow.tolerates(call) {
+            return Ok(allow.untracked_write(call));
+        }
+        let Some(write) = write else { return Ok(Admission::Forward(effect)) };
+        if matches!(write.does, Does::Delete) {
+            effect.deletes = ours;
         }
         let is_rehearsal = ["DryRun", "PreviewNextCidr"].iter().any(|name| call.params.flag(name) == Some(true));
         if let (Does::Create(kind, _), false) = (write.does, is_rehearsal) {
             let source = call.params.owned("Ipv4IpamPoolId").or(call.params.owned("IpamPoolId"));
             effect.creates =
                 Some(Handle { kind: kind.name.into(), id: String::new(), region: call.region.clone(), source });
-            if kind.is_taggable() {
-                self.add_run_tags(received, kind);
-            }
+            self.mark_create(received, kind);
         }
         Ok(Admission::Forward(effect))
     }
 
-    /// Appends to the form, so that what the tool sent stays byte for byte.
-    fn add_run_tags(&self, received: &mut Received, kind: &Kind) {
-        let specifications = received.call.params.numbered("TagSpecification");
+    /// A token that someone else has used would get their resource back, so each is made this scenario's own.
+    fn own_token(&self, token: &str) -> String {
+        let scenario = &self.grant.owner.scenario;
+        match format!("{scenario}-{token}") {
+            own if own.len() <= TOKEN_LIMIT || token.len() > TOKEN_LIMIT => own,
+            _ => format!("{scenario}{:032x}", crate::text::stable_hash(0, &[token])),
+        }
+    }
+
+    fn run_tags(&self, params: &Params, kind: &Kind) -> Params {
+        let specifications = params.numbered("TagSpecification");
         let mut added = Params::default();
         let (index, used) = match specifications
             .iter()
@@ -149,12 +169,22 @@ impl AwsSession {
             added.set(format!("TagSpecification.{index}.Tag.{number}.Key"), key);
             added.set(format!("TagSpecification.{index}.Tag.{number}.Value"), value);
         }
-        let head = &mut received.head;
+        added
+    }
+
+    fn mark_create(&self, received: &mut Received, kind: &Kind) {
+        let (head, params) = (&mut received.head, &received.call.params);
         // A call made with GET carries its form in the query.
         let query = head.uri.query().unwrap_or_default().as_bytes();
-        let parts = [query, received.body.bytes(), added.encode().as_bytes()].map(<[u8]>::to_vec);
-        let form = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(&b'&');
-        received.body = Payload::Whole(form.into());
+        let mut form: Params =
+            form_urlencoded::parse(query).chain(form_urlencoded::parse(received.body.bytes())).collect();
+        if let Some(token) = params.get("ClientToken").filter(|token| !token.is_empty()) {
+            form.set("ClientToken", self.own_token(token));
+        }
+        if kind.is_taggable() {
+            self.run_tags(params, kind).iter().for_each(|(name, value)| form.set(name, value));
+        }
+        received.body = Payload::Whole(form.encode().into());
         head.method = http::Method::POST;
         head.uri = format!("https://{}/", head.uri.host().unwrap_or_default()).parse().unwrap_or_default();
         head.headers.remove(PAYLOAD_HASH);
@@ -162,13 +192,36 @@ impl AwsSession {
         crate::transport::set_header(&mut head.headers, "content-type", "application/x-www-form-urlencoded");
     }
 
+    /// Asking for a peering between two VPCs that have one answers with that one, whoever made it.
+    async fn is_adopted(&self, made: Handle, answer: &Value) -> bool {
+        let run = &self.grant.owner.run;
+        made.kind == PEERING.name
+            && !xml::items(answer, "vpcPeeringConnection.tagSet")
+                .iter()
+                .any(|tag| tag["key"] == RUN_TAG && tag["value"] == *run)
+            && !self.aws.read(&[made]).await.is_ok_and(|found| found.iter().any(|own| own.tag(RUN_TAG) == Some(run)))
+    }
+
     /// Notes what a successful write made, and how to recognise it.
-    fn note_results(&self, call: &Call, effect: &Effect, reply: &mut Reply) {
-        let Some(write) = write_named(&call.action).filter(|_| call.write && reply.error.is_none()) else { return };
-        let answer = || xml::parse(reply.body.bytes()).unwrap_or_default();
+    async fn note_results(&self, call: &Call, effect: &Effect, answer: &Value, reply: &mut Reply) -> Result<()> {
+        let Some(write) = write_named(&call.action) else {
+            self.ledger.record_untracked(call, answer);
+            return Ok(());
+        };
         match (write.does, &effect.creates) {
             (Does::Create(kind, path), Some(intent)) => {
-                let ids = xml::texts(&answer(), path);
+                let ids = xml::texts(answer, path);
+                let Some(first) = ids.first().filter(|id| Kind::of_id(id) == Some(kind)) else {
+                    return Err(Unreadable(format!("the reply to {} names no new {}", call.action, kind.name)).into());
+                };
+                if self.is_adopted(Handle { id: first.clone(), ..intent.clone() }, answer).await {
+                    return Ok(());
+                }
+                if *kind == VPC {
+                    // If the VPC cannot be read yet, this is done before its main table is first replaced.
+                    let noted = self.aws.note_first_table(&call.region, first).await;
+                    noted.inspect_err(|error| tracing::debug!("cannot note the first table: {error:#}")).ok();
+                }
                 ids.iter().for_each(|id| self.ledger.record(id));
                 let marker =
                     |id: &String| Marker { set: kind.set, field: kind.id_field, value: id.clone(), within: None };
@@ -176,10 +229,9 @@ impl AwsSession {
                 reply.created = ids.into_iter().map(|id| Handle { id, ..intent.clone() }).collect();
             }
             (Does::Add(entry), _) => {
-                let answer = answer();
                 let key = entry.keys.iter().find_map(|(field, from)| match call.params.owned(from) {
                     Some(value) => Some((*field, value, write.changes.iter().find_map(|name| call.params.owned(name)))),
-                    None => Some((*field, xml::text(&answer, from)?, None)),
+                    None => Some((*field, xml::text(answer, from)?, None)),
                 });
                 if let Some((field, value, within)) = key {
                     if within.is_none() && !effect.untracked && prefix_of(&value).is_some() {
@@ -190,6 +242,7 @@ impl AwsSession {
             }
             _ => {}
         }
+        Ok(())
     }
 
     /// Keeps the real keys in an STS reply, and hands the tool a throwaway key that stands for them.
@@ -260,10 +313,13 @@ impl Session for AwsSession {
             received.head.uri = format!("https://{host}{path}").parse()?;
             received.head.headers.insert("host", host.parse()?);
         }
+        if let Some(refusal) = self.grant.allow.guard_credentials(call).filter(|_| hands_out_credentials(call)) {
+            return Ok(refusal);
+        }
         match (call.service.as_str(), write_named(&call.action)) {
             ("sts", _) if KEY_MAKERS.contains(&call.action.as_str()) => Ok(self.admit_key_maker(call)),
             _ if !call.write => Ok(Admission::Forward(Effect::default())),
-            ("ec2", Some(write)) => self.admit_write(received, write).await,
+            ("ec2", write) => self.admit_write(received, write).await,
             _ => Ok(self.grant.allow.untracked_write(call)),
         }
     }
@@ -289,14 +345,23 @@ impl Session for AwsSession {
         }
         let mut answer = Response::from_parts(answer, collect(body).await?);
         let error = protocol::error_in(&answer);
+        if let Some(gone) = effect.if_denied.as_deref().filter(|_| error.as_ref().is_some_and(|own| own.status == 403))
+        {
+            return Ok(Reply::new(Protocol::Ec2.error(gone, "chaos"), Some(gone.clone())));
+        }
+        let content = error.is_none().then(|| protocol::answer_to(&call.action, &answer)).transpose()?;
         if error.is_none() && call.service == "sts" && KEY_MAKERS.contains(&call.action.as_str()) {
             *answer.body_mut() = self.swap_keys(&call.action, answer.body())?;
         } else if let Cow::Owned(untagged) = RUN_TAG_ITEM.replace_all(answer.body(), &b""[..]) {
             *answer.body_mut() = untagged.into();
         }
+        let own_token = format!("<clientToken>{}-", self.grant.owner.scenario);
+        if let Some(text) = str::from_utf8(answer.body()).ok().filter(|text| text.contains(&own_token)) {
+            *answer.body_mut() = text.replace(&own_token, "<clientToken>").into();
+        }
         let mut reply = Reply::new(answer, error);
-        if call.service == "ec2" {
-            self.note_results(call, effect, &mut reply);
+        if let Some(content) = content.filter(|_| call.service == "ec2" && call.write) {
+            self.note_results(call, effect, &content, &mut reply).await?;
         }
         Ok(reply)
     }

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::inventory::is_not_found;
-use super::kinds::{Kind, SECURITY_GROUP};
+use super::inventory::{filter, is_not_found};
+use super::kinds::{ADDRESS, Kind, ROUTE_TABLE, SECURITY_GROUP};
 use super::{Aws, xml};
-use crate::cloud::{ApiError, Params, Resource};
+use crate::cloud::{ApiError, Deletion, FIRST_TABLE_TAG, Params, RUN_TAG, Resource};
 
 impl Aws {
-    pub(super) async fn tear_down(&self, resource: &Resource) -> Result<()> {
+    pub(super) async fn tear_down(&self, resource: &Resource) -> Result<Deletion> {
         let (id, detail) = (resource.id(), &resource.detail);
         let kind = Kind::named(&resource.handle.kind).ok_or_else(|| anyhow::anyhow!("{id} is of no known type"))?;
         let send = async |action: &str, params: Value| self.write(&resource.handle.region, action, &params).await;
@@ -32,13 +32,15 @@ impl Aws {
             }
             "eip" => {
                 if let Some(association) = xml::text(detail, "associationId") {
-                    send("DisassociateAddress", json!({"AssociationId": association})).await?;
+                    send("DisassociateAddress", json!({"AssociationId": association})).await.map_err(as_lag)?;
                 }
             }
+            "vpc" => self.restore_main_table(resource).await?,
+            "vpc_ipam_pool" if detail["ipamScopeType"] == "public" => return self.delete_public_pool(resource).await,
             _ => {}
         }
-        match kind.name {
-            "eip" => send("ReleaseAddress", json!({"AllocationId": id})).await,
+        let sent = match kind.name {
+            "eip" => self.release(resource).await,
             "instance" => send("TerminateInstances", json!({"InstanceId": [id]})).await,
             "vpc_endpoint" => send("DeleteVpcEndpoints", json!({"VpcEndpointId": [id]})).await,
             // Every live user of the pool is gone by now; the cascade drops its ranges and lingering allocations.
@@ -49,7 +51,53 @@ impl Aws {
                 send("ReleaseIpamPoolAllocation", params).await
             }
             _ => send(&format!("Delete{}", kind.stem), json!({kind.id_param: id})).await,
+        };
+        sent.map(|()| Deletion::Sent)
+    }
+
+    /// For a while after its NAT has gone, releasing an address fails with the *interface's* NotFound.
+    async fn release(&self, address: &Resource) -> Result<()> {
+        let params = Params::from_iter([("AllocationId", address.id())]);
+        match self.ec2(&address.handle.region, "ReleaseAddress", &params).await {
+            Err(error) if error.downcast_ref().is_some_and(|own: &ApiError| own.code == ADDRESS.not_found_code) => {
+                Ok(())
+            }
+            result => result.map(drop).map_err(as_lag),
         }
+    }
+
+    /// A VPC takes along only its main table. Where the run put its own there, the first one would block the delete.
+    async fn restore_main_table(&self, vpc: &Resource) -> Result<()> {
+        let (Some(first), region) = (vpc.tag(FIRST_TABLE_TAG), &vpc.handle.region) else { return Ok(()) };
+        let tables = self.list(region, &ROUTE_TABLE, &filter("vpc-id", &[vpc.id()])).await?;
+        let is_ours =
+            |table: &&Resource| table.id() != first && table.tag(RUN_TAG) == vpc.tag(RUN_TAG) && !table.is_kept();
+        let ours = tables.iter().filter(|table| table.tag(RUN_TAG).is_some()).filter(is_ours);
+        for table in ours.filter(|_| tables.iter().any(|table| table.id() == first)).collect::<Vec<_>>() {
+            let is_main = |entry: &&Value| entry["main"] == "true";
+            let Some(main) = xml::items(&table.detail, "associationSet").into_iter().find(is_main) else { continue };
+            let params = json!({"AssociationId": main["routeTableAssociationId"], "RouteTableId": first});
+            self.write(region, "ReplaceRouteTableAssociation", &params).await?;
+            self.write(region, "DeleteRouteTable", &json!({"RouteTableId": table.id()})).await?;
+        }
+        Ok(())
+    }
+
+    /// The public scope allows no cascade, so the ranges go first, one by one.
+    async fn delete_public_pool(&self, pool: &Resource) -> Result<Deletion> {
+        let (region, mut ranges) = (&pool.handle.region, self.pool_ranges(pool).await?);
+        ranges.retain(|range| !matches!(range["state"].as_str(), Some("deprovisioned" | "failed-provision")));
+        if ranges.is_empty() {
+            return self
+                .write(region, "DeleteIpamPool", &json!({"IpamPoolId": pool.id()}))
+                .await
+                .map(|()| Deletion::Sent);
+        }
+        for range in ranges.iter().filter(|range| !range["state"].as_str().unwrap_or_default().starts_with("pending")) {
+            let params = json!({"IpamPoolId": pool.id(), "Cidr": range["cidr"]});
+            self.write(region, "DeprovisionIpamPoolCidr", &params).await?;
+        }
+        Ok(Deletion::Preparing)
     }
 
     /// A write that is content to find its work already done.
@@ -108,5 +156,13 @@ impl Aws {
             }
         }
         Ok(())
+    }
+}
+
+/// An address that a NAT has only just let go answers `AuthFailure`, which passes like any other refusal.
+fn as_lag(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref::<ApiError>() {
+        Some(refusal) if refusal.code == "AuthFailure" => ApiError { status: 400, ..refusal.clone() }.into(),
+        _ => error,
     }
 }

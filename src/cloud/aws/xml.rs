@@ -2,12 +2,36 @@
 
 use anyhow::{Context, Result};
 use quick_xml::escape::partial_escape;
+use quick_xml::events::Event;
 use roxmltree::{Document, Node};
 use serde_json::Value;
 
 use crate::cloud::Marker;
 
+/// Far beyond any reply of AWS's, and far short of what the stack holds.
+const DEPTH_LIMIT: usize = 100;
+
+fn document(text: &str) -> Result<Document<'_>> {
+    let (mut reader, mut depth) = (quick_xml::Reader::from_str(text), 0);
+    loop {
+        match reader.read_event().context("the reply is not XML")? {
+            Event::Start(_) if depth == DEPTH_LIMIT => {
+                anyhow::bail!("the reply is nested more than {DEPTH_LIMIT} deep")
+            }
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth = depth.saturating_sub(1),
+            Event::Eof => return Document::parse(text).context("the reply is not XML"),
+            _ => {}
+        }
+    }
+}
+
 pub fn parse(body: &[u8]) -> Result<Value> {
+    parse_named(body).map(|(_, content)| content)
+}
+
+/// With the name of the root element.
+pub fn parse_named(body: &[u8]) -> Result<(String, Value)> {
     fn convert(node: Node) -> Value {
         let mut children = node.children().filter(Node::is_element).peekable();
         match children.peek().map(|child| child.tag_name().name()) {
@@ -17,7 +41,8 @@ pub fn parse(body: &[u8]) -> Result<Value> {
         }
     }
     let text = std::str::from_utf8(body).context("the reply is not text")?;
-    Ok(convert(Document::parse(text.trim_start()).context("the reply is not XML")?.root_element()))
+    let document = document(text.trim_start())?;
+    Ok((document.root_element().tag_name().name().into(), convert(document.root_element())))
 }
 
 /// Writes `<name>…</name>`, or nothing for null.
@@ -73,7 +98,7 @@ pub fn text(value: &Value, path: &str) -> Option<String> {
 /// The document without the items that `marker` describes, if it has any. The rest stays byte for byte.
 pub fn without(body: &[u8], marker: &Marker) -> Option<String> {
     let source = std::str::from_utf8(body).ok()?.trim_start();
-    let document = Document::parse(source).ok()?;
+    let document = document(source).ok()?;
     let says = |node: Node, text: &str| node.children().any(|child| child.text() == Some(text));
     let marked = |item: &Node| {
         item.parent().is_some_and(|set| set.tag_name().name() == marker.set)

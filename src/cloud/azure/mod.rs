@@ -3,9 +3,12 @@
 mod credentials;
 pub mod kinds;
 mod session;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
@@ -18,11 +21,11 @@ use serde_json::{Value, json};
 use self::credentials::Tokens;
 pub use self::credentials::{claims, connect, token};
 use self::kinds::{GROUP, NETWORK, Path, SUBNET, referenced};
-use super::retry::patiently;
+use super::retry::{RetryAfter, patiently};
 use super::*;
 use crate::clock::Clock;
 use crate::text::plain;
-use crate::transport::{Transport, response};
+use crate::transport::{Transport, header_text, response};
 
 pub const SERVICE: &str = "arm";
 pub const MANAGER: &str = "management.azure.com";
@@ -64,6 +67,10 @@ fn error_in(reply: &Response<Bytes>) -> Option<ApiError> {
     Some(ApiError::new(status, code, plain(&body["error"]["message"])))
 }
 
+fn is_not_found(error: &ApiError) -> bool {
+    error.status == 404 && error.code.ends_with("NotFound") && error.code != "SubscriptionNotFound"
+}
+
 pub struct Azure {
     subscription: String,
     /// The claims of the real token.
@@ -91,7 +98,11 @@ impl Azure {
             let request = request.header("authorization", format!("Bearer {}", self.tokens.for_host(MANAGER).await?));
             let reply = self.transport.fetch(request.body(Bytes::new())?).await?;
             match error_in(&reply) {
-                Some(error) => Err(error.into()),
+                Some(error) => Err(match header_text(reply.headers(), "retry-after").parse() {
+                    Ok(seconds) => anyhow::Error::from(error).context(RetryAfter(Duration::from_secs(seconds))),
+                    Err(_) => error.into(),
+                }),
+                None if !reply.status().is_success() => bail!("Resource Manager's address answers {}", reply.status()),
                 None if method == Method::GET => Ok(serde_json::from_slice(reply.body())?),
                 None => Ok(Value::Null),
             }
@@ -99,10 +110,10 @@ impl Azure {
         .await
     }
 
-    /// `None` for a 404.
+    /// `None` where Resource Manager itself says that it does not exist. A bare 404 may be a proxy's.
     async fn find(&self, method: Method, path: &str) -> Result<Option<Value>> {
         match self.request(method, path).await {
-            Err(error) if error.downcast_ref::<ApiError>().is_some_and(|error| error.status == 404) => Ok(None),
+            Err(error) if error.downcast_ref::<ApiError>().is_some_and(is_not_found) => Ok(None),
             found => found.map(Some),
         }
     }
@@ -111,25 +122,48 @@ impl Azure {
     async fn list(&self, path: String) -> Result<Vec<Path>> {
         let (mut found, mut links) = (Vec::new(), vec![path]);
         while let Some(page) = self.find(Method::GET, &links[links.len() - 1]).await? {
-            found.extend(referenced(&page["value"]));
+            let listed = referenced(&page["value"]);
+            if page["value"].as_array().map(Vec::len) != Some(listed.len()) {
+                bail!("what came is not a list of resources; is a proxy in the way?");
+            }
+            found.extend(listed);
             match page["nextLink"].as_str().filter(|link| !link.is_empty()) {
                 Some(link) if links.iter().any(|seen| seen == link) => {
                     bail!("a listing repeats a page link, so it never ends")
                 }
                 Some(link) => links.push(link.into()),
-                None => break,
+                None => return Ok(found),
             }
         }
-        Ok(found)
+        // Only a group's lists go with it.
+        anyhow::ensure!(Path::parse(&links[0]).group().is_some(), "the subscription's list of resources is not found");
+        Ok(Vec::new())
     }
 
     /// Listings lag both ways, so what they name is read directly. A kind that is not tracked is taken as listed.
     async fn get(&self, path: &Path) -> Result<Option<Resource>> {
         let Some(kind) = path.kind() else { return Ok(Some(resource(path, Value::Null))) };
-        Ok(self
-            .find(Method::GET, &format!("{}?api-version={}", path.id(), kind.api_version))
-            .await?
-            .map(|detail| resource(path, detail)))
+        let detail = self.find(Method::GET, &format!("{}?api-version={}", path.id(), kind.api_version)).await?;
+        if detail.as_ref().is_some_and(|detail| Path::parse(&plain(&detail["id"])).id() != path.id()) {
+            bail!("what came is not a description of {}; is a proxy in the way?", path.id());
+        }
+        Ok(detail.map(|detail| resource(path, detail)))
+    }
+
+    async fn list_tagged(&self, tag: TagQuery<'_>) -> Result<Vec<Resource>> {
+        let value =
+            tag.value.map_or(String::new(), |value| format!(" and tagValue eq '{}'", value.replace('\'', "''")));
+        let query = Params::from_iter([
+            ("$filter", format!("tagName eq '{}'{value}", tag.key)),
+            ("api-version", GROUP.api_version.into()),
+        ])
+        .encode();
+        let mut paths = Vec::new();
+        for list in ["resourcegroups", "resources"] {
+            paths.extend(self.list(format!("/subscriptions/{}/{list}?{query}", self.subscription)).await?);
+        }
+        paths.retain(|path| path.kind().is_some());
+        self.get_all(paths).await
     }
 
     async fn get_all(&self, paths: Vec<Path>) -> Result<Vec<Resource>> {
@@ -214,28 +248,26 @@ impl Cloud for Azure {
         Ok(vec![EVERYWHERE.into()])
     }
 
-    async fn tagged(&self, _region: &str, _kinds: Option<&[String]>, tag: TagQuery<'_>) -> Result<Vec<Resource>> {
-        let value =
-            tag.value.map_or(String::new(), |value| format!(" and tagValue eq '{}'", value.replace('\'', "''")));
-        let query = Params::from_iter([
-            ("$filter", format!("tagName eq '{}'{value}", tag.key)),
-            ("api-version", GROUP.api_version.into()),
-        ])
-        .encode();
-        let mut paths = Vec::new();
-        for list in ["resourcegroups", "resources"] {
-            paths.extend(self.list(format!("/subscriptions/{}/{list}?{query}", self.subscription)).await?);
+    fn kinds(&self) -> Vec<String> {
+        kinds::ALL.iter().map(|kind| kind.name.into()).collect()
+    }
+
+    async fn tagged(&self, region: &str, kinds: &[String], tag: TagQuery<'_>) -> Listing {
+        // One listing holds every kind.
+        match self.list_tagged(tag).await {
+            Ok(resources) => Listing { resources, gaps: Vec::new() },
+            Err(error) => {
+                kinds.iter().map(|kind| Listing::of(region, kind, Err(anyhow::anyhow!("{error:#}")))).collect()
+            }
         }
-        paths.retain(|path| path.kind().is_some());
-        self.get_all(paths).await
     }
 
     async fn read(&self, handles: &[Handle]) -> Result<Vec<Resource>> {
         self.get_all(handles.iter().map(|handle| Path::parse(&handle.id)).collect()).await
     }
 
-    async fn surroundings(&self, resources: &[Resource]) -> Result<Vec<Resource>> {
-        let mut found = Vec::new();
+    async fn surroundings(&self, resources: &[Resource]) -> Listing {
+        let mut found = Listing::default();
         for group in resources
             .iter()
             .filter_map(|resource| Path::parse(resource.id()).group())
@@ -243,12 +275,12 @@ impl Cloud for Azure {
             .unique()
             .collect_vec()
         {
-            found.extend(self.contents(&group).await?);
+            found.add(Listing::of(EVERYWHERE, GROUP.name, self.contents(&group).await));
         }
-        Ok(found)
+        found
     }
 
-    async fn delete(&self, resource: &Resource) -> Result<()> {
+    async fn delete(&self, resource: &Resource) -> Result<Deletion> {
         let Some(kind) = Path::parse(resource.id()).kind() else { bail!("{} is of no known type", resource.id()) };
         // Deleting a group takes along whatever is in it, so it must be empty at the last moment.
         if *kind == GROUP
@@ -256,6 +288,8 @@ impl Cloud for Azure {
         {
             bail!("the group still holds {}", inside.id());
         }
-        self.find(Method::DELETE, &format!("{}?api-version={}", resource.id(), kind.api_version)).await.map(drop)
+        self.find(Method::DELETE, &format!("{}?api-version={}", resource.id(), kind.api_version))
+            .await
+            .map(|_| Deletion::Sent)
     }
 }

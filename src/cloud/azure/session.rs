@@ -89,6 +89,39 @@ impl AzureSession {
         }
     }
 
+    /// `None` if all that the call touches is this scenario's.
+    fn admit_foreign(&self, call: &Call, touched: &[Resource]) -> Option<Admission> {
+        let reason = touched.iter().find_map(|resource| self.objection(resource))?;
+        if !self.grant.allow.names(call) {
+            return Some(Allow::refuse_foreign(call, &reason));
+        }
+        let foreign = touched.iter().filter(|resource| self.objection(resource).is_some());
+        let foreign = foreign.map(|resource| resource.handle.clone()).collect();
+        Some(Admission::Forward(Effect { untracked: true, foreign, ..Effect::default() }))
+    }
+
+    /// A type that chaos cannot read is taken to be its group's.
+    async fn admit_untracked(&self, call: &Call, path: &Path) -> Result<Admission> {
+        let (allow, action) = (&self.grant.allow, call.action.to_lowercase());
+        let reveals_keys = action.ends_with(".post")
+            && ["keys", "secrets", "credential", "sas.", "token", "connectionstrings"]
+                .iter()
+                .any(|word| action.contains(word));
+        if let Some(refusal) = allow.guard_credentials(call).filter(|_| reveals_keys) {
+            return Ok(refusal);
+        }
+        let group = Vec::from_iter(path.group().filter(|_| !allow.is_embedded && allow.tolerates(call)));
+        let mut holders = self.azure.get_all(group).await?;
+        holders.extend(match path.top_level() {
+            top if !holders.is_empty() && top.kind().is_some() => self.azure.get(&top).await?,
+            _ => None,
+        });
+        if let Some(kept) = holders.iter().find(|holder| holder.is_kept()) {
+            return Ok(Admission::Refuse(format!("{} is tagged {KEEP_TAG}", kept.id())));
+        }
+        Ok(self.admit_foreign(call, &holders).unwrap_or_else(|| allow.untracked_write(call)))
+    }
+
     async fn admit_write(&self, received: &mut Received, path: &Path, kind: &Kind) -> Result<Admission> {
         let (method, mut effect) = (received.head.method.clone(), Effect::default());
         let mut body: Value = serde_json::from_slice(received.body.bytes()).unwrap_or_default();
@@ -105,12 +138,8 @@ impl AzureSession {
         if let Some(kept) = touched.iter().find(|resource| resource.is_kept()) {
             return Ok(Admission::Refuse(format!("{} is tagged {KEEP_TAG}", kept.id())));
         }
-        match touched.iter().find_map(|resource| self.objection(resource)) {
-            Some(_) if self.grant.allow.call(&received.call) => {
-                return Ok(Admission::Forward(Effect { untracked: true, ..Effect::default() }));
-            }
-            Some(reason) => return Ok(Admission::Refuse(reason)),
-            None => {}
+        if let Some(admission) = self.admit_foreign(&received.call, &touched) {
+            return Ok(admission);
         }
         if method == Method::DELETE {
             effect.deletes = effect.takes_along.iter().map(|inside| inside.id().into()).chain([path.id()]).collect();
@@ -211,7 +240,7 @@ impl Session for AzureSession {
         match path.kind().filter(|_| host == MANAGER && !path.is_collection() && received.head.method != Method::POST) {
             _ if !received.call.write => Ok(Admission::Forward(Effect::default())),
             Some(kind) => self.admit_write(received, &path, kind).await,
-            None => Ok(self.grant.allow.untracked_write(&received.call)),
+            None => self.admit_untracked(&received.call, &path).await,
         }
     }
 

@@ -393,7 +393,11 @@ pub async fn delete(ec2: &Client, resource: &Instance) -> Result<bool, Failure> 
                 .set_destination_cidr_block(text("destination_cidr_block"))
         ),
         "route_table_association" => send!(ec2.disassociate_route_table().association_id(id)),
-        "eip" => send!(ec2.release_address().allocation_id(id)),
+        "eip" => match ec2.release_address().allocation_id(id).send().await.map_err(Failure::from) {
+            // This names the interface of a NAT that has just gone. The address is still there.
+            Err(failure) if failure.is("InvalidNetworkInterfaceID.NotFound", "") => return Err(failure),
+            result => found(result)?.is_some(),
+        },
         "nat_gateway" => send!(ec2.delete_nat_gateway().nat_gateway_id(id)),
         "security_group" => send!(ec2.delete_security_group().group_id(id)),
         "network_acl" => {

@@ -83,6 +83,10 @@ impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
         Self { code: String::new(), message: message.into() }
     }
+
+    pub fn is(&self, code: &str, words: &str) -> bool {
+        self.code == code && self.message.contains(words)
+    }
 }
 
 impl<E: ProvideErrorMetadata + std::error::Error + 'static> From<SdkError<E>> for Failure {

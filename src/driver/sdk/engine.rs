@@ -18,6 +18,8 @@ use crate::suite::Declared;
 /// As in Terraform.
 const PARALLELISM: usize = 10;
 const LONGEST_POLL: Duration = Duration::from_secs(10);
+/// How long a new IPAM may take to monitor the account, as the providers allow.
+const IPAM_MONITORING: Duration = Duration::from_secs(5 * 60);
 /// What a create takes as arguments. Everything else is set afterwards.
 const SET_AFTERWARDS: [&str; 6] =
     ["enable_dns_support", "enable_dns_hostnames", "map_public_ip_on_launch", "ingress", "egress", "subnet_ids"];
@@ -206,7 +208,17 @@ impl Engine {
     async fn create(&self, name: &str) -> Result<(), Failure> {
         let (declared, mut attributes) = (&self.wanted[name], self.wanted_attributes(name)?);
         let kind = declared.kind;
-        let id = calls::create(&self.ec2, kind.name, &attributes).await?;
+        let clock = &self.workspace.site.clock;
+        let gives_up = clock.now() + IPAM_MONITORING;
+        let create = || async {
+            match calls::create(&self.ec2, kind.name, &attributes).await {
+                Err(early) if early.is("UnsupportedOperation", "not monitored by IPAM") && clock.now() < gives_up => {
+                    Ok(None)
+                }
+                result => result.map(Some),
+            }
+        };
+        let id = self.poll(create).await?;
         attributes.0.retain(|key, _| {
             !SET_AFTERWARDS.contains(&key.as_str()) && (kind.name, key.as_str()) != ("internet_gateway", "vpc_id")
         });

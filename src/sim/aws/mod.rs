@@ -215,8 +215,13 @@ impl Embedded for Account {
         let request_id = format!("00000000-0000-4000-8000-{:012x}", state.requests);
         let outcome = self.check_signature(&state, &head, &body).and_then(|()| match service {
             "ec2" => self.ec2(&mut state, region, &action, &params),
-            "sts" => state.sts.perform(&action, &params, claim.as_ref().map_or("", |claim| claim.key)),
-            _ => Err(ApiError::not_modelled(format!("the service {service} {action}").trim_end())),
+            "sts" => {
+                state.sts.perform(&action, &params, claim.as_ref().map_or("", |claim| claim.key), self.settings.seed)
+            }
+            _ if action.is_empty() => {
+                Err(ApiError::not_modelled(format!("the service {service} ({} {})", head.method, head.uri.path())))
+            }
+            _ => Err(ApiError::not_modelled(format!("the service {service} {action}"))),
         });
         drop(state);
 

@@ -275,6 +275,12 @@ fn modify(region: &mut Region, params: &Params) -> Outcome {
 fn delete(region: &mut Region, params: &Params) -> Outcome {
     let id = params.required("IpamPoolId")?;
     let has_ranges = open(region, id)?.held_ranges().next().is_some();
+    if params.flag("Cascade") == Some(true) && region.scopes[&region.pools[id].scope].is_public {
+        return refuse(
+            "InvalidParameterCombination",
+            "The cascade option cannot be used with a pool in the public scope.",
+        );
+    }
     if params.flag("Cascade") != Some(true) {
         if has_ranges {
             let message = format!(

@@ -24,14 +24,14 @@ impl Sts {
         self.roles.get(key).map(|role| role.secret.as_str())
     }
 
-    pub fn perform(&mut self, action: &str, params: &Params, caller: &str) -> Outcome {
+    pub fn perform(&mut self, action: &str, params: &Params, caller: &str, seed: u64) -> Outcome {
         match action {
             "GetCallerIdentity" => {
                 let arn = self
                     .roles
                     .get(caller)
                     .map_or(format!("arn:aws:iam::{ACCOUNT}:user/embedded"), |role| role.arn.clone());
-                Ok(json!({"Arn": arn, "UserId": "AIDAEMBEDDEDCLOUDUSER", "Account": ACCOUNT}))
+                Ok(json!({"Arn": arn, "UserId": format!("AIDA{seed:017X}"), "Account": ACCOUNT}))
             }
             "AssumeRole" => self.assume_role(params),
             _ => Err(ApiError::not_modelled(format!("the action sts:{action}"))),

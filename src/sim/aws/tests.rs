@@ -50,7 +50,7 @@ impl Script {
         Aws::new(ACCOUNT, "us-east-1", Keys::fixed("key", "secret"), transport, self.clock.clone())
     }
 
-    fn fill(&self, text: &str) -> String {
+    pub fn fill(&self, text: &str) -> String {
         regex::Regex::new(r"\$(\w+)")
             .unwrap()
             .replace_all(text, |found: &regex::Captures| self.ids[&found[1]].clone())
@@ -407,7 +407,7 @@ proptest! {
         }
         let cloud = script.cloud_over(Arc::new(InProcess(script.account.clone())));
         let claim = Claim::new(Whose::Run("ours".into()), ["us-east-1".to_owned()].into());
-        let sweep = async { Sweeper { cloud: &cloud, clock: &script.clock, claim: &claim, limit: 1000 }.sweep(claim.look(&cloud).await.unwrap()).await };
+        let sweep = async { Sweeper { cloud: &cloud, clock: &script.clock, claim: &claim, limit: 1000 }.sweep(claim.look(&cloud).await).await };
         let (swept, result) = crate::testing::block_on(script.clock.drive(sweep));
         prop_assert!(result.is_ok() && swept.remaining.is_empty(), "{:?} {:?}", result, swept.remaining);
         prop_assert_eq!(script.snapshot().into_keys().collect_vec(), Vec::<String>::new());
