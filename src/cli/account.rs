@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::args::CloudArgs;
-use crate::platform::{self, Account, Platform};
+use crate::runner::platform::{self, Account, Platform};
 
 /// `None` for the embedded cloud.
 pub fn real_platform(args: &CloudArgs) -> Result<Option<&'static Platform>> {

@@ -8,8 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use url::Url;
 
-use crate::journal::{Injection, Shard};
-use crate::suite::Span;
+use chaos_engine::journal::{Injection, Shard};
+use chaos_suite::Span;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -194,6 +194,9 @@ pub struct RunArgs {
     /// Let a write that chaos cannot track, or another host, through; repeatable, takes globs
     #[arg(long, value_name = "SERVICE:ACTION|HOST")]
     pub allow: Vec<String>,
+    /// On the embedded cloud, keep Terraform's provider running between commands
+    #[arg(long, env = "CHAOS_SHORTCUTS")]
+    pub shortcuts: bool,
     #[command(flatten)]
     pub cloud: CloudArgs,
 }
@@ -277,11 +280,11 @@ fn percent(text: &str) -> Result<f64, String> {
 }
 
 fn version(text: &str) -> Result<String, String> {
-    crate::suite::is_version(text).then(|| text.into()).ok_or("write an exact version, such as 6.46.0".into())
+    chaos_suite::is_version(text).then(|| text.into()).ok_or("write an exact version, such as 6.46.0".into())
 }
 
 fn region(text: &str) -> Result<String, String> {
-    crate::suite::is_region_name(text).then(|| text.into()).ok_or("write a region's name, such as us-east-1".into())
+    chaos_suite::is_region_name(text).then(|| text.into()).ok_or("write a region's name, such as us-east-1".into())
 }
 
 fn endpoint(text: &str) -> Result<Url, String> {

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::live::LiveRun;
-use crate::judge::Verdict;
 use crate::report::{causes, verdict_of};
 use crate::runner::Job;
+use chaos_engine::judge::Verdict;
 
 pub struct Budget {
     deadline: Instant,

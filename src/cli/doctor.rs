@@ -8,9 +8,9 @@ use itertools::Itertools;
 use url::Url;
 
 use crate::driver::{Driver, pulumi_parts};
-use crate::hcl::CliConfig;
-use crate::platform;
 use crate::report::say;
+use crate::runner::platform;
+use chaos_hcl::CliConfig;
 
 fn in_home(path: &str) -> Option<PathBuf> {
     std::env::home_dir().map(|home| home.join(path))
@@ -30,7 +30,7 @@ fn local_providers(name: &str) -> Result<String> {
         .flatten()
         .flatten()
         .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let versions = versions.filter(|version| crate::suite::is_version(version)).unique();
+    let versions = versions.filter(|version| chaos_suite::is_version(version)).unique();
     let versions = versions
         .sorted_by_key(|version| version.split('.').map(|part| part.parse::<u32>().ok()).collect_vec())
         .join(", ");
@@ -107,6 +107,6 @@ pub async fn doctor(drivers: &[Arc<dyn Driver>], cloud: Option<&str>, endpoint: 
         Ok(found) => vec![what, "ok".into(), found],
         Err(remedy) => vec![what, "missing".into(), format!("{remedy:#}")],
     };
-    say(&crate::text::table(&["what", "state", "details"], checks.into_iter().map(row)));
+    say(&crate::report::table(&["what", "state", "details"], checks.into_iter().map(row)));
     Ok(code)
 }

@@ -16,12 +16,12 @@ use super::own_files::found_suite;
 use super::run::PreparedRun;
 use crate::driver::Driver;
 use crate::explore;
-use crate::journal::{self, Entry, Planned, Trial, write_whole};
-use crate::judge::{Status, Verdict};
 use crate::report::{Baseline, causes, verdict_of};
 use crate::runner::{Job, Shortcut, plan, shard};
-use crate::suite::{self, Context, Loaded, Scenario};
-use crate::text::{count, shell_words, slug};
+use chaos_core::text::{count, shell_words, slug};
+use chaos_engine::journal::{self, Entry, Planned, Trial, write_whole};
+use chaos_engine::judge::{Status, Verdict};
+use chaos_suite::{self as suite, Context, Loaded, Scenario};
 
 /// A suite, or one made up around a bare folder.
 fn subject(path: &Path, context: &Context) -> Result<Loaded> {

@@ -9,10 +9,10 @@ use super::preflight::preflight;
 use super::progress::Progress;
 use super::run::PreparedRun;
 use super::signals::cancel_on_signals;
-use crate::gateway::Authority;
-use crate::journal::Manifest;
 use crate::report::{self, Baseline, Report, say, warn};
 use crate::runner::{Job, Run, plan};
+use chaos_engine::gateway::Authority;
+use chaos_engine::journal::Manifest;
 
 pub struct LiveRun {
     pub run: Arc<Run>,
@@ -55,6 +55,7 @@ impl LiveRun {
             authority: Arc::new(Authority::new()?),
             allow: args.allow.clone(),
             keep: args.keep,
+            takes_shortcuts: args.shortcuts,
             ttl: args.ttl,
             cancel: cancel_on_signals()?,
             observer: progress.clone(),

@@ -9,13 +9,13 @@ use serde_json::Value;
 
 use super::args::VarArgs;
 use crate::driver::Driver;
-use crate::suite::{self, Context, Invalid, Loaded, Vars};
+use chaos_suite::{self as suite, Context, Invalid, Loaded, Vars};
 
 pub fn context(drivers: &[Arc<dyn Driver>], args: &VarArgs) -> Result<Context> {
     let (mut file_vars, mut vars) = (Vars::new(), Vars::new());
     for file in &args.files {
         let value = match file.extension().is_some_and(|ending| ending == "tfvars") {
-            true => crate::hcl::read_variables(file).with_context(|| format!("cannot read {}", file.display()))?.into(),
+            true => chaos_hcl::read_variables(file).with_context(|| format!("cannot read {}", file.display()))?.into(),
             false => suite::parse_value(file, &suite::read_text(file)?)?,
         };
         let Value::Object(values) = value else {
@@ -32,12 +32,12 @@ pub fn context(drivers: &[Arc<dyn Driver>], args: &VarArgs) -> Result<Context> {
             if text.starts_with(['[', '{']) { suite::parse_value(Path::new("--var"), text)? } else { text.into() };
         vars.insert(name.into(), value);
     }
-    file_vars.iter().chain(&vars).for_each(|(name, value)| crate::secrets::note(name, value));
+    file_vars.iter().chain(&vars).for_each(|(name, value)| chaos_core::secrets::note(name, value));
     Ok(Context {
         drivers: drivers.iter().map(|driver| driver.name()).collect(),
         file_vars,
         vars,
-        cloud: crate::platform::settle,
+        cloud: crate::runner::platform::settle,
     })
 }
 

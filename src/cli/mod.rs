@@ -30,7 +30,7 @@ use tracing_subscriber::prelude::*;
 use self::args::{Cli, Command};
 use crate::driver::{self, Driver};
 use crate::report::{self, Baseline, Report, say, warn};
-use crate::suite::{Invalid, Suite};
+use chaos_suite::{Invalid, Suite};
 
 /// Bad usage, a bad suite or a safety refusal: nothing was started.
 const REFUSED: u8 = 2;
@@ -81,21 +81,21 @@ async fn dispatch(cli: Cli, drivers: Vec<Arc<dyn Driver>>) -> Result<u8> {
             let listener =
                 tokio::net::TcpListener::bind(listen).await.with_context(|| format!("cannot listen on {listen}"))?;
             say(&format!("http://{}", listener.local_addr()?));
-            let settings = crate::sim::Settings {
+            let settings = chaos_sim::Settings {
                 seed: rand::random(),
                 instant,
                 no_quotas,
                 secret: secret_key,
                 ..Default::default()
             };
-            crate::sim::server::serve(listener, settings).await?;
+            chaos_sim::server::serve(listener, settings).await?;
         }
         Command::Validate { paths, vars } => {
             for loaded in load::suites(&paths, &load::context(&drivers, &vars)?)?.iter().filter(|_| !cli.quiet) {
                 say(&format!(
                     "{}: ok, {}",
                     loaded.path.display(),
-                    crate::text::count(loaded.suite.scenarios.len(), "scenario")
+                    chaos_core::text::count(loaded.suite.scenarios.len(), "scenario")
                 ));
             }
         }

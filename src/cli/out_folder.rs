@@ -14,10 +14,11 @@ use regex::Regex;
 
 use super::own_files::OwnFile;
 use super::sweep::SWEPT;
-use crate::journal::{JOURNAL, MANIFEST, Manifest};
-use crate::judge::{Status, Verdict};
 use crate::report::{self, verdict_of};
-use crate::text::{random_word, shell_words};
+use chaos_core::random::random_word;
+use chaos_core::text::shell_words;
+use chaos_engine::journal::{JOURNAL, MANIFEST, Manifest};
+use chaos_engine::judge::{Status, Verdict};
 
 /// Where folders go when there is no `--out`.
 const DEFAULT_ROOT: &str = "reports";
@@ -204,7 +205,7 @@ impl<'a> Survey<'a> {
             bail!(
                 "{} holds what this command did not write, under a name that it needs: {}\nhint: move that away, or name another folder",
                 self.dir.display(),
-                crate::text::shorten(&names.join(", "), 400)
+                chaos_core::text::shorten(&names.join(", "), 400)
             );
         }
         Ok(self.own)

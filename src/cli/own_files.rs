@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::text::stable_hash;
+use chaos_core::random::stable_hash;
 
 const ADVICE: &str =
     "# This fails for as long as the finding lasts. To accept it, pin it under the scenario's `expect`.\n";

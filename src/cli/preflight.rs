@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::progress::Progress;
-use crate::platform::Account;
 use crate::report::warn;
+use crate::runner::platform::Account;
 use crate::runner::{Job, plan};
-use crate::text::count;
+use chaos_core::text::count;
 
 /// Says what will be made, and warns where that may exceed a quota.
 pub async fn preflight(account: &Account, jobs: &[Job], parallel: usize, progress: &Progress) {

@@ -9,11 +9,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use crate::journal::{self, Planned};
-use crate::judge::{Status, judge};
 use crate::report;
 use crate::runner::Observer;
-use crate::text::{one_line, seconds};
+use chaos_core::text::{one_line, seconds};
+use chaos_engine::journal::{self, Planned};
+use chaos_engine::judge::{Status, judge};
 
 pub struct Progress {
     out: PathBuf,

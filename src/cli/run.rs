@@ -11,12 +11,12 @@ use itertools::Itertools;
 use super::account::{connect, real_platform};
 use super::args::{ClockChoice, RunArgs};
 use super::live::LiveRun;
-use crate::clock::Mode;
 use crate::driver::Driver;
-use crate::platform::{self, Account};
 use crate::runner::plan::{self, Choices, Planner};
+use crate::runner::platform::{self, Account};
 use crate::runner::{Hindrance, Job, shard};
-use crate::suite::{Context, Loaded};
+use chaos_core::clock::Mode;
+use chaos_suite::{Context, Loaded};
 
 /// A run that is planned and checked, and has started nothing yet.
 pub struct PreparedRun {
@@ -30,7 +30,7 @@ pub struct PreparedRun {
 fn replay_flags(args: &RunArgs, seed: u64) -> Vec<String> {
     let mut flags = vec![("--seed", seed.to_string())];
     flags.extend((args.repeat > 1).then(|| ("--repeat", args.repeat.to_string())));
-    flags.extend(args.vars.vars.iter().map(|assignment| ("--var", crate::secrets::redact_assignment(assignment))));
+    flags.extend(args.vars.vars.iter().map(|assignment| ("--var", chaos_core::secrets::redact_assignment(assignment))));
     flags.extend(args.vars.files.iter().map(|file| ("--var-file", file.display().to_string())));
     flags.extend(
         args.clock

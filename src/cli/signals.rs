@@ -12,7 +12,7 @@ use crate::runner::Cancel;
 pub fn cancel_on_signals() -> Result<Cancel> {
     let mut kinds = vec![SignalKind::interrupt(), SignalKind::terminate()];
     // `nohup` starts us with hang-ups ignored, and listening for them would undo that.
-    kinds.extend((!crate::sys::is_ignored(Signal::SIGHUP)).then(SignalKind::hangup));
+    kinds.extend((!crate::driver::process::syscalls::is_ignored(Signal::SIGHUP)).then(SignalKind::hangup));
     let mut listeners: Vec<_> = kinds.into_iter().map(signal).try_collect()?;
     let cancel = Cancel::default();
     let stages = [

@@ -8,14 +8,17 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::args::{CloudArgs, SweepArgs};
-use crate::clock::Clock;
-use crate::cloud::{Handle, RUN_TAG};
-use crate::journal::{self, Manifest, Saved, write_whole};
-use crate::platform::{self, Account};
 use crate::report::junit::{self, Case};
+use crate::report::table;
 use crate::report::{say, warn};
-use crate::sweep::{Fate, Order, Outcome, Row, Whose};
-use crate::text::{count, seconds, suggest, table};
+use crate::runner::platform::{self, Account};
+use chaos_core::clock::Clock;
+use chaos_core::cloud::{Handle, RUN_TAG};
+use chaos_core::text::count;
+use chaos_core::text::seconds;
+use chaos_core::text::suggest;
+use chaos_engine::journal::{self, Manifest, Saved, write_whole};
+use chaos_engine::sweep::{Fate, Order, Outcome, Row, Whose};
 
 /// In a run folder, once a sweep has found nothing left of the run.
 pub const SWEPT: &str = "sweep/clean";

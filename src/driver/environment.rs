@@ -8,7 +8,7 @@ use anyhow::Result;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::suite::is_cloud_credential;
+use chaos_suite::is_cloud_credential;
 
 /// No update checks, prompts or instance metadata.
 pub const QUIET: [(&str, &str); 7] = [
@@ -82,7 +82,7 @@ pub fn routing(gateway: SocketAddr, authority: &str, folder: &Path) -> Result<Ve
     };
     // Downloads are tunnelled and not opened, so the usual roots are needed too.
     let mut roots = authority.to_owned();
-    for root in crate::transport::trusted_roots()? {
+    for root in chaos_core::transport::trusted_roots()? {
         let lines: Vec<String> = root.chunks(48).map(|line| BASE64_STANDARD.encode(line)).collect();
         roots += &format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", lines.join("\n"));
     }

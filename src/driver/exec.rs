@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::secrets;
-use crate::suite::Command;
-use crate::text::plain;
+use chaos_core::secrets;
+use chaos_core::text::plain;
+use chaos_suite::Command;
 
 const STATE_LIMIT: usize = 16 << 20;
 

@@ -25,7 +25,7 @@ impl Log {
             self.file = File::create(path).ok();
         }
         let Some(file) = &mut self.file else { return };
-        let line = format!("{}\n", crate::secrets::scrub(line));
+        let line = format!("{}\n", chaos_core::secrets::scrub(line));
         self.written += line.len();
         if self.written <= SIZE_LIMIT {
             let _ = file.write_all(line.as_bytes());

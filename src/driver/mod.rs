@@ -20,8 +20,8 @@ pub use self::process::Exit;
 pub(crate) use self::pulumi::installed as pulumi_parts;
 pub use self::workspace::Workspace;
 pub(crate) use self::workspace::{Activity, Site};
-pub use crate::journal::Changes;
-pub use crate::suite::{Description, Program};
+pub use chaos_engine::journal::Changes;
+pub use chaos_suite::{Description, Program};
 
 pub(crate) fn built_in() -> Vec<Arc<dyn Driver>> {
     vec![
@@ -189,6 +189,6 @@ pub(crate) async fn version_of(program: &str, args: &[&str], remedy: &str) -> Re
     command.args(args).envs(environment::QUIET).stdin(std::process::Stdio::null()).kill_on_drop(true);
     let output = tokio::time::timeout(std::time::Duration::from_secs(60), command.output()).await??;
     let said = String::from_utf8_lossy(if output.status.success() { &output.stdout } else { &output.stderr });
-    anyhow::ensure!(output.status.success(), "`{program}` does not run: {}", crate::text::one_line(&said));
+    anyhow::ensure!(output.status.success(), "`{program}` does not run: {}", chaos_core::text::one_line(&said));
     Ok(said.lines().next().unwrap_or_default().trim().into())
 }

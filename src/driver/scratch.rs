@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::hcl;
+use chaos_hcl as hcl;
 
 const FILE_LIMIT: usize = 50_000;
 const SIZE_LIMIT: u64 = 2 << 30;
@@ -30,7 +30,7 @@ fn is_left_out(entry: &DirEntry) -> bool {
     entry.depth() > 0
         && (LEFT_OUT.contains(&&*name)
             || is_state
-            || holds(crate::journal::MANIFEST) && holds("scenarios")
+            || holds(chaos_engine::journal::MANIFEST) && holds("scenarios")
             || holds("CACHEDIR.TAG") && !is_dependencies(entry))
 }
 

@@ -14,9 +14,9 @@ use tokio::sync::watch;
 
 use super::log::Log;
 use super::{Exit, Program, environment, process, scratch};
-use crate::clock::Clock;
-use crate::journal::{Event, Journal};
-use crate::suite::Signal;
+use chaos_core::clock::Clock;
+use chaos_engine::journal::{Event, Journal};
+use chaos_suite::Signal;
 
 /// Where a tool runs.
 #[derive(Clone)]
@@ -49,7 +49,7 @@ pub(crate) struct Activity {
     /// The session of a plugin that is kept running between commands, or 0.
     pub plugin_session: AtomicI32,
     /// What the harness does for the tool: reading its output, signalling it, and relaying to that plugin.
-    pub errands: crate::rest::Watch,
+    pub errands: chaos_core::idle::Watch,
     pub open_operations: AtomicUsize,
 }
 

@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::cloud::{Call, unnumbered};
-use crate::journal::{self, Entry};
+use chaos_core::cloud::{Call, unnumbered};
+use chaos_engine::journal::{self, Entry};
 
 /// A parameter's name without list numbers, and its value.
 pub type Mark = (String, String);

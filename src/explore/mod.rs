@@ -10,10 +10,10 @@ use itertools::Itertools;
 
 pub use self::points::has_like_writes;
 use self::points::{Point, points};
-use crate::journal::{Entry, Injection, Planned, Trial};
-use crate::judge::{TrialOutcome, Verdict};
 use crate::runner::Job;
-use crate::suite::*;
+use chaos_engine::journal::{Entry, Injection, Planned, Trial};
+use chaos_engine::judge::{TrialOutcome, Verdict};
+use chaos_suite::*;
 
 /// How long a trial waits before it tries a failed rerun once more. The first may have failed only because the cloud
 /// was still busy with the interrupted change, and that must not count as stuck.

@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::aim::{Repeatable, bears};
-use crate::cloud::{Call, unnumbered};
-use crate::journal::{self, CallRecord, Entry};
-use crate::suite::Text;
+use chaos_core::cloud::{Call, unnumbered};
+use chaos_engine::journal::{self, CallRecord, Entry};
+use chaos_suite::Text;
 
 /// How many of the reads that follow a write are tried.
 const READS: usize = 3;
@@ -127,8 +127,8 @@ fn numbered<'a>(reads: impl Iterator<Item = &'a &'a CallRecord>) -> Vec<(String,
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cloud::Params;
-    use crate::journal::Event;
+    use chaos_core::cloud::Params;
+    use chaos_engine::journal::Event;
 
     fn write(form: &str) -> Entry {
         let call = Call { write: true, params: Params::decode(form.as_bytes()), ..Call::default() };

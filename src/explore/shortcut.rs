@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::cloud::Life;
-use crate::journal::{self, Entry, Event};
-use crate::judge::{entries_of, summarise, tracked_ids};
 use crate::runner::Shortcut;
-use crate::suite::{Outcome, Verb};
+use chaos_core::cloud::Life;
+use chaos_engine::journal::{self, Entry, Event};
+use chaos_engine::judge::{entries_of, summarise, tracked_ids};
+use chaos_suite::{Outcome, Verb};
 
 #[derive(Default, PartialEq)]
 struct Position {
@@ -29,9 +29,9 @@ fn position(entries: &[Entry], step: usize) -> Option<Position> {
                 position.state = resources.iter().map(|resource| resource.address.clone()).collect()
             }
             Event::Inventory { resources, gone, .. } => {
-                let makers = crate::judge::makers(entries);
+                let makers = chaos_engine::judge::makers(entries);
                 let is_given = |id: &str| makers.get(id).is_some_and(|call| call.by_harness);
-                let is_sound = |resource: &crate::cloud::Resource| {
+                let is_sound = |resource: &chaos_core::cloud::Resource| {
                     resource.life == Life::Alive
                         && (tracked.contains(&resource.id().to_lowercase()) || is_given(resource.id()))
                 };

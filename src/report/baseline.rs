@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::journal::Planned;
-use crate::judge::{Finding, Status, Verdict};
-use crate::text::{plain, seconds};
+use chaos_core::text::{plain, seconds};
+use chaos_engine::journal::Planned;
+use chaos_engine::judge::{Finding, Status, Verdict};
 
 /// Without `--max-slowdown`, a step is shown as slower from this many percent.
 const NOTABLE_PERCENT: f64 = 25.0;

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::journal::Injection;
-use crate::judge::{Finding, TrialOutcome, Verdict};
-use crate::suite::FindingKind;
+use chaos_engine::journal::Injection;
+use chaos_engine::judge::{Finding, TrialOutcome, Verdict};
+use chaos_suite::FindingKind;
 
 #[derive(Clone, Serialize)]
 pub struct Cause {
@@ -162,7 +162,7 @@ pub fn causes(trials: &[Verdict], second_runs: &[Verdict]) -> Vec<Cause> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::journal::{Planned, Trial};
+    use chaos_engine::journal::{Planned, Trial};
 
     fn losing(kind: &str, call: &str, inject: Injection) -> Verdict {
         let trial = Some(Trial { call: call.into(), inject, ..Trial::default() });

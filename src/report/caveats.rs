@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::judge::Verdict;
-use crate::text::count;
+use chaos_core::text::count;
+use chaos_engine::judge::Verdict;
 
 #[derive(Default, Serialize)]
 pub struct Caveats {

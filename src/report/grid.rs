@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::journal::Injection;
-use crate::judge::{Status, TrialOutcome, Verdict};
-use crate::text::seconds;
+use chaos_core::text::seconds;
+use chaos_engine::journal::Injection;
+use chaos_engine::judge::{Status, TrialOutcome, Verdict};
 
 #[derive(Default, Serialize)]
 pub struct Grid {

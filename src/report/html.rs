@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Report;
 use super::grid::{Grid, Repeats};
-use crate::journal::{self, CallRecord, Entry, Event};
-use crate::judge::{Status, Verdict, makers};
+use chaos_engine::journal::{self, CallRecord, Entry, Event};
+use chaos_engine::judge::{Status, Verdict, makers};
 
 const LOG_LIMIT: u64 = 64 << 10;
 const QUIET_LOG_LIMIT: u64 = 4 << 10;
@@ -39,7 +39,7 @@ fn fold(entries: &[Entry]) -> Vec<Value> {
         json!({
             "number": call.number, "step": call.step, "start": call.started, "end": end, "times": times,
             "action": call.call.action, "write": call.call.write, "harness": call.by_harness,
-            "params": crate::text::shorten(&params.join(" "), 400), "made": call.created.iter().map(|handle| &handle.id).collect::<Vec<_>>(),
+            "params": chaos_core::text::shorten(&params.join(" "), 400), "made": call.created.iter().map(|handle| &handle.id).collect::<Vec<_>>(),
             "error": call.error.as_ref().map(ToString::to_string), "fault": call.fault.as_ref().map(|fault| fault.inject), "signal": call.signal,
         })
     };
@@ -75,7 +75,7 @@ fn scenario(report: &Report, verdict: &Verdict) -> Value {
         "title": verdict.planned.title(), "timing": super::terminal::timing(verdict), "verdict": verdict,
         "findings": Value::from_iter(findings), "starts": Value::from_iter(verdict.steps.iter().map(|step| step.started_s)),
         "calls": fold(&entries), "resources": lifetimes(&entries), "marks": Value::from_iter(marks),
-        "logs": Value::from_iter((1..=verdict.steps.len().max(1)).map(|step| crate::text::printable(&report.log(verdict, step, limit)))),
+        "logs": Value::from_iter((1..=verdict.steps.len().max(1)).map(|step| chaos_core::text::printable(&report.log(verdict, step, limit)))),
     })
 }
 

@@ -5,9 +5,12 @@ use itertools::Itertools;
 use junit_report::{Duration, TestCase, TestResult, TestSuite};
 
 use super::Report;
-use crate::judge::{Finding, Status, Verdict};
-use crate::suite::FindingKind;
-use crate::text::{one_line, printable, seconds, shorten};
+use chaos_core::text::one_line;
+use chaos_core::text::printable;
+use chaos_core::text::seconds;
+use chaos_core::text::shorten;
+use chaos_engine::judge::{Finding, Status, Verdict};
+use chaos_suite::FindingKind;
 
 /// GitLab drops a file of more than 30 MB, so only the end of a log goes in.
 const FAILED_OUTPUT: u64 = 32 << 10;
@@ -166,7 +169,7 @@ pub fn render(report: &Report) -> Result<Vec<u8>> {
         // Each trial has its own verdict, so this overview fails nothing a second time.
         of_run.push(case("chaos", "calls against faults", 0.0, Case::Passed, &super::terminal::exploration(report)));
     }
-    let untried = |trial: &crate::journal::Trial| {
+    let untried = |trial: &chaos_engine::journal::Trial| {
         format!("{}, {}{}", trial.point, trial.inject, trial.read.map_or(String::new(), |read| format!(" read {read}")))
     };
     of_run.extend(

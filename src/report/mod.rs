@@ -6,8 +6,10 @@ mod caveats;
 mod grid;
 mod html;
 pub mod junit;
+mod table;
 mod terminal;
 
+pub use self::table::table;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -18,8 +20,8 @@ use serde::Serialize;
 
 pub use self::baseline::Baseline;
 pub use self::terminal::{summary, timing};
-use crate::journal::{self, Manifest, Planned, Trial, write_whole};
-use crate::judge::{Status, Verdict, judge};
+use chaos_engine::journal::{self, Manifest, Planned, Trial, write_whole};
+use chaos_engine::judge::{Status, Verdict, judge};
 
 pub const RESULT: &str = "result.json";
 pub const JUNIT: &str = "junit.xml";
@@ -28,11 +30,11 @@ pub const PAGE: &str = "report.html";
 
 /// Prints a line. A closed pipe must not stop a run that has things to clean up.
 pub fn say(line: &str) {
-    let _ = writeln!(std::io::stdout(), "{}", crate::secrets::scrub(line));
+    let _ = writeln!(std::io::stdout(), "{}", chaos_core::secrets::scrub(line));
 }
 
 pub fn warn(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", crate::secrets::scrub(line));
+    let _ = writeln!(std::io::stderr(), "{}", chaos_core::secrets::scrub(line));
 }
 
 /// This is `result.json`.
@@ -77,7 +79,7 @@ impl Report {
                 Ok(manifest) => runs.push((folder, manifest)),
                 Err(error) if folders.len() == 1 => return Err(error),
                 // The other shards still deserve a report.
-                Err(error) => problems.push(crate::text::one_line(&format!("{error:#}"))),
+                Err(error) => problems.push(chaos_core::text::one_line(&format!("{error:#}"))),
             }
         }
         let Some((_, first)) = runs.first().cloned() else { bail!("{}", problems.join("\n")) };
@@ -105,7 +107,7 @@ impl Report {
                     .map_or(format!("run {}", manifest.run), |shard| format!("shard {shard} (run {})", manifest.run));
                 problems.push(format!(
                     "{which} is broken: it was stopped with {} unfinished",
-                    crate::text::count(unfinished, "scenario")
+                    chaos_core::text::count(unfinished, "scenario")
                 ));
             }
             problems.extend(verdicts.iter().filter(|_| !manifest.is_embedded()).filter_map(unswept));

@@ -5,8 +5,13 @@ use itertools::Itertools;
 
 use super::Report;
 use super::grid::{Grid, Repeats};
-use crate::judge::{Finding, Status, Verdict};
-use crate::text::{count, one_line, printable, seconds, shorten, table};
+use crate::report::table;
+use chaos_core::text::count;
+use chaos_core::text::one_line;
+use chaos_core::text::printable;
+use chaos_core::text::seconds;
+use chaos_core::text::shorten;
+use chaos_engine::judge::{Finding, Status, Verdict};
 
 /// A summary is the same blocks in either form.
 enum Block {

@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::scenario::Execution;
-use crate::clock::{FOREVER, Mode};
 use crate::driver::{Attempt, Operation, Timers};
-use crate::journal::{Cause, Event};
-use crate::suite::{Outcome, Signal, Step};
 use crate::warp::Warp;
+use chaos_core::clock::{FOREVER, Mode};
+use chaos_engine::journal::{Cause, Event};
+use chaos_suite::{Outcome, Signal, Step};
 
 /// Between the SIGINT and the SIGKILL of a timeout, in real time.
 const GRACE: Duration = Duration::from_secs(10);
@@ -58,7 +58,7 @@ impl Execution {
             let (attempt, cause) = errands.task(self.attempt(number, step, operation, &mut alarms)).await?;
             let (error, changes) = match &attempt {
                 Attempt::Failed(error) | Attempt::Unusable(error) => {
-                    (Some(crate::text::shorten(&crate::secrets::scrub(error), 16_000)), None)
+                    (Some(chaos_core::text::shorten(&chaos_core::secrets::scrub(error), 16_000)), None)
                 }
                 Attempt::Planned(changes) => (None, Some(*changes)),
                 Attempt::Succeeded => (None, None),
@@ -73,7 +73,7 @@ impl Execution {
             if let (Attempt::Unusable(error), Outcome::Failure) = (&attempt, outcome)
                 && step.expected_outcome() != Outcome::Failure
                 && !self.journal.view(|entries| {
-                    crate::journal::calls(entries).any(|call| call.step == number && call.fault.is_some())
+                    chaos_engine::journal::calls(entries).any(|call| call.step == number && call.fault.is_some())
                 })
             {
                 bail!("{} cannot run the program: {error}", self.job.driver.name());
@@ -111,7 +111,7 @@ impl Execution {
         let Self { clock, gateway, workspace, journal, tool, job, stop, .. } = self;
         let is_added = number > job.scenario.steps.len();
         let warps = job.clock == Mode::Warp && job.driver.abilities().timers == Timers::Plugins;
-        let warp = warps.then(|| Warp::start(clock.clone(), workspace.activity.clone(), gateway.rest_probe()));
+        let warp = warps.then(|| Warp::start(clock.clone(), workspace.activity.clone(), gateway.idle_probe()));
         gateway.begin_attempt();
 
         let interrupt = step.interrupt.as_ref().map(|interrupt| interrupt.signal).unwrap_or_default();

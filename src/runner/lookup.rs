@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use crate::cloud::Owner;
 use crate::driver::State;
-use crate::suite::reference::{Reference, references};
-use crate::suite::{After, Draft, ResourceSpec, Scenario, Short, Text, mentioned};
+use chaos_core::cloud::Owner;
+use chaos_suite::reference::{Reference, references};
+use chaos_suite::{After, Draft, ResourceSpec, Scenario, Short, Text, mentioned};
 
 #[derive(Default)]
 pub struct Known {
@@ -43,13 +43,13 @@ impl Known {
                     let address = path.rsplit_once('.').map_or(path.as_str(), |(address, _)| address);
                     format!(
                         "{reference} is not in the tool's state at this point\nhint: {}",
-                        crate::text::suggest(address, addresses)
+                        chaos_core::text::suggest(address, addresses)
                     )
                 })?
             }
         };
         // The address of a resource may well hold a word such as `secret`, so only the last name counts.
-        crate::secrets::note(path.rsplit('.').next().unwrap_or_default(), &value);
+        chaos_core::secrets::note(path.rsplit('.').next().unwrap_or_default(), &value);
         self.remembered.insert(path, value.clone());
         Ok(Some(value))
     }

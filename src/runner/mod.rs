@@ -3,6 +3,7 @@
 mod attempt;
 mod lookup;
 pub mod plan;
+pub mod platform;
 mod scenario;
 pub mod shard;
 mod teardown;
@@ -15,12 +16,12 @@ use futures::StreamExt;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::clock::Mode;
 use crate::driver::Driver;
-use crate::gateway::Authority;
-use crate::journal::{Entry, Planned};
-use crate::platform::Account;
-use crate::suite::{Draft, Scenario, Suite};
+use crate::runner::platform::Account;
+use chaos_core::clock::Mode;
+use chaos_engine::gateway::Authority;
+use chaos_engine::journal::{Entry, Planned};
+use chaos_suite::{Draft, Scenario, Suite};
 
 /// What all the scenarios of a run share.
 pub struct Run {
@@ -33,6 +34,7 @@ pub struct Run {
     pub authority: Arc<Authority>,
     pub allow: Vec<String>,
     pub keep: bool,
+    pub takes_shortcuts: bool,
     pub ttl: Duration,
     pub cancel: Cancel,
     pub observer: Arc<dyn Observer>,

@@ -8,12 +8,12 @@ use itertools::Itertools;
 use wildmatch::WildMatch;
 
 use super::{Hindrance, Job};
-use crate::clock::Mode;
 use crate::driver::{Driver, Operation, Timers};
-use crate::journal::Planned;
-use crate::platform::{self, Platform};
-use crate::suite::{Draft, Loaded, Need, Scenario, Step, Variant, Vars, Verb};
-use crate::text::{plain, shell_words, slug, suggest};
+use crate::runner::platform::{self, Platform};
+use chaos_core::clock::Mode;
+use chaos_core::text::{plain, shell_words, slug, suggest};
+use chaos_engine::journal::Planned;
+use chaos_suite::{Draft, Loaded, Need, Scenario, Step, Variant, Vars, Verb};
 
 pub struct Choices {
     pub drivers: Vec<Arc<dyn Driver>>,
@@ -285,8 +285,8 @@ impl<'a> Planner<'a> {
 }
 
 fn label(vars: &Vars) -> Option<String> {
-    let shown = |(name, value): (&String, _)| format!("{name}={}", plain(&crate::secrets::redact(name, value)));
-    (!vars.is_empty()).then(|| crate::text::shorten(&vars.iter().map(shown).join(", "), 80))
+    let shown = |(name, value): (&String, _)| format!("{name}={}", plain(&chaos_core::secrets::redact(name, value)));
+    (!vars.is_empty()).then(|| chaos_core::text::shorten(&vars.iter().map(shown).join(", "), 80))
 }
 
 /// What a driver has against any step of a job.

@@ -10,15 +10,15 @@ use tokio_util::sync::CancellationToken;
 use super::lookup::{Known, needed_given};
 use super::plan::{operation, program_keys};
 use super::{Hindrance, Job, Run};
-use crate::clock::{Clock, Mode};
-use crate::cloud::{Allow, Cloud, Grant, Owner, Session};
 use crate::driver::{self, Attempt, Description, Operation, Site, Timers, Tool, Workspace};
-use crate::gateway::{Gateway, Pace, Setup};
-use crate::journal::{self, Event, Header, Journal, RuleId};
-use crate::judge::{CANCELLED, entries_of, judge_step};
-use crate::platform::{self, Embedding};
-use crate::sim::Settings;
-use crate::suite::{Draft, FindingKind, Inject, Outcome, Step};
+use crate::runner::platform::{self, Embedding};
+use chaos_core::clock::{Clock, Mode};
+use chaos_core::cloud::{Allow, Cloud, Grant, Owner, Session};
+use chaos_engine::gateway::{Gateway, Pace, Wiring};
+use chaos_engine::journal::{self, Event, Header, Journal, RuleId};
+use chaos_engine::judge::{CANCELLED, entries_of, judge_step};
+use chaos_sim::Settings;
+use chaos_suite::{Draft, FindingKind, Inject, Outcome, Step};
 
 /// For installing providers and modules, and for reading a tool's state, in real time.
 pub(super) const CHORE_LIMIT: Duration = Duration::from_secs(15 * 60);
@@ -49,7 +49,7 @@ pub async fn run(run: Arc<Run>, job: Job) {
     let (clock, now) = (Clock::new(job.clock), SystemTime::now());
     let owner = Owner {
         run: run.id.clone(),
-        scenario: crate::text::random_word(8),
+        scenario: chaos_core::random::random_word(8),
         expires: humantime::format_rfc3339_seconds(now + run.ttl).to_string(),
     };
     let header = Header {
@@ -107,7 +107,7 @@ impl Execution {
         let allow = Allow { patterns: run.allow.clone(), is_embedded: run.account.is_none() };
         let session =
             cloud.clone().open(Grant { owner: owner.clone(), region: job.region.clone(), allow: allow.clone() });
-        let gateway = Gateway::start(Setup {
+        let gateway = Gateway::start(Wiring {
             session: session.clone(),
             journal: journal.clone(),
             authority: run.authority.clone(),
@@ -129,7 +129,7 @@ impl Execution {
             region: job.region.clone(),
             clock: clock.clone(),
             allowed: run.allow.clone(),
-            may_take_shortcuts: job.shortcut.is_some(),
+            may_take_shortcuts: job.shortcut.is_some() || (run.takes_shortcuts && run.account.is_none()),
             journal: Some(journal.clone()),
         });
         Ok(Self {
@@ -213,7 +213,7 @@ impl Execution {
         self.run.observer.doing(&self.job.planned, "given");
         let resources = self.draft.declare(&needed, &mut |reference| self.known.lookup(reference))?;
         let mut maker = driver::for_given().open(Workspace::new(Site { journal: None, ..self.workspace.site.clone() }));
-        maker.prepare(&Description { resources, ..Description::default() }).await?;
+        maker.prepare(&Description::of_resources(resources)).await?;
         let attempt = self.stop.run_until_cancelled(maker.run(&Operation::Apply { only: Vec::new() })).await;
         self.gateway.end_attempt().await;
         if let Some(Attempt::Failed(error)) = attempt.transpose()? {

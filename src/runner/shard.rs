@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::Job;
-use crate::journal::{Planned, Shard};
-use crate::text::stable_hash;
+use chaos_core::random::stable_hash;
+use chaos_engine::journal::{Planned, Shard};
 
 /// How many reads follow a write depends on timing, so another shard's clean run may not suggest this trial.
 fn may_vary(planned: &Planned) -> bool {
@@ -40,7 +40,7 @@ pub fn share(jobs: Vec<Job>, shard: Option<Shard>) -> (Vec<Job>, String) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::journal::Trial;
+    use chaos_engine::journal::Trial;
 
     #[test]
     fn a_read_that_only_one_shard_saw_moves_no_other_trial_and_keeps_the_shards_one_job() {

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::scenario::{CHORE_LIMIT, Execution};
-use crate::cloud::{Handle, Life, Resource};
-use crate::journal::{self, Event, Swept, Tracked};
-use crate::judge::{entries_of, summarise, untracked_writes};
-use crate::suite::{Outcome, Step, Verb};
-use crate::sweep::{Claim, DELETE_PATIENCE, SETTLE, Sweeper};
+use chaos_core::cloud::{Handle, Life, Resource};
+use chaos_engine::journal::{self, Event, Swept, Tracked};
+use chaos_engine::judge::{entries_of, summarise, untracked_writes};
+use chaos_engine::sweep::{Claim, DELETE_PATIENCE, SETTLE, Sweeper};
+use chaos_suite::{Outcome, Step, Verb};
 
 /// Attributes that hold the cloud's id where a tool's own `id` is something else.
 const ID_ATTRIBUTES: [&str; 3] = ["key_pair_id", "ipam_pool_allocation_id", "id"];
@@ -19,7 +19,7 @@ const ID_ATTRIBUTES: [&str; 3] = ["key_pair_id", "ipam_pool_allocation_id", "id"
 fn for_journal(mut resources: Vec<Resource>) -> Vec<Resource> {
     resources
         .iter_mut()
-        .for_each(|resource| resource.tags.retain(|key, _| key == "Name" || key == crate::cloud::KEEP_TAG));
+        .for_each(|resource| resource.tags.retain(|key, _| key == "Name" || key == chaos_core::cloud::KEEP_TAG));
     resources
 }
 

@@ -18,7 +18,7 @@ mod watcher {
 
     impl Warp {
         pub fn start(
-            _: crate::clock::Clock,
+            _: chaos_core::clock::Clock,
             _: std::sync::Arc<crate::driver::Activity>,
             _: impl Fn() -> Option<u64>,
         ) -> Self {

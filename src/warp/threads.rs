@@ -9,7 +9,7 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 use procfs::process::Process;
 
-use crate::clock::FOREVER;
+use chaos_core::clock::FOREVER;
 
 // System calls on x86-64.
 const FUTEX: u64 = 202;
@@ -112,7 +112,10 @@ pub fn heeds_nudges(process: i32) -> Option<bool> {
 
 /// Makes every thread look at the clock again, so that none sleeps on by the time before a jump.
 pub fn nudge(process: i32) {
-    of(process).into_iter().flatten().for_each(|thread| crate::sys::nudge_thread(process, thread));
+    of(process)
+        .into_iter()
+        .flatten()
+        .for_each(|thread| crate::driver::process::syscalls::nudge_thread(process, thread));
 }
 
 #[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
@@ -133,7 +136,7 @@ while (left := end - time.monotonic()) > 0:
     fn a_timer_that_was_running_when_the_clock_was_patched_is_still_seen_and_fires() {
         let mut command = Command::new("python3");
         command.args(["-c", SLEEPER]);
-        crate::sys::detach(&mut command);
+        crate::driver::process::syscalls::detach(&mut command);
         let mut child = command.spawn().unwrap();
         let process = child.id() as i32;
         let timer = |minutes: std::ops::RangeInclusive<u64>| {

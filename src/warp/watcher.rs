@@ -12,9 +12,9 @@ use itertools::Itertools;
 
 use super::threads;
 use super::vdso::MovableClock;
-use crate::clock::Clock;
 use crate::driver::Activity;
 use crate::driver::process::family;
+use chaos_core::clock::Clock;
 
 const PROVIDER: &str = "terraform-provider-";
 /// The CLI keeps a five-second log timer for each resource that waits its turn. Stopping at every one would make

@@ -2,22 +2,9 @@
 
 use std::fmt::Display;
 
+pub use chaos_core::cloud::ApiError;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// An error as AWS sends it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{code}: {message}")]
-pub struct ApiError {
-    pub status: u16,
-    pub code: String,
-    pub message: String,
-}
-
-impl ApiError {
-    pub fn new(status: u16, code: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { status, code: code.into(), message: message.into() }
-    }
-}
 
 /// [`Call::refusal`](crate::Call::refusal) turns any of these into the error that AWS would send.
 /// No message quotes a member's value, which may be a secret.

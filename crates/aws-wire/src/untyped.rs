@@ -8,6 +8,7 @@ use http::{Response, StatusCode};
 use roxmltree::Node;
 use serde_json::Value;
 
+pub use crate::syntax::xml::parse as document;
 use crate::syntax::{Fields, xml};
 use crate::{Call, Result, framing};
 
@@ -16,7 +17,8 @@ pub fn parse(body: &[u8]) -> Result<Value> {
     Ok(convert(xml::parse(body)?.root_element()))
 }
 
-fn convert(node: Node) -> Value {
+/// The content of an element.
+pub fn convert(node: Node) -> Value {
     let mut children = xml::elements(node).peekable();
     match children.peek().map(|child| child.tag_name().name()) {
         None => xml::text(node).into(),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::hcl::{Block, Index, Scope, Values};
+use chaos_hcl::{Block, Index, Scope, Values};
 
 pub struct Create {
     /// Terraform's type.
@@ -81,5 +81,5 @@ pub fn choose(made: &[(Scope, &Block, bool)], project: &Path) -> Option<Aim> {
         candidates.min_by_key(|(is_tangled, is_doubtful, ..)| (*is_tangled, *is_doubtful))?;
     let file = block.place.file.strip_prefix(project).unwrap_or(&block.place.file);
     let source = format!("{} ({}:{})", scope.module().address_of(block), file.display(), block.place.line);
-    Some(Aim { create, source: crate::text::one_line(&source), is_foreseen: !is_tangled })
+    Some(Aim { create, source: chaos_core::text::one_line(&source), is_foreseen: !is_tangled })
 }

@@ -9,9 +9,9 @@ use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
 
 use self::aim::Create;
-use crate::hcl::{self, Index, Values};
 use crate::report::{say, warn};
-use crate::suite::{Program, Vars};
+use chaos_hcl::{self as hcl, Index, Values};
+use chaos_suite::{Program, Vars};
 
 const FILE: &str = "chaos.yaml";
 
@@ -148,11 +148,13 @@ fn around_terraform(driver: &str, project: &Path) -> Outline {
     let without_default =
         index.root().blocks("variable").filter(|variable| !variable.attributes.contains_key("default"));
     let unset = without_default.map(hcl::Block::label).filter(|name| !inputs.contains_key(*name));
-    let required = unset.map(crate::text::one_line).sorted().dedup().collect_vec();
+    let required = unset.map(chaos_core::text::one_line).sorted().dedup().collect_vec();
 
     let made = aim::made(&index, &inputs);
     let is_in_a_cloud = |resource: &hcl::Block| {
-        crate::platform::ALL.iter().any(|platform| resource.label().split('_').next() == Some(platform.provider))
+        crate::runner::platform::ALL
+            .iter()
+            .any(|platform| resource.label().split('_').next() == Some(platform.provider))
     };
     let faults = match aim::choose(&made, project) {
         Some(aim) => {
@@ -201,7 +203,7 @@ pub fn init(dir: &Path) -> Result<u8> {
         _ => anyhow!("cannot write {}: {error}", path.display()),
     })?;
     file.write_all(outline.to_yaml().as_bytes()).context("cannot write the suite")?;
-    let shown = crate::text::shell_words([path.strip_prefix("./").unwrap_or(&path).to_string_lossy()]);
+    let shown = chaos_core::text::shell_words([path.strip_prefix("./").unwrap_or(&path).to_string_lossy()]);
     say(&format!("Wrote {shown}."));
     if !outline.required.is_empty() {
         say(&format!("Give these variables a value under `vars` first: {}", outline.required.join(", ")));

@@ -12,7 +12,7 @@ use super::reaper;
 const MARK: &str = "CHAOS_FAMILY";
 
 /// What the marks of all this process's families start with.
-pub static HARNESS_MARK: LazyLock<String> = LazyLock::new(|| format!("{}-", crate::text::random_word(16)));
+pub static HARNESS_MARK: LazyLock<String> = LazyLock::new(|| format!("{}-", chaos_core::random::random_word(16)));
 
 pub struct Family {
     pub session: i32,

@@ -2,6 +2,7 @@
 
 pub mod family;
 pub mod reaper;
+pub(crate) mod syscalls;
 
 use std::collections::VecDeque;
 use std::process::{Command, Stdio};
@@ -15,10 +16,12 @@ use tokio::process::Child;
 
 use self::family::Family;
 use super::Workspace;
-use crate::clock::Clock;
-use crate::rest::Watched;
-use crate::suite::Signal;
-use crate::text::{printable, shell_words, shorten};
+use chaos_core::clock::Clock;
+use chaos_core::idle::Watched;
+use chaos_core::text::printable;
+use chaos_core::text::shell_words;
+use chaos_core::text::shorten;
+use chaos_suite::Signal;
 
 /// A longer line is split.
 const LINE_LIMIT: usize = 4 << 20;
@@ -79,7 +82,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         let mut line = std::mem::take(&mut self.partial);
         if self.is_open && line.len() >= LINE_LIMIT && !line.ends_with(b"\n") {
             let (from, wanted) = (line.len() - 2 * SPLIT_MARGIN, SPLIT_MARGIN);
-            let across = crate::secrets::find(&line[from..]).into_iter().find(|secret| secret.contains(&wanted));
+            let across = chaos_core::secrets::find(&line[from..]).into_iter().find(|secret| secret.contains(&wanted));
             self.partial = line.split_off(from + across.map_or(wanted, |secret| secret.start));
         }
         (self.is_open || !line.is_empty()).then(|| String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']).into())
@@ -89,7 +92,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
 /// Dropping the family ends the child and everything that it started.
 pub fn spawn(mut command: Command) -> Result<(Child, Family)> {
     let mark = Family::mark(&mut command);
-    crate::sys::detach(command.stdin(Stdio::null()));
+    crate::driver::process::syscalls::detach(command.stdin(Stdio::null()));
     let name = command.get_program().to_string_lossy().into_owned();
     let child = tokio::process::Command::from(command).spawn().with_context(|| format!("cannot start `{name}`"))?;
     let family = Family::new(child.id().context("the child has no id")? as i32, mark);
@@ -123,7 +126,7 @@ pub async fn run(
             };
             if let Some(line) = line {
                 workspace.log(&line);
-                tail.push_back(shorten(&crate::secrets::scrub(&line), 2000));
+                tail.push_back(shorten(&chaos_core::secrets::scrub(&line), 2000));
                 tail.drain(..tail.len().saturating_sub(TAIL_LINES));
             }
         }

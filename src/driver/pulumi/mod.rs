@@ -187,7 +187,7 @@ impl Tool for Stack {
         let attempt = match operation {
             Operation::Apply { only } => {
                 // Unlike Terraform, Pulumi does not add what a target needs.
-                let targets = crate::suite::in_order(&self.description.resources, only.iter().map(String::as_str));
+                let targets = chaos_suite::in_order(&self.description.resources, only.iter().map(String::as_str));
                 self.engine(&["up"], targets.into_iter().collect()).await?
             }
             Operation::Destroy { only, refresh } => {

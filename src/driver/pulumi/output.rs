@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use crate::driver::{Attempt, Changes, Exit, State, Workspace};
-use crate::secrets;
-use crate::text::{plain, printable, shorten};
+use chaos_core::secrets;
+use chaos_core::text::plain;
+use chaos_core::text::printable;
+use chaos_core::text::shorten;
 
 /// Signs that the program never got as far as the cloud, each with its remedy.
 const SETUP_FAULTS: [(&str, &str); 6] = [

@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 use crate::driver::Description;
-use crate::suite::reference::{Expr, Piece};
-use crate::suite::{Declared, parse_value, read_text};
-use crate::text::plain;
+use chaos_core::text::plain;
+use chaos_suite::reference::{Expr, Piece};
+use chaos_suite::{Declared, parse_value, read_text};
 
 pub const STACK: &str = "chaos";
 
@@ -39,7 +39,7 @@ pub fn generate(dir: &Path, resources: &IndexMap<String, Declared>, provider: Op
         })
     };
     let listed: Value =
-        crate::suite::in_order(resources, resources.keys().map(String::as_str)).into_iter().map(entry).collect();
+        chaos_suite::in_order(resources, resources.keys().map(String::as_str)).into_iter().map(entry).collect();
     std::fs::create_dir_all(dir)?;
     std::fs::write(dir.join("Pulumi.yaml"), "name: chaos\nruntime: python\n")?;
     std::fs::write(dir.join("__main__.py"), include_str!("program.py"))?;
@@ -79,7 +79,7 @@ impl Project {
 
     /// Carries the stack's salt over from the folder that the program was in before.
     pub fn take_stack_file(&self, before: &Self) -> Result<()> {
-        crate::journal::write_whole(&self.stack_file, &std::fs::read(&before.stack_file)?)
+        chaos_engine::journal::write_whole(&self.stack_file, &std::fs::read(&before.stack_file)?)
     }
 
     /// The user's stack file, with the variables on top.
@@ -96,7 +96,7 @@ impl Project {
                 .chain(&description.vars.clone().into_iter().collect::<Map<_, _>>())
                 .map(|(key, value)| (qualified(key), value.clone())),
         );
-        config.iter().for_each(|(key, value)| crate::secrets::note(key.rsplit(':').next().unwrap_or(key), value));
+        config.iter().for_each(|(key, value)| chaos_core::secrets::note(key.rsplit(':').next().unwrap_or(key), value));
         // The harness has the credentials.
         config.retain(|key, value| {
             !value.is_null() && !["aws:profile", "aws:accessKey", "aws:secretKey", "aws:token"].contains(&key.as_str())
@@ -108,6 +108,6 @@ impl Project {
         }
         let mut stack = read_yaml(&self.stack_file).ok().filter(Value::is_object).unwrap_or(json!({}));
         stack["config"] = config.into();
-        crate::journal::write_whole(&self.stack_file, &serde_json::to_vec_pretty(&stack)?)
+        chaos_engine::journal::write_whole(&self.stack_file, &serde_json::to_vec_pretty(&stack)?)
     }
 }

@@ -9,11 +9,12 @@ use futures::stream::FuturesUnordered;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
-use super::calls::{self, Readiness, Seen};
-use super::client::Failure;
-use super::state::{Attributes, Change, Instance, Plan, Store, closure, evaluate};
+use super::state::{Change, Plan, Store, closure, evaluate};
 use crate::driver::Workspace;
-use crate::suite::Declared;
+use chaos_sdk::calls::{self, Readiness, Seen};
+use chaos_sdk::client::Failure;
+use chaos_sdk::{Attributes, Instance};
+use chaos_suite::Declared;
 
 /// As in Terraform.
 const PARALLELISM: usize = 10;
@@ -27,7 +28,7 @@ const SET_AFTERWARDS: [&str; 6] =
 type Errors = Result<(), Vec<String>>;
 
 pub struct Engine {
-    pub ec2: aws_sdk_ec2::Client,
+    pub ec2: chaos_sdk::Client,
     pub workspace: Arc<Workspace>,
     pub wanted: IndexMap<String, Declared>,
     /// Written after every call, so that an interrupt loses only the call in flight.

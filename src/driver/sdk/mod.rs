@@ -1,15 +1,13 @@
 //! A small infrastructure tool on `aws-sdk-ec2`. It has the SDK's standard retries and nothing cleverer,
 //! so it shows what the SDK itself does with a fault.
 
-mod calls;
-mod client;
 mod engine;
-mod rules;
 mod state;
 
 use std::sync::Arc;
 
 use anyhow::Result;
+use chaos_sdk::client;
 
 use self::engine::Engine;
 use super::*;
@@ -27,12 +25,13 @@ impl Driver for Sdk {
     }
 
     async fn probe(&self) -> Result<String> {
-        Ok(format!("aws-sdk-ec2 {}, built in", aws_sdk_ec2::meta::PKG_VERSION))
+        Ok(format!("aws-sdk-ec2 {}, built in", client::VERSION))
     }
 
     fn open(&self, workspace: Arc<Workspace>) -> Box<dyn Tool> {
+        let site = &workspace.site;
         Box::new(Engine {
-            ec2: client::connect(&workspace.site),
+            ec2: client::connect(site.gateway, &site.region, &site.credentials, &site.clock),
             workspace,
             wanted: Default::default(),
             store: Default::default(),

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
-use crate::suite::Declared;
-use crate::suite::reference::{Expr, Piece};
+use chaos_suite::Declared;
+use chaos_suite::reference::{Expr, Piece};
 
 pub fn address(name: &str, resource: &Declared) -> String {
     format!("aws_{}.{name}", resource.kind.name)

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{generate, settings};
 use crate::driver::{Program, Workspace, scratch};
-use crate::hcl::{self, CliConfig, Index};
+use chaos_hcl::{self as hcl, CliConfig, Index};
 
 /// Override files apply in the order of their names, and this one must have the last word.
 const OVERRIDE: &str = "zzzz_chaos_override.tf.json";
@@ -44,7 +44,7 @@ impl Templates {
         let key = format!("{:?} {:?}", program.map(|program| &program.dir), workspace.site.provider);
         let mut templates = self.0.lock().await;
         if !templates.contains_key(&key) {
-            let root = workspace.site.shared.join(format!("{cli}-{}", crate::text::random_word(6)));
+            let root = workspace.site.shared.join(format!("{cli}-{}", chaos_core::random::random_word(6)));
             let made = initialise(cli, workspace, program, variables, root).await;
             templates.insert(key.clone(), made.map_err(|error| format!("{error:#}")));
         }
@@ -64,7 +64,7 @@ async fn initialise(
         Some(program) => scratch::copy_program(&program.dir, &root)?,
         None => {
             let empty = generate::configuration(&Default::default(), &site.region, None);
-            crate::journal::write_whole(&root.join(GENERATED), empty.to_string().as_bytes())?;
+            chaos_engine::journal::write_whole(&root.join(GENERATED), empty.to_string().as_bytes())?;
             root.clone()
         }
     };

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 
 use self::init::{Template, Templates};
 use super::*;
-use crate::cloud::Call;
+use chaos_core::cloud::Call;
 
 const STATE: &str = "terraform.tfstate";
 
@@ -210,7 +210,7 @@ impl Project {
 
 /// Flags that would send state or the working folder somewhere outside the copy.
 fn check_args(program: &Program) -> Result<()> {
-    let leads_outside = |arg: &&crate::suite::Text| {
+    let leads_outside = |arg: &&chaos_suite::Text| {
         ["state", "backup", "out", "chdir", "generate-config-out"]
             .iter()
             .any(|flag| arg.trim_start_matches('-').starts_with(flag) && arg.starts_with('-'))
@@ -228,10 +228,10 @@ impl Tool for Project {
         std::fs::write(self.variables_file(), serde_json::to_vec(&description.vars)?)?;
         let template = self.templates.get(self.cli, &self.workspace, program, &self.variable_flags(program)).await?;
         let inputs = program.map(|program| program.terraform_inputs(&description.vars)).unwrap_or_default();
-        crate::suite::note_terraform_secrets(&template.index, &inputs);
+        chaos_suite::note_terraform_secrets(&template.index, &inputs);
         self.profiles = settings::profiles(&template.index, &inputs.into_iter().collect());
         if self.template.as_ref().is_none_or(|current| current.root != template.root) {
-            let root = self.workspace.dir().join(crate::text::random_word(4));
+            let root = self.workspace.dir().join(chaos_core::random::random_word(4));
             scratch::clone_tree(&template.root, &root).context("cannot copy the initialised program")?;
             let before = std::mem::replace(&mut self.dir, root.join(&template.inside)).join(STATE);
             if self.template.replace(template).is_some() && before.exists() {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::driver::{Attempt, Changes, Exit, Workspace};
-use crate::text::plain;
+use chaos_core::text::plain;
 
 /// Errors without a resource that are still not the program's fault.
 const NOT_THE_PROGRAMS: [&str; 5] = ["Cycle", "lock", "cancel", "Plugin", "halted"];
@@ -72,5 +72,5 @@ fn describe(diagnostic: &Value) -> String {
     };
     let words = [&diagnostic["summary"], &diagnostic["detail"]].map(plain);
     let whole = format!("{place}{}", words.join(": "));
-    crate::text::shorten(crate::secrets::scrub(&whole).trim_end_matches([':', ' ']), 4000)
+    chaos_core::text::shorten(chaos_core::secrets::scrub(&whole).trim_end_matches([':', ' ']), 4000)
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use crate::hcl::{Block, Index, Values};
+use chaos_hcl::{Block, Index, Values};
 
 /// Every type that the program uses. `None` if that is not certain, or if it configures its provider more than
 /// once, since one running provider can hold only one configuration.
@@ -13,7 +13,7 @@ pub fn types_for_one_provider(index: &Index, provider: &str) -> Option<HashSet<S
         .providers(provider)
         .at_most_one()
         .is_ok_and(|only| only.is_none_or(|block| !block.attributes.contains_key("alias")));
-    let generated = crate::suite::catalog::TYPES.iter().map(|kind| format!("aws_{}", kind.name));
+    let generated = chaos_suite::catalog::TYPES.iter().map(|kind| format!("aws_{}", kind.name));
     let declared = index.all_blocks().map(|block| block.label().to_owned());
     (is_single && index.is_complete()).then(|| declared.chain(generated).collect())
 }
@@ -30,7 +30,7 @@ pub fn profiles(index: &Index, inputs: &Values) -> Vec<String> {
         let settings =
             module.providers("aws").filter_map(|block| Some(("profile", scope.attribute(block, "profile")?)));
         for (name, value) in variables.chain(settings) {
-            let params = crate::cloud::Params::flatten(&serde_json::json!({name: value}));
+            let params = chaos_core::cloud::Params::flatten(&serde_json::json!({name: value}));
             named.extend(params.iter().map(|(name, text)| (name.to_owned(), text.to_owned())));
         }
     }

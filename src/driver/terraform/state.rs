@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::driver::State;
-use crate::secrets;
-use crate::text::plain;
+use chaos_core::secrets;
+use chaos_core::text::plain;
 
 /// The only format since Terraform 0.12.
 const FORMAT: u64 = 4;

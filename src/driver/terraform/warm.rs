@@ -26,8 +26,8 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::driver::Workspace;
 use crate::driver::process::family::Family;
 use crate::driver::process::{Lines, spawn};
-use crate::rest::Watched;
-use crate::transport::{Body, BoxError, streamed};
+use chaos_core::idle::Watched;
+use chaos_core::transport::{Body, BoxError, streamed};
 
 /// How a plugin knows that Terraform started it. It is public, and the same everywhere.
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -140,7 +140,7 @@ impl Relay {
         };
         // An error comes as headers alone.
         if message.is_empty() {
-            return Ok(Response::from_parts(head, crate::transport::whole("")));
+            return Ok(Response::from_parts(head, chaos_core::transport::whole("")));
         }
         let message = trimmed(&message, maps, &|name| self.types.contains(name)).map_or(message, Bytes::from);
         let frames = [Frame::data(message), Frame::trailers(trailers)].map(Ok::<_, BoxError>);

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use bytes::Bytes;
 use chaos_aws_wire::{Call, Kind, Service, Shape, untyped};
+use chaos_testing::seeded;
 use http::{HeaderMap, Response, StatusCode};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -40,17 +40,6 @@ const HEADERS: [(&str, &str); 12] = [
     ("x-amzn-query-error", ";"),
     FORM,
 ];
-
-/// The same cases on every run. `CHAOS_TEST_SEED` and `PROPTEST_CASES` turn a property test into a fuzzer.
-fn seeded(cases: u32) -> Config {
-    let number = |name: &str| std::env::var(name).ok().and_then(|value| value.parse::<u32>().ok());
-    Config {
-        cases: number("PROPTEST_CASES").unwrap_or(cases),
-        rng_seed: RngSeed::Fixed(number("CHAOS_TEST_SEED").unwrap_or(1).into()),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
 
 /// A value with its required members, and the others that the bits of `choice` pick.
 fn sample(shape: &Shape, choice: u64, depth: u32) -> Value {

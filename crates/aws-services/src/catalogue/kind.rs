@@ -1,0 +1,332 @@
+//! A kind of resource: something that has an identity of its own, and can be left behind.
+
+use serde_json::{Value, json};
+
+use super::{Chooser, Id, Naming, Part, Place, Refusal, Target};
+use crate::path;
+use crate::store::Rules;
+
+pub struct Kind {
+    /// Terraform's type without `aws_`.
+    pub name: &'static str,
+    /// The id of its service in botocore.
+    pub service: &'static str,
+    pub scope: Scope,
+    pub id: Id,
+    pub create: Create,
+    pub read: Read,
+    pub list: List,
+    pub tags: Option<Tags>,
+    /// The other writes that change it. A run must own it to send one.
+    pub changes: &'static [&'static str],
+    /// The other reads that are about one resource. While it is hidden, they do not find it either.
+    pub lookups: &'static [&'static str],
+    pub parts: &'static [Part],
+    /// What its description refers to, which the sweep deletes after it.
+    pub uses: &'static [Use],
+    /// What depends on it or goes with it. If one is someone else's, it is not deleted.
+    pub users: &'static [Users],
+    pub delete: Delete,
+    /// From its description.
+    pub standing: fn(&Value) -> Standing,
+    /// What AWS may make for it unasked, and leaves when it goes.
+    pub by_products: &'static [ByProduct],
+    /// About what the smallest one costs while idle, in us-east-1.
+    pub monthly_usd: f64,
+    pub example: Example,
+    pub embedded: Rules,
+}
+
+impl Kind {
+    /// What a kind need not say.
+    pub const PLAIN: Self = Self {
+        name: "",
+        service: "",
+        scope: Scope::Region,
+        id: Id::NAME,
+        create: Create::PLAIN,
+        read: Read::PLAIN,
+        list: List::PLAIN,
+        tags: None,
+        changes: &[],
+        lookups: &[],
+        parts: &[],
+        uses: &[],
+        users: &[],
+        delete: Delete::PLAIN,
+        standing: |_| Standing::Alive,
+        by_products: &[],
+        monthly_usd: 0.0,
+        example: Example { needs: &[], input: |_| Value::Null },
+        embedded: Rules::PLAIN,
+    };
+
+    /// One of its actions, as the service and the bare name.
+    pub fn qualified(&self, action: &'static str) -> (&'static str, &'static str) {
+        action.split_once(':').unwrap_or((self.service, action))
+    }
+
+    /// The id of what a create made.
+    pub fn id_made(&self, input: &Value, reply: &Value, place: &Place) -> Option<String> {
+        match self.id.chosen_by {
+            Chooser::Caller => self.id.first_in(input, place),
+            Chooser::Cloud => self.id.first_in(path::values(reply, self.create.made_at).first()?, place),
+        }
+    }
+
+    /// Every action that it declares, with what that does to it.
+    pub fn actions(&'static self) -> Vec<(&'static str, Role)> {
+        let mut all = vec![(self.read.action, Role::Read), (self.list.action, Role::List)];
+        let mut add = |actions: &[&'static str], role| all.extend(actions.iter().map(|action| (*action, role)));
+        add(self.create.actions, Role::Create);
+        add(self.delete.actions, Role::Delete);
+        if let Some(tags) = &self.tags {
+            add(&[tags.add.0], Role::AddTags);
+            add(&[tags.remove.0], Role::RemoveTags);
+            add(tags.list.as_slice(), Role::ListTags);
+            add(tags.replace.map(|(action, _)| action).as_slice(), Role::ReplaceTags);
+            add(tags.clear.as_slice(), Role::ClearTags);
+        }
+        for part in self.parts {
+            add(&[part.put], Role::Put(part));
+            add(part.get.as_slice(), Role::Get(part));
+            add(part.list.map(|(action, _)| action).as_slice(), Role::ListParts(part));
+            add(part.remove.as_slice(), Role::Remove(part));
+        }
+        add(self.changes, Role::Change);
+        add(self.lookups, Role::Lookup);
+        all
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+/// What an action does to a kind.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Create,
+    Read,
+    List,
+    Lookup,
+    Change,
+    Delete,
+    ListTags,
+    AddTags,
+    RemoveTags,
+    ReplaceTags,
+    ClearTags,
+    Put(&'static Part),
+    Get(&'static Part),
+    ListParts(&'static Part),
+    Remove(&'static Part),
+}
+
+impl Role {
+    pub fn is_read(self) -> bool {
+        matches!(self, Self::Read | Self::List | Self::Lookup | Self::ListTags | Self::Get(_) | Self::ListParts(_))
+    }
+}
+
+/// Within what an id is unique.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    Region,
+    Account,
+    /// Unique among all accounts, though each lives in a region: a bucket.
+    Partition,
+}
+
+pub struct Create {
+    pub actions: &'static [&'static str],
+    /// Where the reply describes what was made.
+    pub made_at: &'static str,
+    /// What this input does if the id is taken.
+    pub repeat: fn(&Value, &Place) -> Repeat,
+    /// The member that holds a client token, where the API model does not mark it.
+    pub token: Option<&'static str>,
+    /// Makes an input fit for tags, once the name is known to be free.
+    pub as_new: fn(&mut Value),
+}
+
+impl Create {
+    pub const PLAIN: Self =
+        Self { actions: &[], made_at: "", repeat: |_, _| Repeat::Twin, token: None, as_new: |_| () };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Repeat {
+    /// The cloud chooses the id, so there are two.
+    Twin,
+    Conflict(Refusal),
+    /// It answers with the one that is there.
+    Adopts,
+    /// It changes the one that is there, and ignores its own tags.
+    Overwrites,
+}
+
+pub struct Read {
+    pub action: &'static str,
+    /// Unless given, the id's own members.
+    pub input: Option<fn(&Target) -> Value>,
+    /// Where the reply has the description. If that is a list, the item with the id counts, on whichever page.
+    pub at: &'static str,
+    /// What calls about one that does not exist get.
+    pub missing: Refusal,
+    /// Other codes of the read that mean the same.
+    pub also_missing: &'static [&'static str],
+    /// Codes of the read that mean that it exists, but in another account or region.
+    pub elsewhere: &'static [&'static str],
+}
+
+impl Read {
+    pub const PLAIN: Self = Self {
+        action: "",
+        input: None,
+        at: "",
+        missing: Refusal { code: "ResourceNotFoundException", message: "{id} does not exist." },
+        also_missing: &[],
+        elsewhere: &[],
+    };
+}
+
+pub struct List {
+    pub action: &'static str,
+    /// What makes it list all that a run can have made, and as little else as it can.
+    pub input: fn(&Place) -> Value,
+    /// Where the reply has the items. Each must name its resource.
+    pub at: &'static str,
+    /// Whether an item may be a run's. What AWS itself keeps, or what is in another region, is not.
+    pub keeps: fn(&Value, &Place) -> bool,
+    /// For a kind that can only be listed within something else.
+    pub within: Option<Within>,
+}
+
+impl List {
+    pub const PLAIN: Self = Self { action: "", input: |_| json!({}), at: "", keeps: |_, _| true, within: None };
+}
+
+/// Each text at `at` in the reply to `action` goes into the list's input as `member`.
+pub struct Within {
+    pub action: &'static str,
+    pub at: &'static str,
+    pub member: &'static str,
+}
+
+/// Whether tags are a map or a list of pairs is read from the API model.
+pub struct Tags {
+    /// Where a create's input has them.
+    pub on_create: &'static str,
+    /// The read that gives them, unless the kind's own does.
+    pub list: Option<&'static str>,
+    /// Where that reply has them, or else the description.
+    pub at: &'static str,
+    /// The action, and where its input has the tags.
+    pub add: (&'static str, &'static str),
+    /// The action, and where its input has the keys.
+    pub remove: (&'static str, &'static str),
+    /// An action that replaces the whole set, and where its input has it.
+    pub replace: Option<(&'static str, &'static str)>,
+    /// An action that removes them all.
+    pub clear: Option<&'static str>,
+    /// The code with which `list` says that there are none.
+    pub none: Option<&'static str>,
+    /// The members by which `list` names the resource. Unless given, the id's own.
+    pub input: Option<fn(&Target) -> Value>,
+}
+
+impl Tags {
+    pub const USUAL: Self = Self {
+        on_create: "Tags",
+        list: Some("ListTagsForResource"),
+        at: "Tags",
+        add: ("TagResource", "Tags"),
+        remove: ("UntagResource", "TagKeys"),
+        replace: None,
+        clear: None,
+        none: None,
+        input: None,
+    };
+}
+
+pub struct Use {
+    /// A kind's name, of any service.
+    pub kind: &'static str,
+    pub named: Naming,
+}
+
+pub struct Users {
+    pub kind: &'static str,
+    pub action: &'static str,
+    pub input: fn(&Target) -> Value,
+    /// Where the reply has items that name them.
+    pub at: &'static str,
+}
+
+pub struct Delete {
+    /// The sweep sends the first.
+    pub actions: &'static [&'static str],
+    /// The sweep's input. Unless given, the id's own members.
+    pub input: Option<fn(&Target) -> Value>,
+    /// Whether this input deletes the resource, and not only a version of it.
+    pub is_whole: fn(&Value) -> bool,
+    /// What the sweep must remove or switch off before.
+    pub first: &'static [Clear],
+}
+
+impl Delete {
+    pub const PLAIN: Self = Self { actions: &[], input: None, is_whole: |_| true, first: &[] };
+}
+
+/// Sends `list` with the id's own members, and for each page of the reply `remove` with each of the inputs.
+pub struct Clear {
+    pub list: &'static str,
+    pub remove: &'static str,
+    pub inputs: fn(&Target, &Value) -> Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    Alive,
+    Deleting,
+    /// Deleted, but within a recovery window. It costs nothing.
+    Scheduled {
+        holds_name: bool,
+    },
+    /// Still shown, but nothing is left of it.
+    Gone,
+}
+
+pub struct ByProduct {
+    pub kind: &'static str,
+    /// Its id, from the input of the create.
+    pub id: fn(&Value) -> Option<String>,
+}
+
+/// The smallest create that AWS would accept. The tests make, kill and sweep one of every kind from it.
+pub struct Example {
+    /// The kinds that must exist first.
+    pub needs: &'static [&'static str],
+    pub input: fn(&Given) -> Value,
+}
+
+pub struct Given {
+    /// Lower-case letters, digits and dashes.
+    pub name: String,
+    pub place: Place,
+    /// The kind, id and ARN of each thing that it needs.
+    pub made: Vec<(&'static str, String, String)>,
+}
+
+impl Given {
+    pub fn id(&self, kind: &str) -> &str {
+        self.made.iter().find(|(own, ..)| *own == kind).map_or("", |(_, id, _)| id)
+    }
+
+    pub fn arn(&self, kind: &str) -> &str {
+        self.made.iter().find(|(own, ..)| *own == kind).map_or("", |(.., arn)| arn)
+    }
+}

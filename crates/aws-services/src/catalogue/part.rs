@@ -1,0 +1,45 @@
+//! What lives inside a resource and goes with it: a setting such as a bucket's policy, or entries such as a role's.
+
+use serde_json::Value;
+
+use super::Refusal;
+use crate::store::Check;
+
+/// Each of its calls names the resource that holds it.
+pub struct Part {
+    /// Terraform's type without `aws_`.
+    pub name: &'static str,
+    /// The member that tells an entry from its siblings. A setting has none.
+    pub key: Option<&'static str>,
+    pub put: &'static str,
+    pub get: Option<&'static str>,
+    /// The action, and where its reply has the entries or their keys.
+    pub list: Option<(&'static str, &'static str)>,
+    pub remove: Option<&'static str>,
+    pub absent: Absent,
+    /// On the embedded cloud: refuses a put's input, or turns it into what later reads show.
+    pub check: Check,
+}
+
+impl Part {
+    pub const PLAIN: Self = Self {
+        name: "",
+        key: None,
+        put: "",
+        get: None,
+        list: None,
+        remove: None,
+        absent: Absent::Shows(|| serde_json::json!({})),
+        check: |_, _, _| Ok(()),
+    };
+
+    pub fn key_in(&self, input: &Value) -> String {
+        self.key.map(|key| chaos_core::text::plain(crate::path::at(input, key))).unwrap_or_default()
+    }
+}
+
+/// What a get answers before any put.
+pub enum Absent {
+    Refused(Refusal),
+    Shows(fn() -> Value),
+}

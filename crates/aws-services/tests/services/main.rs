@@ -1,0 +1,5 @@
+//! Each service's rules on the embedded cloud, with AWS's own answers.
+
+mod account;
+mod declarations;
+mod logs;

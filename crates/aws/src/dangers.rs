@@ -1,0 +1,55 @@
+//! Calls whose reply would give a tool credentials that work outside the gateway.
+
+use chaos_core::cloud::Call;
+
+/// By signing name. Reads of secrets that the user stored are not here: a provider needs them to refresh its state.
+#[rustfmt::skip]
+const CREDENTIAL_CALLS: &[(&str, &[&str])] = &[
+    ("account-access", &["GetRoleCredentials"]),
+    ("acm", &["GetAcmeExternalAccountBindingCredentials"]),
+    ("amplifybackend", &["GetToken"]),
+    ("athena", &["GetSessionEndpoint"]),
+    ("awsssoportal", &["GetRoleCredentials"]),
+    ("bedrock-agentcore", &["GetWorkloadAccessToken*", "GetResourceApiKey", "GetResource*Token"]),
+    ("cloudwatch", &["GetSpaceCredentialsForOrganization", "GetSpaceDataAccess"]),
+    ("codeartifact", &["GetAuthorizationToken"]),
+    ("codepipeline", &["GetJobDetails", "GetThirdPartyJobDetails", "PollForJobs"]),
+    ("cognito-identity", &["GetCredentialsForIdentity", "GetOpenIdToken*"]),
+    ("cognito-idp", &["GetTokensFromRefreshToken", "GetClientToken", "GetDerivedToken", "AdminInitiateAuth"]),
+    ("connect", &["GetFederationToken"]),
+    ("datazone", &["GetEnvironmentCredentials", "GetIamPortalLoginUrl"]),
+    ("deadline", &["Assume*"]),
+    ("ecr", &["GetAuthorizationToken"]),
+    ("ecr-public", &["GetAuthorizationToken"]),
+    ("eks-auth", &["AssumeRoleForPodIdentity"]),
+    ("elasticmapreduce", &["GetClusterSessionCredentials", "GetSessionEndpoint", "Get*PresignedURL"]),
+    ("emr-containers", &["GetManagedEndpointSessionCredentials"]),
+    ("emr-serverless", &["GetSessionEndpoint"]),
+    ("gamelift", &["GetComputeAccess", "GetComputeAuthToken", "GetInstanceAccess", "RequestUploadCredentials"]),
+    ("glue", &["GetSessionEndpoint"]),
+    ("iam", &["CreateAccessKey", "CreateLoginProfile", "CreateServiceSpecificCredential", "ResetServiceSpecificCredential"]),
+    ("lakeformation", &["GetTemporary*Credentials", "AssumeDecoratedRoleWithSAML"]),
+    ("license-manager", &["GetAccessToken"]),
+    ("lightsail", &["GetInstanceAccessDetails", "CreateBucketAccessKey"]),
+    ("redshift", &["GetClusterCredentials*", "GetIdentityCenterAuthToken"]),
+    ("redshift-serverless", &["GetCredentials", "GetIdentityCenterAuthToken"]),
+    ("s3", &["CreateSession", "GetBucketSession", "GetDataAccess"]),
+    ("s3express", &["CreateSession", "GET"]),
+    ("ssm", &["GetAccessToken"]),
+];
+
+/// What the gateway knows of STS. It swaps the keys in the replies of the first three.
+const HARMLESS_STS: [&str; 6] = [
+    "AssumeRole",
+    "GetSessionToken",
+    "GetFederationToken",
+    "GetCallerIdentity",
+    "GetAccessKeyInfo",
+    "DecodeAuthorizationMessage",
+];
+
+pub fn hands_out_credentials(call: &Call) -> bool {
+    let listed = CREDENTIAL_CALLS.iter().filter(|(service, _)| *service == call.service).flat_map(|(_, calls)| *calls);
+    call.service == "sts" && !HARMLESS_STS.contains(&call.action.as_str())
+        || listed.into_iter().any(|pattern| call.matches(pattern))
+}

@@ -1,0 +1,311 @@
+//! What the gateway and the sweeper need from a cloud. Everything cloud-specific is behind these two traits.
+
+mod allow;
+mod listing;
+mod params;
+mod resource;
+pub mod retry;
+mod settings;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Request, Response};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use wildmatch::WildMatch;
+
+pub use self::allow::Allow;
+pub use self::listing::{Gap, Listing};
+pub use self::params::{Params, unnumbered};
+pub use self::resource::*;
+pub use self::settings::Settings;
+use crate::transport::{Body, whole};
+
+/// The error code with which an embedded cloud says that it does not model something.
+pub const NOT_MODELLED: &str = "NotModelled";
+/// The error code with which the gateway stops a call under the safety rules.
+pub const REFUSED: &str = "RefusedByChaos";
+
+/// The code that the journal gives a call that was sent and not answered.
+pub const NO_ANSWER: &str = "NoAnswer";
+
+/// An account, as the harness itself reads and cleans it.
+#[async_trait]
+pub trait Cloud: Send + Sync {
+    /// Starts one scenario's access, with throwaway credentials of its own.
+    fn open(self: Arc<Self>, grant: Grant) -> Arc<dyn Session>;
+
+    /// The resource that an id in a tool's state stands for, if it is of a tracked kind.
+    fn identify(&self, id: &str, region: &str) -> Option<Handle>;
+
+    /// Whether an id is a name that someone else may take later, so that a journal alone proves nothing.
+    fn reuses_ids(&self) -> bool {
+        false
+    }
+
+    /// Whether what the gateway creates of this kind carries the run tags.
+    fn is_tagged(&self, _kind: &str) -> bool {
+        true
+    }
+
+    /// Whether each region has listings of its own.
+    fn is_regional(&self) -> bool {
+        true
+    }
+
+    async fn regions(&self) -> Result<Vec<String>>;
+
+    /// Something that is the same wherever this cloud is reached, and differs on another one.
+    async fn landmark(&self) -> Option<String> {
+        None
+    }
+
+    fn kinds(&self) -> Vec<String>;
+
+    /// What carries the tag, of the given kinds. Callers must check the tags again.
+    async fn tagged(&self, region: &str, kinds: &[String], tag: TagQuery<'_>) -> Listing;
+
+    /// Those of `handles` that exist.
+    async fn read(&self, handles: &[Handle]) -> Result<Vec<Resource>>;
+
+    /// Whatever is inside the given resources or depends on them, whoever it belongs to.
+    async fn surroundings(&self, resources: &[Resource]) -> Listing;
+
+    /// Whether deleting a `kind` can change an `other`, where the cloud would not refuse instead.
+    fn may_disturb(&self, _kind: &str, _other: &str) -> bool {
+        true
+    }
+
+    /// Removes `from`'s references to `to`, as far as they would block deleting it.
+    async fn cut(&self, _from: &Resource, _to: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Detaches and deletes. Success does not prove that the resource is gone.
+    async fn delete(&self, resource: &Resource) -> Result<Deletion>;
+
+    async fn held(&self, _deleted: &[Handle]) -> Result<Vec<Held>> {
+        Ok(Vec::new())
+    }
+
+    /// Warnings about default quotas, given how many of each kind are about to be made.
+    async fn quota_warnings(&self, _region: &str, _planned: &BTreeMap<String, usize>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}
+
+/// One scenario's calls on their way through the gateway.
+#[async_trait]
+pub trait Session: Send + Sync {
+    fn serves(&self, host: &str) -> bool;
+
+    /// The variables that give a child its throwaway credentials.
+    fn environment(&self) -> Vec<(String, String)>;
+
+    async fn decode(&self, request: Request<Body>) -> Result<Received>;
+
+    /// Checks the caller and the safety rules, and adds the run tags to a create.
+    async fn admit(&self, received: &mut Received) -> Result<Admission>;
+
+    /// Sends the call with the real credentials, and takes the run tags out of the reply.
+    async fn forward(&self, received: &mut Received, effect: &Effect) -> Result<Reply>;
+
+    /// An error in the format that the caller's protocol expects.
+    fn error(&self, received: &Received, error: &ApiError) -> Reply;
+
+    fn throttling(&self, received: &Received) -> ApiError;
+
+    /// The status that the real cloud sends with an error code.
+    fn status_of(&self, code: &str) -> u16;
+
+    /// What a read would have answered without `marker`, if that differs.
+    fn hide(&self, received: &Received, reply: &Reply, marker: &Marker) -> Option<Reply>;
+
+    /// The request that a tool would send for a `call` step.
+    fn compose(&self, action: &str, params: &Value) -> Result<Request<Body>>;
+}
+
+/// What a scenario may do, and in whose name.
+#[derive(Clone)]
+pub struct Grant {
+    pub owner: Owner,
+    pub region: String,
+    pub allow: Allow,
+}
+
+/// How far a delete got.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Deletion {
+    Sent,
+    /// The cloud is working on something that must come first. Ask again later.
+    Preparing,
+}
+
+#[derive(Clone, Copy)]
+pub struct TagQuery<'a> {
+    pub key: &'static str,
+    pub value: Option<&'a str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Call {
+    pub service: String,
+    pub action: String,
+    pub region: String,
+    pub write: bool,
+    #[serde(default, skip_serializing_if = "Params::is_empty")]
+    pub params: Params,
+}
+
+impl Call {
+    pub fn qualified(&self) -> String {
+        format!("{}:{}", self.service, self.action)
+    }
+
+    /// `pattern` is an action or a glob, optionally after `service:`.
+    pub fn matches(&self, pattern: &str) -> bool {
+        let (service, action) = pattern.split_once(':').unwrap_or(("*", pattern));
+        WildMatch::new_case_insensitive(service).matches(&self.service) && WildMatch::new(action).matches(&self.action)
+    }
+}
+
+pub struct Received {
+    pub call: Call,
+    pub head: http::request::Parts,
+    pub body: Payload,
+}
+
+pub enum Payload {
+    Whole(Bytes),
+    /// Behind a lock only so that a call can be shared between tasks.
+    Stream(parking_lot::Mutex<Body>),
+}
+
+impl Payload {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Whole(bytes) => bytes,
+            Self::Stream(_) => &[],
+        }
+    }
+
+    pub fn take(&mut self) -> Body {
+        match self {
+            Self::Whole(bytes) => whole(bytes.clone()),
+            Self::Stream(body) => std::mem::take(body.get_mut()),
+        }
+    }
+}
+
+pub enum Admission {
+    Forward(Effect),
+    /// Answered by the gateway itself, as the cloud would.
+    Answer(Box<Reply>),
+    Refuse(String),
+}
+
+/// What a write is about to do, as far as ownership goes.
+#[derive(Clone, Debug, Default)]
+pub struct Effect {
+    /// The id is empty where the cloud chooses it.
+    pub creates: Option<Handle>,
+    pub deletes: Vec<String>,
+    /// What is inside something that it deletes.
+    pub takes_along: Vec<Resource>,
+    pub untracked: bool,
+    /// What it changes that is not the run's, because `--allow` names the action.
+    pub foreign: Vec<Handle>,
+    /// The true answer in place of a denial. A policy that goes by tags denies what is already gone, as it has none.
+    pub if_denied: Option<Box<ApiError>>,
+}
+
+pub struct Reply {
+    pub head: http::response::Parts,
+    pub body: Payload,
+    pub error: Option<ApiError>,
+    pub created: Vec<Handle>,
+    /// How to recognise what this call made in later reads.
+    pub marker: Option<Marker>,
+    /// A successful read that tells the tool it cannot go on, and so counts as a refusal.
+    pub is_obstacle: bool,
+}
+
+impl Reply {
+    pub fn new(response: Response<Bytes>, error: Option<ApiError>) -> Self {
+        let (mut head, body) = response.into_parts();
+        // The body may have been rewritten.
+        head.headers.remove(http::header::CONTENT_LENGTH);
+        Self { error, ..Self::unread(head, Payload::Whole(body)) }
+    }
+
+    pub fn unread(head: http::response::Parts, body: Payload) -> Self {
+        Self { head, body, error: None, created: Vec::new(), marker: None, is_obstacle: false }
+    }
+
+    pub fn with_body(&self, body: impl Into<Bytes>) -> Self {
+        Self::new(Response::from_parts(self.head.clone(), body.into()), self.error.clone())
+    }
+
+    /// A copy of the answer, unless it is streamed.
+    pub fn copy(&self) -> Option<Self> {
+        let Payload::Whole(body) = &self.body else { return None };
+        Some(self.with_body(body.clone()))
+    }
+
+    pub fn into_response(mut self) -> Response<Body> {
+        let body = self.body.take();
+        Response::from_parts(self.head, body)
+    }
+}
+
+/// An entry of the list `set` whose `field` is `value`, inside the resource `within` if one is given.
+#[derive(Clone, Debug, Default)]
+pub struct Marker {
+    pub set: &'static str,
+    pub field: &'static str,
+    pub value: String,
+    pub within: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{code}: {message}")]
+pub struct ApiError {
+    pub status: u16,
+    pub code: String,
+    pub message: String,
+}
+
+impl ApiError {
+    pub fn new(status: u16, code: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { status, code: code.into(), message: message.into() }
+    }
+
+    pub fn not_modelled(what: impl std::fmt::Display) -> Self {
+        Self::new(400, NOT_MODELLED, format!("the embedded cloud does not model {what}"))
+    }
+
+    /// Whether waiting and trying again is pointless.
+    pub fn is_denial(&self) -> bool {
+        let denied = ["UnauthorizedOperation", "AccessDenied", "OperationNotPermitted", NOT_MODELLED];
+        matches!(self.status, 401 | 403) || denied.contains(&self.code.as_str())
+    }
+}
+
+/// An answer came, but the harness cannot use it. Neither the tool nor the cloud's API is to blame.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(pub String);
+
+/// The names that a suite may use on a cloud.
+#[derive(Default)]
+pub struct Vocabulary {
+    pub services: Vec<&'static str>,
+    pub actions: Vec<String>,
+    pub kinds: Vec<&'static str>,
+    pub timings: Vec<&'static str>,
+    pub quotas: Vec<&'static str>,
+}

@@ -1,0 +1,247 @@
+//! What a journal holds. Old journals must stay readable: add fields with defaults, and never rename one.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use chaos_core::clock::Mode;
+use chaos_core::cloud::{ApiError, Call, Handle, Held, Owner, Resource};
+use chaos_suite::{Inject, Outcome, Scenario, Signal};
+
+pub const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// Seconds since the scenario began, as the cloud saw them.
+    pub t: f64,
+    /// The same in real time.
+    pub wall: f64,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+/// Steps count from 1. The destroy that the runner adds comes after the last written one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Start(Box<Header>),
+    Skipped {
+        reason: String,
+    },
+    StepStarted {
+        step: usize,
+    },
+    AttemptEnded {
+        step: usize,
+        outcome: Outcome,
+        error: Option<String>,
+        changes: Option<Changes>,
+    },
+    StepEnded {
+        step: usize,
+    },
+    /// On disk before the create is forwarded. The id is empty where the cloud chooses it.
+    Intent {
+        call: u64,
+        resource: Handle,
+    },
+    /// On disk before a write is forwarded whose result chaos cannot track.
+    UntrackedIntent {
+        call: u64,
+        action: String,
+    },
+    Call(Box<CallRecord>),
+    Signal {
+        step: usize,
+        signal: Signal,
+        cause: Cause,
+    },
+    /// The tool's own account of one operation on one resource.
+    Operation {
+        address: String,
+        action: String,
+        started: f64,
+        succeeded: bool,
+    },
+    ToolState {
+        step: usize,
+        resources: Vec<Tracked>,
+        pending: Vec<String>,
+    },
+    /// What was alive after a step, and which of the tool's ids were not.
+    Inventory {
+        step: usize,
+        resources: Vec<Resource>,
+        gone: Vec<Handle>,
+        held: Vec<Held>,
+    },
+    /// What was alive after the last destroy, once the cloud had settled.
+    FinalInventory {
+        resources: Vec<Resource>,
+    },
+    Swept(Swept),
+    /// The harness could not do its job, so the scenario has no verdict.
+    Error {
+        message: String,
+    },
+    End {
+        cancelled: bool,
+    },
+}
+
+impl Event {
+    /// Hides secrets in what others wrote. Regions, kinds and the ids of what was made stay: a sweep needs them.
+    pub(super) fn redact(&mut self) {
+        let scrub = |text: &mut String| {
+            if let Cow::Owned(clean) = chaos_core::secrets::scrub(text) {
+                *text = clean;
+            }
+        };
+        match self {
+            Self::Skipped { reason: text } | Self::Error { message: text } | Self::Operation { address: text, .. } => {
+                scrub(text)
+            }
+            Self::AttemptEnded { error, .. } => error.iter_mut().for_each(scrub),
+            Self::Call(call) => call.error.iter_mut().for_each(|error| scrub(&mut error.message)),
+            Self::ToolState { resources, pending, .. } => {
+                resources.iter_mut().flat_map(|own| [&mut own.address, &mut own.id]).chain(pending).for_each(scrub)
+            }
+            Self::Inventory { resources, .. } | Self::FinalInventory { resources } => {
+                resources.iter_mut().flat_map(|resource| resource.tags.values_mut()).for_each(scrub)
+            }
+            Self::Swept(swept) => swept.remaining.iter_mut().for_each(|left| scrub(&mut left.reason)),
+            Self::Start(_)
+            | Self::StepStarted { .. }
+            | Self::StepEnded { .. }
+            | Self::Intent { .. }
+            | Self::UntrackedIntent { .. }
+            | Self::Signal { .. }
+            | Self::End { .. } => {}
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub version: u64,
+    pub owner: Owner,
+    /// RFC 3339.
+    pub started: String,
+    pub region: String,
+    pub clock: Mode,
+    pub is_embedded: bool,
+    #[serde(serialize_with = "without_defaults")]
+    pub scenario: Scenario,
+}
+
+fn without_defaults<S: serde::Serializer>(scenario: &Scenario, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut value = serde_json::to_value(scenario).map_err(serde::ser::Error::custom)?;
+    chaos_suite::drop_defaults(&mut value);
+    value.serialize(serializer)
+}
+
+/// One HTTP attempt. It is written before its reply is released or dropped.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CallRecord {
+    pub number: u64,
+    pub step: usize,
+    /// Made for `given` or a `call` step, and not by the tool.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_harness: bool,
+    pub started: f64,
+    #[serde(flatten)]
+    pub call: Call,
+    /// Whether the cloud did it. `None` if it was sent and no answer came.
+    pub took_effect: Option<bool>,
+    /// The cloud's own error, or the gateway's in its place. An injected one is under `fault`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<ApiError>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub created: Vec<Handle>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deleted: Vec<String>,
+    /// What was still alive inside something that it deleted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub took_along: Vec<Handle>,
+    /// What the call made, as later reads name it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub made: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Fired>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<Signal>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untracked: bool,
+    /// What it changed that is not the run's, because `--allow` named the action.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub foreign: Vec<Handle>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fired {
+    pub rule: RuleId,
+    pub inject: Inject,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RuleId {
+    /// `None` for a rule on the scenario.
+    pub step: Option<usize>,
+    pub index: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Cause {
+    Interrupt,
+    Timeout,
+    /// The added destroy met nothing but refusals.
+    Stall,
+    Cancel,
+}
+
+/// How many resources a plan would touch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Changes {
+    /// Resources that would be made.
+    pub create: usize,
+    /// Resources that would be changed in place.
+    pub update: usize,
+    /// Resources that would be deleted and made again.
+    pub replace: usize,
+    /// Resources that would be deleted.
+    pub delete: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tracked {
+    pub address: String,
+    pub id: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Swept {
+    pub deleted: Vec<Handle>,
+    pub remaining: Vec<Remaining>,
+    /// Spared by `chaos:keep` or `--keep`.
+    pub kept: Vec<Handle>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Remaining {
+    #[serde(flatten)]
+    pub handle: Handle,
+    pub reason: String,
+}
+
+pub fn header(entries: &[Entry]) -> Option<&Header> {
+    if let Event::Start(header) = &entries.first()?.event { Some(header) } else { None }
+}
+
+pub fn calls(entries: &[Entry]) -> impl DoubleEndedIterator<Item = &CallRecord> {
+    entries.iter().filter_map(|entry| if let Event::Call(call) = &entry.event { Some(&**call) } else { None })
+}

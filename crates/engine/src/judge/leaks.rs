@@ -1,0 +1,113 @@
+//! What the tool left behind, each explained in a sentence.
+
+use std::collections::{HashMap, HashSet};
+
+use super::verdict::Finding;
+use crate::journal::{self, CallRecord, Entry, Event};
+use chaos_core::cloud::{Life, Resource};
+use chaos_suite::{FindingKind, Inject};
+
+/// The ids in the tool's latest state, if it can show one.
+pub fn tracked_ids(entries: &[Entry]) -> Option<HashSet<String>> {
+    entries.iter().rev().find_map(|entry| match &entry.event {
+        Event::ToolState { resources, .. } => Some(resources.iter().map(|tracked| tracked.id.to_lowercase()).collect()),
+        _ => None,
+    })
+}
+
+/// The first call that made each resource. A retry with a client token names the same one again.
+pub fn makers(entries: &[Entry]) -> HashMap<&str, &CallRecord> {
+    journal::calls(entries)
+        .rev()
+        .flat_map(|call| call.created.iter().map(move |handle| (handle.id.as_str(), call)))
+        .collect()
+}
+
+/// Those that block nothing else come first, each followed by the parents that it blocks.
+pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
+    let (makers, tracked) = (makers(entries), tracked_ids(entries));
+    let is_tools =
+        |resource: &&Resource| resource.is_standing() && !makers.get(resource.id()).is_some_and(|call| call.by_harness);
+    let leaked: Vec<&Resource> = alive.iter().filter(is_tools).collect();
+    let is_tracked = |resource: &Resource| tracked.as_ref().map(|ids| ids.contains(&resource.id().to_lowercase()));
+    let mut blockers: HashMap<&str, &Resource> = HashMap::new();
+    for user in alive.iter().filter(|user| user.is_standing()) {
+        for id in &user.uses {
+            // What the tool has lost explains more than what it still tracks.
+            let known = blockers.entry(id).or_insert(user);
+            if is_tracked(known) == Some(true) && is_tracked(user) == Some(false) {
+                *known = user;
+            }
+        }
+    }
+    let blocker_of =
+        |resource: &Resource| blockers.get(resource.id()).copied().filter(|_| is_tracked(resource) != Some(false));
+    let explain = |resource: &&Resource| {
+        let (maker, tracked) = (makers.get(resource.id()).copied(), is_tracked(resource));
+        let mut message = format!("{} {} ", resource.handle.kind, resource.id());
+        message += &maker.map_or("was made by a call whose answer never came".into(), origin);
+        message += match tracked {
+            Some(true) => "; the tool still tracks it",
+            Some(false) => "; the tool does not track it",
+            None => "",
+        };
+        if resource.life == Life::Deleting {
+            message += ", and its delete never finished";
+        }
+        if let Some(blocker) = blocker_of(resource) {
+            message += &format!(", and {} {} blocks it", blocker.handle.kind, blocker.id());
+        }
+        Finding {
+            tracked,
+            call: maker.map(|call| call.call.action.clone()),
+            fault: maker.and_then(|call| {
+                call.fault
+                    .as_ref()
+                    .map(|fault| fault.inject.to_string())
+                    .or(call.signal.map(|signal| signal.to_string()))
+            }),
+            blocked_by: blocker_of(resource).map(|blocker| blocker.id().into()),
+            call_number: maker.map(|call| call.number),
+            ..Finding::new(FindingKind::Leak, maker.map(|call| call.step), message).about(&resource.handle)
+        }
+    };
+    let chain = |resource: &&Resource| {
+        let mut chain: Vec<_> = std::iter::successors(Some(*resource), |link| blocker_of(link))
+            .take(16)
+            .map(|link| link.handle.clone())
+            .collect();
+        chain.reverse();
+        chain
+    };
+    let mut ordered = leaked;
+    ordered.sort_by_cached_key(chain);
+    ordered.iter().map(explain).collect()
+}
+
+/// What the tool had lost by the time that `call` deleted the container it was in. Only luck cleaned it up.
+pub fn taken_along(before: &[Entry], call: &CallRecord) -> Vec<Finding> {
+    let inside: Vec<Resource> =
+        call.took_along.iter().map(|handle| Resource { handle: handle.clone(), ..Resource::default() }).collect();
+    let mut lost = if inside.is_empty() { Vec::new() } else { leaks(before, &inside) };
+    lost.retain(|leak| leak.tracked == Some(false));
+    lost.iter_mut()
+        .for_each(|leak| leak.message += &format!(", and it went only because {} took it along", call.call.action));
+    lost
+}
+
+fn origin(call: &CallRecord) -> String {
+    let mut text = format!("was made by {} in step {}", call.call.action, call.step);
+    if let Some(fault) = &call.fault {
+        let what = match fault.inject {
+            Inject::DropReply => "whose reply was dropped",
+            Inject::ErrorAfter => "which was answered with an error after it took effect",
+            Inject::Delay => "whose reply was delayed",
+            _ => "which met a fault",
+        };
+        text += &format!(", {what} ({})", fault.inject);
+    }
+    if let Some(signal) = call.signal {
+        text += &format!(", at which the tool got {} ({signal})", signal.unix_name());
+    }
+    text
+}

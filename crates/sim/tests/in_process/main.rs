@@ -1,0 +1,10 @@
+//! The embedded clouds, and the gateway and the sweep against them, with no tool and no SDK.
+
+mod azure;
+mod ec2;
+mod gateway;
+mod guards;
+mod promises;
+mod script;
+mod sweep;
+mod world;
