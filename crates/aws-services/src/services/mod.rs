@@ -21,7 +21,11 @@ macro_rules! services {
 }
 
 services! {
+    events,
     logs,
+    scheduler,
+    sns,
+    sqs,
 }
 
 /// What each service's files need.

@@ -2,4 +2,8 @@
 
 mod account;
 mod declarations;
+mod events;
 mod logs;
+mod scheduler;
+mod sns;
+mod sqs;
