@@ -25,6 +25,12 @@ const ALGORITHMS: [(&str, Algorithm); 7] = [
     ("x-amz-checksum-sha512", |body| Sha512::digest(body).to_vec()),
 ];
 
+/// The checksum by an algorithm as the models name it, such as `CRC32C`, if that is a known one.
+pub fn digest(algorithm: &str, body: &[u8]) -> Option<Vec<u8>> {
+    let (_, compute) = ALGORITHMS.iter().find(|(name, _)| name[PREFIX.len()..].eq_ignore_ascii_case(algorithm))?;
+    Some(compute(body))
+}
+
 fn content_md5(body: &[u8]) -> String {
     scalar::blob(&Md5::digest(body))
 }

@@ -49,6 +49,7 @@ mod syntax;
 pub mod untyped;
 
 pub use self::call::Call;
+pub use self::checksum::digest;
 pub use self::error::{ApiError, Error, Result};
 pub use self::model::{ErrorShape, Kind, Member, Operation, Paginator, Service, Shape};
 pub use self::protocol::Protocol;

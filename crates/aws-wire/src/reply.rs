@@ -278,6 +278,7 @@ impl Call {
             members.iter().find(|member| member.location == Location::StatusCode).map(|member| &output[member.name()]);
         let status = match given.filter(|given| !given.is_null()) {
             Some(given) => scalar::normalise(Kind::Integer, given)?.as_u64().and_then(|status| status.try_into().ok()),
+            None if self.is_s3() && !self.is_head && output["ContentRange"].is_string() => Some(206),
             None => Some(usual),
         };
         status.and_then(|status| StatusCode::from_u16(status).ok()).ok_or_else(|| Error::invalid("has no valid status"))

@@ -23,6 +23,8 @@ pub struct Service {
     pub unchecked: &'static [&'static str],
     pub timings: &'static [&'static Timing],
     pub quotas: &'static [&'static Quota],
+    /// On the embedded cloud: refuses what no action of the service accepts.
+    pub admit: fn(&mut Scene, &Value) -> crate::Outcome<()>,
     /// On the embedded cloud: actions that belong to no kind.
     pub handlers: &'static [(&'static str, Handler)],
     /// On the embedded cloud: adds what every account has. It runs before the first call in each region.
@@ -42,6 +44,7 @@ impl Service {
         unchecked: &[],
         timings: &[],
         quotas: &[],
+        admit: |_, _| Ok(()),
         handlers: &[],
         preset: |_| (),
     };

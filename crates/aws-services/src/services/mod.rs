@@ -23,6 +23,8 @@ macro_rules! services {
 services! {
     events,
     logs,
+    s3,
+    s3control,
     scheduler,
     sns,
     sqs,

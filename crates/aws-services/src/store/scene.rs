@@ -40,6 +40,7 @@ impl<'a> Scene<'a> {
         };
         self.operation = Some(operation);
         services::named(service).map_or(Ok(()), |service| validate::check(service, shape, input))?;
+        services::named(service).map_or(Ok(()), |service| (service.admit)(self, input))?;
         let first_unused = self.store.serial + 1;
         let answer = generic::handler(service, action).unwrap_or(generic::usual)(self, input);
         let mut reply = answer.inspect_err(|_| self.store.agenda.retain(|(_, serial), _| *serial < first_unused))?;
