@@ -21,6 +21,9 @@ macro_rules! services {
 }
 
 services! {
+    cloudwatch,
+    dynamodb,
+    ecr,
     events,
     logs,
     s3,
@@ -28,7 +31,10 @@ services! {
     scheduler,
     sns,
     sqs,
+    stepfunctions,
 }
+
+mod encryption;
 
 /// What each service's files need.
 mod prelude {

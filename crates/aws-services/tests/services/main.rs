@@ -1,9 +1,13 @@
 //! Each service's rules on the embedded cloud, with AWS's own answers.
 
 mod account;
+mod cloudwatch;
 mod declarations;
+mod dynamodb;
+mod ecr;
 mod events;
 mod logs;
 mod scheduler;
 mod sns;
 mod sqs;
+mod stepfunctions;
