@@ -150,11 +150,21 @@ pub struct Create {
     pub token: Option<&'static str>,
     /// Makes an input fit for tags, once the name is known to be free.
     pub as_new: fn(&mut Value),
+    pub replica: Option<Replica>,
+}
+
+/// One of the kind's `changes` that also makes another of the kind, with tags of its own, in another region.
+pub struct Replica {
+    pub action: &'static str,
+    /// Where its input has that region.
+    pub region_at: &'static str,
+    /// Where its reply describes what was made.
+    pub made_at: &'static str,
 }
 
 impl Create {
     pub const PLAIN: Self =
-        Self { actions: &[], made_at: "", repeat: |_, _| Repeat::Twin, token: None, as_new: |_| () };
+        Self { actions: &[], made_at: "", repeat: |_, _| Repeat::Twin, token: None, as_new: |_| (), replica: None };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

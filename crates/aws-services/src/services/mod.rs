@@ -25,6 +25,7 @@ services! {
     dynamodb,
     ecr,
     events,
+    kms,
     logs,
     s3,
     s3control,
