@@ -8,6 +8,7 @@ mod ecr;
 mod events;
 mod kms;
 mod logs;
+mod s3;
 mod scheduler;
 mod sns;
 mod sqs;

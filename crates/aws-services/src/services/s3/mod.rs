@@ -37,7 +37,7 @@ pub static SERVICE: Service = Service {
     ],
     dangers: dangers::ALL,
     invalid: "MalformedXML",
-    unchecked: &["ACL", "LocationConstraint", "StorageClass"],
+    unchecked: &["ACL", "CopySource", "LocationConstraint", "StorageClass"],
     timings: &[&bucket::NAME_RELEASE, &reports::TABLE_CREATION],
     quotas: &[&bucket::QUOTA],
     admit: bucket::admit,
