@@ -1,6 +1,6 @@
 version: 1
 name: s3
-description: Every type of S3 is created, read back unchanged, updated and destroyed.
+description: The most used types of S3 are created, read back unchanged, updated and destroyed.
 
 program: {terraform: programs/s3}
 vars: {revision: 1}

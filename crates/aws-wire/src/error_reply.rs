@@ -82,7 +82,7 @@ impl Call {
         let in_header = |name, end| headers::text(headers, name).split(end).next().filter(|code| !code.is_empty());
         let code = match in_header(QUERY_ERROR, ';').or(in_header(ERROR_TYPE, ':')).or(in_body.as_deref()) {
             Some(code) => code.split(':').next()?.rsplit('#').next()?.to_owned(),
-            None if self.is_head && status.as_u16() >= 400 && reply::is_from_aws(headers) => {
+            None if self.is_head && matches!(status.as_u16(), 301 | 400..) && reply::is_from_aws(headers) => {
                 reason(status).replace(' ', "")
             }
             None => return None,

@@ -60,6 +60,10 @@ resource "aws_s3_bucket_policy" "assets" {
   })
 }
 
+data "aws_s3_bucket_policy" "assets" {
+  bucket = aws_s3_bucket_policy.assets.bucket
+}
+
 resource "aws_s3_bucket_server_side_encryption_configuration" "assets" {
   bucket = aws_s3_bucket.assets.id
   rule {

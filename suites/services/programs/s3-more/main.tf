@@ -1,5 +1,14 @@
 # The S3 types beyond the most used ones.
 
+variable "revision" {
+  type    = number
+  default = 1
+}
+
+locals {
+  first = var.revision == 1
+}
+
 data "aws_caller_identity" "current" {}
 
 resource "aws_s3_account_public_access_block" "account" {
@@ -236,10 +245,6 @@ resource "aws_s3_object_copy" "settings" {
 data "aws_s3_objects" "copies" {
   bucket = aws_s3_object_copy.settings.bucket
   prefix = "settings-"
-}
-
-data "aws_s3_bucket_policy" "assets" {
-  bucket = aws_s3_bucket_policy.assets.bucket
 }
 
 data "aws_s3_account_public_access_block" "account" {
