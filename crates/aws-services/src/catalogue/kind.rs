@@ -292,6 +292,7 @@ impl Delete {
 }
 
 /// Sends `list` with the id's own members, and for each page of the reply `remove` with each of the inputs.
+/// If `list` gets the code of the kind's `missing`, there is nothing to remove.
 pub struct Clear {
     pub list: &'static str,
     pub remove: &'static str,

@@ -25,6 +25,7 @@ services! {
     dynamodb,
     ecr,
     events,
+    iam,
     kms,
     logs,
     s3,

@@ -86,7 +86,10 @@ fn every_kinds_example_is_made_listed_tagged_and_deleted_by_its_declared_calls()
         }
         kind.users.iter().for_each(|users| drop(account.of(kind, users.action, (users.input)(&target)).expect(name)));
         for clear in kind.delete.first {
-            let page = account.of(kind, clear.list, fitted(shapes(kind, clear.list).0, target.input())).expect(name);
+            let page = match account.of(kind, clear.list, fitted(shapes(kind, clear.list).0, target.input())) {
+                Err(error) if error.code == kind.read.missing.code => continue,
+                page => page.expect(name),
+            };
             (clear.inputs)(&target, &page)
                 .into_iter()
                 .for_each(|input| drop(account.of(kind, clear.remove, input).expect(name)));

@@ -6,6 +6,7 @@ mod declarations;
 mod dynamodb;
 mod ecr;
 mod events;
+mod iam;
 mod kms;
 mod logs;
 mod s3;

@@ -38,14 +38,13 @@ pub static KIND: Kind = Kind {
     ],
     delete: Delete { actions: &["DeleteSchedule"], ..Delete::PLAIN },
     example: Example {
-        needs: &["sqs_queue"],
+        needs: &["sqs_queue", "iam_role"],
         input: |given| {
-            let role = given.place.arn("iam::{account}:role/{id}", &given.name);
             json!({
                 "Name": given.name,
                 "ScheduleExpression": "rate(1 day)",
                 "FlexibleTimeWindow": {"Mode": "OFF"},
-                "Target": {"Arn": given.arn("sqs_queue"), "RoleArn": role},
+                "Target": {"Arn": given.arn("sqs_queue"), "RoleArn": given.arn("iam_role")},
             })
         },
     },
