@@ -2,6 +2,7 @@
 
 use super::describe::filtered;
 use super::prelude::*;
+use super::stock::{IMAGES, Image};
 use chaos_core::random::stable_hash;
 
 pub static FAMILY: Family = Family { kinds: &[], writes: &[], actions: ACTIONS };
@@ -20,14 +21,8 @@ const ACTIONS: Actions = &[
 const REGIONS: &str = "ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-southeast-1 ap-southeast-2 ca-central-1 \
                        eu-central-1 eu-north-1 eu-west-1 eu-west-2 eu-west-3 sa-east-1 us-east-1 us-east-2 us-west-1 us-west-2";
 const GATEWAY_SERVICES: [&str; 2] = ["s3", "dynamodb"];
-/// Owner, alias and name of the stock images.
-const IMAGES: [(&str, &str, &str); 5] = [
-    ("137112412989", "amazon", "al2023-ami-2023.6.20250115.0-kernel-6.1-x86_64"),
-    ("137112412989", "amazon", "amzn2-ami-hvm-2.0.20250116.0-x86_64-gp2"),
-    ("137112412989", "amazon", "amzn-ami-vpc-nat-2018.03.0.20231218.0-x86_64-ebs"),
-    ("099720109477", "amazon", "ubuntu/images/hvm-ssd/ubuntu-jammy-22.04-amd64-server-20250115"),
-    ("099720109477", "amazon", "ubuntu/images/hvm-ssd-gp3/ubuntu-noble-24.04-amd64-server-20250115"),
-];
+/// The alias of every stock image's owner.
+const IMAGE_ALIAS: &str = "amazon";
 
 pub fn zones(region: &str) -> Vec<String> {
     ('a'..='f').take(if region == "us-east-1" { 6 } else { 3 }).map(|letter| format!("{region}{letter}")).collect()
@@ -96,21 +91,23 @@ pub fn check_image(id: &str) -> Outcome<()> {
 }
 
 fn list_images(region: &mut Region, params: &Params) -> Outcome {
-    let id_of = |name| format!("ami-0{:016x}", stable_hash(0, &[&region.name, name]) as u64);
-    let mut images: Vec<_> =
-        IMAGES.iter().map(|image| (id_of(image.2), image)).filter(|(id, _)| is_asked(params, "ImageId", id)).collect();
+    let mut images: Vec<_> = IMAGES
+        .iter()
+        .map(|image| (image.id(&region.name), image))
+        .filter(|(id, _)| is_asked(params, "ImageId", id))
+        .collect();
     for id in params.list("ImageId") {
         check_image(id)?;
         if images.iter().all(|(known, _)| known != id) {
             images.push((id.into(), &IMAGES[0]));
         }
     }
-    images.retain(|(_, (owner, alias, _))| is_asked(params, "Owner", owner) || is_asked(params, "Owner", alias));
-    let images = images.into_iter().map(|(id, (owner, alias, name))| {
+    images.retain(|(_, image)| is_asked(params, "Owner", image.owner) || is_asked(params, "Owner", IMAGE_ALIAS));
+    let images = images.into_iter().map(|(id, Image { owner, name, architecture, .. })| {
         json!({
-            "imageId": id, "name": name, "imageOwnerId": owner, "imageOwnerAlias": alias, "imageState": "available",
-            "imageLocation": format!("{alias}/{name}"), "creationDate": "2025-01-15T00:00:00.000Z", "isPublic": true,
-            "architecture": "x86_64", "imageType": "machine", "virtualizationType": "hvm", "hypervisor": "xen",
+            "imageId": id, "name": name, "imageOwnerId": owner, "imageOwnerAlias": IMAGE_ALIAS, "imageState": "available",
+            "imageLocation": format!("{IMAGE_ALIAS}/{name}"), "creationDate": "2025-01-15T00:00:00.000Z", "isPublic": true,
+            "architecture": architecture, "imageType": "machine", "virtualizationType": "hvm", "hypervisor": "xen",
             "rootDeviceType": "ebs", "rootDeviceName": "/dev/xvda", "enaSupport": true,
             "blockDeviceMapping": [{"deviceName": "/dev/xvda", "ebs": {"volumeSize": 8, "volumeType": "gp3", "deleteOnTermination": true}}],
         })

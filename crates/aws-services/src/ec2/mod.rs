@@ -6,6 +6,7 @@ mod describe;
 pub mod kinds;
 mod limits;
 mod region;
+pub mod stock;
 mod table;
 
 use std::collections::{BTreeMap, HashMap};

@@ -31,8 +31,10 @@ services! {
     s3,
     s3control,
     scheduler,
+    secretsmanager,
     sns,
     sqs,
+    ssm,
     stepfunctions,
 }
 

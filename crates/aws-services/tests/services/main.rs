@@ -11,6 +11,8 @@ mod kms;
 mod logs;
 mod s3;
 mod scheduler;
+mod secretsmanager;
 mod sns;
 mod sqs;
+mod ssm;
 mod stepfunctions;
