@@ -38,8 +38,6 @@ services! {
     stepfunctions,
 }
 
-mod encryption;
-
 /// What each service's files need.
 mod prelude {
     pub(super) use serde_json::{Value, json};

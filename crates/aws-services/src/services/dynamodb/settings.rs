@@ -47,7 +47,7 @@ pub(super) fn set_encryption(scene: &mut Scene, table: &mut Record, asked: &Valu
         (false, Some(_)) => return invalid_value("KMSMasterKeyId can not be specified if Enabled is false"),
         (true, _) if asked["SSEType"] == "AES256" => return invalid_value("SSEType AES256 is not supported"),
         (true, key) => {
-            let arn = crate::services::encryption::usable_key(scene, key.as_deref().unwrap_or("alias/aws/dynamodb"));
+            let arn = crate::services::kms::usable(scene, key.as_deref().unwrap_or("alias/aws/dynamodb"));
             let arn = arn.or_else(|error| invalid(format!("KMS validation error: {error}")))?;
             json!({"Status": "ENABLED", "SSEType": "KMS", "KMSMasterKeyArn": arn})
         }

@@ -143,7 +143,7 @@ fn make(scene: &mut Scene, repository: &mut Record, input: &Value) -> Outcome<()
     }));
     let key = path::text(input, "encryptionConfiguration.kmsKey");
     if repository.text("encryptionConfiguration.encryptionType") != "AES256" {
-        let key = crate::services::encryption::usable_key(scene, key.as_deref().unwrap_or("alias/aws/ecr"));
+        let key = crate::services::kms::usable(scene, key.as_deref().unwrap_or("alias/aws/ecr"));
         *path::place(&mut repository.fields, "encryptionConfiguration.kmsKey") =
             key.or_else(|error| refuse("KmsException", error.message))?.into();
     } else if key.is_some() {

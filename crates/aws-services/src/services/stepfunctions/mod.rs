@@ -93,7 +93,7 @@ fn check_encryption(scene: &mut Scene, encryption: &Value) -> Outcome<()> {
         (true, None) => return Ok(()),
         (true, Some(_)) => "Must not set 'kmsKeyId' when 'type' is 'AWS_OWNED_KEY'".into(),
         (false, None) => "Must set 'kmsKeyId' when 'type' is 'CUSTOMER_MANAGED_KMS_KEY'".into(),
-        (false, Some(key)) => match crate::services::encryption::usable_key(scene, key) {
+        (false, Some(key)) => match crate::services::kms::usable(scene, key) {
             Ok(_) => return Ok(()),
             Err(error) => error.message,
         },
