@@ -78,7 +78,7 @@ pub struct Interface {
 #[derive(Clone, Debug)]
 pub struct Attachment {
     id: String,
-    /// An instance, NAT gateway or endpoint.
+    /// An instance, NAT gateway or endpoint, or the name of another service.
     pub to: String,
     pub device: i64,
     since: String,
@@ -157,6 +157,27 @@ pub fn plug(region: &mut Region, interface: &str, to: &str, device: i64) -> Stri
     id
 }
 
+impl super::Regions {
+    /// Makes an interface that only the service can detach.
+    pub(crate) fn hold_interface(
+        &mut self,
+        region: &str,
+        service: &str,
+        subnet: &str,
+        groups: Vec<String>,
+        description: &str,
+    ) -> Outcome<String> {
+        let region = self.region(region);
+        let id = Draft::new(region, subnet, Some(groups), None)?.make(region, description, &Params::default());
+        plug(region, &id, service, 1);
+        Ok(id)
+    }
+
+    pub(crate) fn detach_interface(&mut self, region: &str, id: &str) {
+        self.region(region).interfaces.update(id, |interface| interface.attachment = None);
+    }
+}
+
 pub fn remove(region: &mut Region, id: &str) {
     if let Some(address) = region.interfaces.find(id).and_then(|interface| interface.address.clone()) {
         address::unbind(region, &address);
@@ -222,6 +243,7 @@ impl Described for Interface {
         let kind = match self.attachment.as_ref().and_then(|attachment| kinds::prefix_of(&attachment.to)) {
             Some("nat") => "nat_gateway",
             Some("vpce") => "vpc_endpoint",
+            _ if self.attachment.as_ref().is_some_and(|attachment| attachment.to == "lambda") => "lambda",
             _ => "interface",
         };
         let attachment = self.attachment.as_ref().map(|attachment| {

@@ -27,6 +27,7 @@ services! {
     events,
     iam,
     kms,
+    lambda,
     logs,
     s3,
     s3control,

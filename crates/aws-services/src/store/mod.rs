@@ -15,7 +15,7 @@ use std::time::{Duration, SystemTime};
 
 use chaos_aws_wire::{Call, Operation};
 use chaos_core::clock::Clock;
-use chaos_core::cloud::{ApiError, Settings};
+use chaos_core::cloud::{ApiError, Params, Settings};
 use serde_json::Value;
 
 pub use self::generic::usual;
@@ -101,6 +101,12 @@ impl Store {
             USUAL_STATUS => ApiError { status: Call::new(operation).status_of(&error.code), ..error },
             _ => error,
         })
+    }
+
+    /// Answers a call to EC2, once the other services have done what is due there.
+    pub fn perform_ec2(&mut self, region: &str, action: &str, params: &Params) -> Outcome {
+        self.catch_up(self.clock.now(), self.clock.date());
+        self.ec2.perform(region, action, params)
     }
 
     /// Finishes the transitions that are due, each at its own time.

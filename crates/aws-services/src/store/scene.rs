@@ -62,6 +62,22 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// Makes an interface in EC2 that a service holds. It blocks its subnet and groups, and cannot be deleted.
+    pub fn hold_interface(
+        &mut self,
+        service: &str,
+        subnet: &str,
+        groups: Vec<String>,
+        description: &str,
+    ) -> Outcome<String> {
+        self.store.ec2.hold_interface(&self.place.region, service, subnet, groups, description)
+    }
+
+    /// Lets go of it, so that it can be deleted.
+    pub fn detach_interface(&mut self, id: &str) {
+        self.store.ec2.detach_interface(&self.place.region, id);
+    }
+
     pub fn in_region(&mut self, region: &str) -> Scene<'_> {
         let place = Place { region: region.into(), ..self.place.clone() };
         Scene { caller: self.caller, ..Scene::new(self.store, place, self.now, self.date) }

@@ -57,6 +57,11 @@ impl Account {
         assert!(error.starts_with(expected), "{action}: {error}");
     }
 
+    /// Takes and gives wire names.
+    pub fn ec2(&mut self, action: &str, input: Value) -> Outcome {
+        self.store.perform_ec2(&self.place.region, action, &chaos_core::cloud::Params::flatten(&input))
+    }
+
     pub fn wait(&mut self, duration: &str) {
         self.clock.jump(humantime::parse_duration(duration).unwrap());
     }

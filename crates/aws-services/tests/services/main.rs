@@ -8,6 +8,7 @@ mod ecr;
 mod events;
 mod iam;
 mod kms;
+mod lambda;
 mod logs;
 mod s3;
 mod scheduler;

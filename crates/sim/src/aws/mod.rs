@@ -77,7 +77,7 @@ impl Account {
             let params: Params =
                 pairs.into_iter().filter(|(name, _)| !matches!(&**name, "Action" | "Version")).collect();
             let content = match service {
-                "ec2" => state.store.ec2.perform(&region, action, &params)?,
+                "ec2" => state.store.perform_ec2(&region, action, &params)?,
                 _ => state.sts.perform(action, &params, &key, self.settings.seed)?,
             };
             return Ok(call.encode_untyped_reply(&content, id));

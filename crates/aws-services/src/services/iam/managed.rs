@@ -25,6 +25,21 @@ const ACTIONS: &[(&str, &str)] = &[
     ("AmazonS3FullAccess", "s3:* s3-object-lambda:*"),
     ("AmazonSQSFullAccess", "sqs:*"),
     ("AWSLambdaBasicExecutionRole", "logs:CreateLogGroup logs:CreateLogStream logs:PutLogEvents"),
+    (
+        "AWSLambdaSQSQueueExecutionRole",
+        "sqs:ReceiveMessage sqs:DeleteMessage sqs:GetQueueAttributes logs:CreateLogGroup logs:CreateLogStream \
+         logs:PutLogEvents",
+    ),
+    (
+        "AWSLambdaDynamoDBExecutionRole",
+        "dynamodb:DescribeStream dynamodb:GetRecords dynamodb:GetShardIterator dynamodb:ListStreams \
+         logs:CreateLogGroup logs:CreateLogStream logs:PutLogEvents",
+    ),
+    // These have further statements, which are left out.
+    ("AmazonEC2FullAccess", "ec2:* elasticloadbalancing:* cloudwatch:* autoscaling:*"),
+    ("AmazonVPCFullAccess", "ec2:CreateNetworkInterface ec2:DescribeNetworkInterfaces ec2:DeleteNetworkInterface"),
+    ("AWSLambdaExecute", "logs:* s3:GetObject s3:PutObject"),
+    ("CloudWatchLogsFullAccess", "logs:*"),
     ("AWSLambdaRole", "lambda:InvokeFunction"),
     (
         "AWSLambdaVPCAccessExecutionRole",
