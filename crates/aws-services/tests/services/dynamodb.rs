@@ -173,3 +173,21 @@ fn the_declared_clearing_lifts_protection_and_removes_replicas() {
     account.place.region = "us-east-1".into();
     assert_eq!(account.read(&KIND, "app"), None);
 }
+
+#[test]
+fn a_policy_needs_its_principal_and_keeps_its_revision_until_it_changes() {
+    let mut account = with_table();
+    let by_arn = json!({"ResourceArn": shown(&mut account, "TableArn")[0]});
+    let principal = json!({"AWS": "arn:aws:iam::123456789012:role/reader"});
+    let statement = json!({"Effect": "Allow", "Principal": principal, "Action": "dynamodb:GetItem", "Resource": "*"});
+    let put = merged(json!({"Policy": json!({"Statement": [statement]}).to_string()}), &by_arn);
+    account.refuses("dynamodb:PutResourcePolicy", put.clone(), "ValidationException");
+    account.example("iam_role", "reader");
+    let first = account.ok("dynamodb:PutResourcePolicy", put.clone());
+    account.wait("1m");
+    assert_eq!(account.ok("dynamodb:PutResourcePolicy", put), first);
+    let outdated = merged(json!({"ExpectedRevisionId": "1"}), &by_arn);
+    account.refuses("dynamodb:DeleteResourcePolicy", outdated, "PolicyNotFoundException");
+    assert_eq!(account.ok("dynamodb:DeleteResourcePolicy", by_arn.clone()), first);
+    account.refuses("dynamodb:GetResourcePolicy", by_arn, "PolicyNotFoundException");
+}

@@ -87,3 +87,16 @@ fn a_revision_is_published_once_and_an_alias_holds_its_version() {
     account.ok("stepfunctions:DeleteStateMachineVersion", json!({"stateMachineVersionArn": one}));
     account.refuses("stepfunctions:CreateStateMachineAlias", alias(100), "ResourceNotFound");
 }
+
+#[test]
+fn logging_needs_its_group_and_a_role_that_trusts_the_service() {
+    let mut account = Account::new();
+    let group = json!({"logGroupArn": "arn:aws:logs:eu-west-1:123456789012:log-group:flow:*"});
+    let input =
+        machine(json!({"loggingConfiguration": {"level": "ALL", "destinations": [{"cloudWatchLogsLogGroup": group}]}}));
+    account.refuses(CREATE, input.clone(), "InvalidLoggingConfiguration");
+    account.example("cloudwatch_log_group", "flow");
+    account.refuses(CREATE, input.clone(), "AccessDeniedException: Neither");
+    account.example("iam_role", "first");
+    assert_eq!(account.ok(CREATE, input)["stateMachineArn"], ARN);
+}

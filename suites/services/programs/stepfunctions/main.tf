@@ -11,6 +11,14 @@ resource "aws_iam_role" "workflow" {
   })
 }
 
+resource "aws_cloudwatch_log_group" "orders" {
+  name = "/aws/vendedlogs/states/orders"
+}
+
+resource "aws_kms_key" "orders" {
+  deletion_window_in_days = 7
+}
+
 resource "aws_sfn_activity" "approve" {
   name = "approve"
   tags = { Revision = var.revision }
@@ -45,6 +53,18 @@ resource "aws_sfn_state_machine" "orders" {
       Refused = { Type = "Fail", Error = "Refused" }
     }
   })
+
+  logging_configuration {
+    log_destination        = "${aws_cloudwatch_log_group.orders.arn}:*"
+    include_execution_data = true
+    level                  = var.revision == 2 ? "ALL" : "ERROR"
+  }
+
+  encryption_configuration {
+    type                              = "CUSTOMER_MANAGED_KMS_KEY"
+    kms_key_id                        = aws_kms_key.orders.arn
+    kms_data_key_reuse_period_seconds = 300 * var.revision
+  }
 
   tracing_configuration {
     enabled = var.revision == 2

@@ -1,6 +1,7 @@
 //! A table's stream, encryption, time to live, backups and resource policies.
 
 use super::*;
+use crate::services::iam::document::{self, Flaw, Purpose};
 
 /// A table and each of its streams may have one.
 pub(super) const POLICY: Part = Part {
@@ -136,15 +137,14 @@ fn current_policy<'a>(scene: &Scene, table: &'a Record, input: &Value) -> Outcom
 }
 
 fn check_policy(scene: &mut Scene, table: &Record, policy: &mut Value) -> Outcome<()> {
-    let document: Value = serde_json::from_str(policy["Policy"].as_str().unwrap_or_default()).unwrap_or_default();
-    let statements = path::items(&document, "Statement");
-    if statements.is_empty() {
-        return invalid_value("Invalid policy document: This policy contains invalid Json");
-    }
-    for field in ["Principal", "Action", "Resource"] {
-        if statements.iter().any(|statement| statement[field].is_null() && statement[format!("Not{field}")].is_null()) {
-            return invalid_value(format!("Invalid policy document: Missing required field {field}"));
-        }
+    let names_resource = |statement: &Value| !statement["Resource"].is_null() || !statement["NotResource"].is_null();
+    let flaw = match document::check(scene, policy["Policy"].as_str().unwrap_or_default(), Purpose::Resource) {
+        Ok(parsed) if path::items(&parsed, "Statement").into_iter().all(names_resource) => None,
+        Ok(_) => Some(Flaw::Missing("Resource")),
+        Err(flaw) => Some(flaw),
+    };
+    if let Some(flaw) = flaw {
+        return invalid_value(format!("Invalid policy document: {flaw}"));
     }
     let current = current_policy(scene, table, policy)?;
     let next =

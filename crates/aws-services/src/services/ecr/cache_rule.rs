@@ -91,9 +91,8 @@ fn make(scene: &mut Scene, rule: &mut Record, input: &Value) -> Outcome<()> {
 }
 
 fn change(scene: &mut Scene, rule: &mut Record, input: &Value) -> Outcome<()> {
-    if let Some((arn, secrets)) =
-        input["credentialArn"].as_str().zip(crate::services::kind_named("secretsmanager_secret"))
-        && scene.referred(secrets, arn).is_none()
+    if let Some(arn) = input["credentialArn"].as_str()
+        && scene.call("secretsmanager:DescribeSecret", &json!({"SecretId": arn})).is_err()
     {
         return refuse("SecretNotFoundException", format!("The secret {arn} was not found"));
     }

@@ -46,7 +46,7 @@ fn with_policy(scene: &mut Scene) -> Outcome {
 }
 
 fn put_policy(scene: &mut Scene, input: &Value) -> Outcome {
-    repository::check_policy(&input["policyText"], "registry")?;
+    repository::check_policy(scene, &input["policyText"], "registry")?;
     scene.state::<Registry>().policy = path::text(input, "policyText");
     Ok(shown(scene))
 }

@@ -1,6 +1,7 @@
 //! Repositories, with their policies.
 
 use super::*;
+use crate::services::iam::document::{self, Purpose};
 
 pub static KIND: Kind = Kind {
     name: "ecr_repository",
@@ -113,7 +114,7 @@ const POLICY: Part = Part {
     }),
     check: |scene, _, policy| {
         policy["registryId"] = scene.place.account.clone().into();
-        check_policy(&policy["policyText"], "repository")
+        check_policy(scene, &policy["policyText"], "repository")
     },
     ..Part::PLAIN
 };
@@ -162,17 +163,12 @@ pub(super) fn check_mutability(settings: &Value) -> Outcome<()> {
     Ok(())
 }
 
-pub(super) fn check_policy(text: &Value, holder: &str) -> Outcome<()> {
-    let policy: Value = serde_json::from_str(text.as_str().unwrap_or_default()).unwrap_or_default();
-    let statements = path::items(&policy, "Statement");
-    let is_whole = |statement: &&Value| {
-        let has = |member: &str| !statement[member].is_null() || !statement[format!("Not{member}")].is_null();
-        matches!(statement["Effect"].as_str(), Some("Allow" | "Deny")) && has("Principal") && has("Action")
-    };
-    if statements.is_empty() || !statements.iter().all(is_whole) {
-        return invalid("PolicyText", format!("Invalid {holder} policy provided"));
+/// ECR does not say what is wrong, not even that a role in the policy does not exist.
+pub(super) fn check_policy(scene: &Scene, text: &Value, holder: &str) -> Outcome<()> {
+    match document::check(scene, text.as_str().unwrap_or_default(), Purpose::Resource) {
+        Ok(_) => Ok(()),
+        Err(_) => invalid("PolicyText", format!("Invalid {holder} policy provided")),
     }
-    Ok(())
 }
 
 fn change(scene: &mut Scene, repository: &mut Record, input: &Value) -> Outcome<()> {

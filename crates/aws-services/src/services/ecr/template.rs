@@ -67,7 +67,7 @@ fn change(scene: &mut Scene, template: &mut Record, input: &Value) -> Outcome<()
     }
     repository::check_mutability(&template.fields)?;
     if !template.text("repositoryPolicy").is_empty() {
-        repository::check_policy(&template.fields["repositoryPolicy"], "repository")?;
+        repository::check_policy(scene, &template.fields["repositoryPolicy"], "repository")?;
     }
     if !template.text("lifecyclePolicy").is_empty() {
         lifecycle::checked(&template.fields["lifecyclePolicy"])?;

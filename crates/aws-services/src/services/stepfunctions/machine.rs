@@ -1,6 +1,7 @@
 //! State machines. Their versions and aliases go with them.
 
 use super::*;
+use crate::services::{iam, logs};
 
 pub static KIND: Kind = Kind {
     name: "sfn_state_machine",
@@ -46,12 +47,12 @@ pub static KIND: Kind = Kind {
     delete: Delete { actions: &["DeleteStateMachine"], ..Delete::PLAIN },
     standing: |machine| if machine["status"] == "DELETING" { Standing::Deleting } else { Standing::Alive },
     example: Example {
-        needs: &[],
+        needs: &["iam_role"],
         input: |given| {
             json!({
                 "name": given.name,
                 "definition": json!({"StartAt": "Done", "States": {"Done": {"Type": "Succeed"}}}).to_string(),
-                "roleArn": given.place.arn("iam::{account}:role/{id}", &given.name),
+                "roleArn": given.arn("iam_role"),
             })
         },
     },
@@ -158,7 +159,7 @@ fn check(scene: &mut Scene, machine: &Record, input: &Value) -> Outcome<()> {
     }
     let fault = match &path::texts(&machine.fields, LOG_GROUPS)[..] {
         [group] if !group.ends_with(":*") => "Log Group ARN must be provided with '*' qualifier.",
-        [group] if scene.referred(&crate::services::logs::group::KIND, group).is_none() => "Log Destination not found.",
+        [group] if scene.referred(&logs::group::KIND, group).is_none() => "Log Destination not found.",
         [_] => return check_role(scene, machine.text("roleArn")),
         _ => "Must specify exactly one Log Destination.",
     };
@@ -167,7 +168,8 @@ fn check(scene: &mut Scene, machine: &Record, input: &Value) -> Outcome<()> {
 
 /// AWS assumes the role at once only when it has something to set up with it, such as logging.
 fn check_role(scene: &Scene, arn: &str) -> Outcome<()> {
-    if crate::services::kind_named("iam_role").is_some_and(|roles| scene.referred(roles, arn).is_none()) {
+    let principals = ["states.amazonaws.com", "states.{region}.amazonaws.com"].map(|own| scene.place.fill(own));
+    if !principals.iter().any(|principal| iam::role::is_assumable(scene, arn, principal)) {
         let message = "Neither the global service principal states.amazonaws.com, nor the regional one is authorized to assume the provided role.";
         return refuse("AccessDeniedException", message);
     }
