@@ -239,6 +239,9 @@ pub struct SweepArgs {
     /// Really delete
     #[arg(long)]
     pub delete: bool,
+    /// Also take what is only likely the run's: its name was free until the run asked for it
+    #[arg(long, requires = "from")]
+    pub likely: bool,
     /// Refuse to start if there is more than this to delete
     #[arg(long, value_name = "N", default_value_t = 200)]
     pub max_delete: usize,

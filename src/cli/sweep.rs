@@ -176,6 +176,7 @@ pub async fn sweep(args: &SweepArgs) -> Result<u8> {
         was_clean_before: args.from.as_ref().is_some_and(|folder| folder.join(SWEPT).exists()),
         regions: args.regions.clone(),
         kinds: args.kinds.clone(),
+        takes_likely: args.likely,
         limit: args.delete.then_some(args.max_delete),
     };
 

@@ -36,7 +36,9 @@ type Shape = BTreeSet<(String, String)>;
 /// Calls with the same parameter names and switches do the same kind of thing: twenty subnets are one.
 fn shape(call: &Call) -> Shape {
     let is_telling = |name: &str| {
-        !name.to_lowercase().starts_with("tag") && !matches!(name, "ClientToken" | "Description" | "AvailabilityZone")
+        !name.to_lowercase().starts_with("tag")
+            && call.token.as_deref() != Some(name)
+            && !matches!(name, "Description" | "AvailabilityZone")
     };
     let value = |value: &str| if matches!(value, "true" | "false") { value.into() } else { "*".into() };
     call.params.iter().filter(|(name, _)| is_telling(name)).map(|(name, own)| (unnumbered(name), value(own))).collect()
@@ -96,7 +98,7 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
                     .collect(),
                 skip: earlier.count() as u64,
                 creates: !call.created.is_empty(),
-                has_token: call.call.params.get("ClientToken").is_some(),
+                has_token: call.call.token.is_some(),
                 hideable: numbered(reads.iter().filter(|_| call.made.is_some())),
                 repeated: numbered(reads.iter().filter(|read| before.iter().any(|earlier| earlier.call == read.call))),
             });
@@ -111,7 +113,10 @@ fn is_about(read: &CallRecord, write: &CallRecord) -> bool {
         Some(made) => made == id,
         None => write.call.params.iter().any(|(name, value)| name.contains("Id") && value == id),
     };
-    read.call.params.iter().any(|(_, value)| is_subject(value))
+    let is_same_subject = |id: &String| write.made.as_ref() == Some(id) || write.call.subjects.contains(id);
+    read.call.service == write.call.service
+        && (read.call.subjects.iter().any(is_same_subject)
+            || read.call.params.iter().any(|(_, value)| is_subject(value)))
 }
 
 fn numbered<'a>(reads: impl Iterator<Item = &'a &'a CallRecord>) -> Vec<(String, u64)> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::runner::Shortcut;
 use chaos_core::cloud::Life;
 use chaos_engine::journal::{self, Entry, Event};
-use chaos_engine::judge::{entries_of, summarise, tracked_ids};
+use chaos_engine::judge::{entries_of, is_among, summarise, tracked_ids};
 use chaos_suite::{Outcome, Verb};
 
 #[derive(Default, PartialEq)]
@@ -32,8 +32,7 @@ fn position(entries: &[Entry], step: usize) -> Option<Position> {
                 let makers = chaos_engine::judge::makers(entries);
                 let is_given = |id: &str| makers.get(id).is_some_and(|call| call.by_harness);
                 let is_sound = |resource: &chaos_core::cloud::Resource| {
-                    resource.life == Life::Alive
-                        && (tracked.contains(&resource.id().to_lowercase()) || is_given(resource.id()))
+                    resource.life == Life::Alive && (is_among(resource, &tracked) || is_given(resource.key()))
                 };
                 was_read = gone.is_empty() && resources.iter().all(is_sound);
                 for resource in resources {

@@ -9,6 +9,7 @@ use url::Url;
 
 use chaos_aws as aws;
 use chaos_aws_services::ec2::kinds;
+use chaos_aws_services::services;
 use chaos_azure as azure;
 use chaos_core::clock::Clock;
 use chaos_core::cloud::{Cloud, Vocabulary};
@@ -49,9 +50,14 @@ pub static ALL: [Platform; 2] = [
         default_region: "us-east-1",
         has_resources: true,
         vocabulary: || Vocabulary {
-            services: vec!["ec2", "sts"],
-            actions: sim::aws::action_names().map(String::from).collect(),
-            kinds: kinds::ALL.iter().map(|kind| kind.name).chain(kinds::HELD_TYPES).collect(),
+            services: ["ec2", "sts"].into_iter().chain(services::ALL.iter().map(|service| service.id)).collect(),
+            actions: sim::aws::action_names().chain(sim::aws::other_action_names()).map(String::from).collect(),
+            kinds: kinds::ALL
+                .iter()
+                .map(|kind| kind.name)
+                .chain(kinds::HELD_TYPES)
+                .chain(services::kinds().map(|kind| kind.name))
+                .collect(),
             timings: sim::aws::timing_names(),
             quotas: sim::aws::quota_names(),
         },

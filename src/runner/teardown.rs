@@ -1,9 +1,11 @@
 //! Looking at the tool's state and the cloud after each step, and leaving nothing behind at the end.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
+use regex::Regex;
 
 use super::scenario::{CHORE_LIMIT, Execution};
 use chaos_core::cloud::{Handle, Life, Resource};
@@ -12,15 +14,19 @@ use chaos_engine::judge::{entries_of, summarise, untracked_writes};
 use chaos_engine::sweep::{Claim, DELETE_PATIENCE, SETTLE, Sweeper};
 use chaos_suite::{Outcome, Step, Verb};
 
-/// Attributes that hold the cloud's id where a tool's own `id` is something else.
-const ID_ATTRIBUTES: [&str; 3] = ["key_pair_id", "ipam_pool_allocation_id", "id"];
-
 /// Only the tags that say whose a resource is belong in a journal.
 fn for_journal(mut resources: Vec<Resource>) -> Vec<Resource> {
     resources
         .iter_mut()
         .for_each(|resource| resource.tags.retain(|key, _| key == "Name" || key == chaos_core::cloud::KEEP_TAG));
     resources
+}
+
+/// `aws_vpc` in `module.network.aws_vpc.main["a"]`.
+fn terraform_type(address: &str) -> Option<&str> {
+    static TYPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:^|\.)(\w+_\w+)\.[\w-]+(?:\[[^\]]*\])?$").expect("a pattern"));
+    Some(TYPE.captures(address)?.get(1)?.as_str())
 }
 
 impl Execution {
@@ -35,17 +41,13 @@ impl Execution {
                 .await
                 .context("reading the tool's state took too long")?;
             if let Some(state) = state.context("cannot read the tool's state")? {
-                let id = |attributes: &serde_json::Value| {
-                    ID_ATTRIBUTES
-                        .iter()
-                        .find_map(|key| attributes[key].as_str().filter(|id| !id.is_empty()))
-                        .map(String::from)
+                let entry = |(address, attributes): &(String, serde_json::Value)| {
+                    let known = self.cloud.recognise(terraform_type(address), attributes, &self.job.region);
+                    let id =
+                        known.as_ref().map(Handle::key).or(attributes["id"].as_str()).filter(|id| !id.is_empty())?;
+                    Some(Tracked { address: address.clone(), id: id.into() })
                 };
-                tracked = state
-                    .resources
-                    .iter()
-                    .filter_map(|(address, attributes)| Some(Tracked { address: address.clone(), id: id(attributes)? }))
-                    .collect();
+                tracked = state.resources.iter().filter_map(entry).collect();
                 self.journal.append(Event::ToolState {
                     step: number,
                     resources: tracked.clone(),
@@ -78,7 +80,7 @@ impl Execution {
             resources
                 .iter()
                 .filter(|resource| resource.life == Life::Alive)
-                .map(|resource| resource.id().into())
+                .map(|resource| resource.key().into())
                 .collect()
         };
         // An id alone does not say its region, so it is gone only if no region that the tool called has it.
@@ -89,31 +91,31 @@ impl Execution {
                 .unique()
                 .collect()
         });
-        let mut gone =
-            vouched.iter().filter_map(|tracked| cloud.identify(&tracked.id, &self.job.region)).unique().collect_vec();
+        let journalled = claim.journalled();
+        let identify = |tracked: &Tracked| {
+            let keyed = journalled.iter().find(|handle| handle.key.as_ref() == Some(&tracked.id));
+            keyed.cloned().or_else(|| cloud.identify(&tracked.id, &self.job.region))
+        };
+        let mut gone = vouched.iter().filter_map(identify).unique().collect_vec();
         let mut seen = alive(&resources);
         for pause in [0, 1, 2] {
-            gone.retain(|handle| !seen.contains(&handle.id));
+            gone.retain(|handle| !seen.contains(handle.key()));
             if !gone.is_empty() {
                 self.clock.sleep(SETTLE * pause).await;
                 let anywhere = gone.iter().cartesian_product(regions.iter().filter(|region| !region.is_empty()));
-                seen = alive(
-                    &cloud
-                        .read(
-                            &anywhere
-                                .map(|(handle, region)| Handle { region: region.clone(), ..handle.clone() })
-                                .collect_vec(),
-                        )
-                        .await?,
-                );
+                let moved = |(handle, region): (&Handle, &String)| match handle.key {
+                    Some(_) => handle.clone(),
+                    None => Handle { region: region.clone(), ..handle.clone() },
+                };
+                seen = alive(&cloud.read(&anywhere.map(moved).unique().collect_vec()).await?);
             }
         }
-        gone.retain(|handle| !seen.contains(&handle.id));
+        gone.retain(|handle| !seen.contains(handle.key()));
 
-        let standing: HashSet<&str> = resources.iter().map(Resource::id).collect();
-        let held = cloud
-            .held(&claim.journalled().into_iter().filter(|handle| !standing.contains(handle.id.as_str())).collect_vec())
-            .await?;
+        let is_there = |resource: &&Resource| resource.life != Life::Failed || resource.handle.key.is_none();
+        let standing: HashSet<&str> = resources.iter().filter(is_there).map(Resource::key).collect();
+        let held =
+            cloud.held(&journalled.into_iter().filter(|handle| !standing.contains(handle.key())).collect_vec()).await?;
         resources.retain(|resource| resource.life != Life::Failed);
         Ok(Event::Inventory { step: number, resources: for_journal(resources), gone, held })
     }

@@ -46,11 +46,11 @@ pub struct Warp {
 }
 
 impl Warp {
-    /// `gateway_rest` gives a number that stays the same while the gateway has nothing to do.
+    /// `gateway_idle` gives a number that stays the same while the gateway has nothing to do.
     pub fn start(
         clock: Clock,
         activity: Arc<Activity>,
-        gateway_rest: impl Fn() -> Option<u64> + Send + 'static,
+        gateway_idle: impl Fn() -> Option<u64> + Send + 'static,
     ) -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
@@ -58,7 +58,7 @@ impl Warp {
             let mut watcher = Watcher { clock, activity, members: Vec::new(), clocks: HashMap::new() };
             let mut pause = Duration::ZERO;
             while !stopped.load(SeqCst) {
-                let jumped = watcher.try_jump(&gateway_rest).is_some();
+                let jumped = watcher.try_jump(&gateway_idle).is_some();
                 pause = if jumped {
                     Duration::from_micros(200)
                 } else {
@@ -95,10 +95,10 @@ fn executable(process: i32) -> Option<String> {
 
 impl Watcher {
     /// Jumps only if nothing but one of the tool's own timers can make it go on.
-    fn try_jump(&mut self, gateway_rest: &impl Fn() -> Option<u64>) -> Option<()> {
+    fn try_jump(&mut self, gateway_idle: &impl Fn() -> Option<u64>) -> Option<()> {
         let is_waiting_for_providers = || self.activity.open_operations.load(SeqCst) > 0;
-        let harness_rest = || Some(gateway_rest()? + self.activity.errands.rest()?);
-        let harness_before = harness_rest().filter(|_| is_waiting_for_providers())?;
+        let harness_idle = || Some(gateway_idle()? + self.activity.errands.idle_mark()?);
+        let harness_before = harness_idle().filter(|_| is_waiting_for_providers())?;
         let (leader, plugin) = (self.activity.session.load(SeqCst), self.activity.plugin_session.load(SeqCst));
         // Listing processes costs the most, so first see whether the known ones are busy.
         self.members.retain(|process| executable(*process).is_some());
@@ -125,7 +125,7 @@ impl Watcher {
         let timers = warped.iter().map(|(process, slack)| Some(threads::next_timer(*process)?.max(*slack)));
         let step = timers.collect::<Option<Vec<_>>>()?.into_iter().min()?;
         // Nobody ran while all this was read, so it is one picture, of a moment when nothing was under way.
-        if harness_rest()? != harness_before
+        if harness_idle()? != harness_before
             || threads::rest(&self.members)? != tool_before
             || !is_waiting_for_providers()
         {

@@ -13,6 +13,12 @@ pub fn values<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
     found
 }
 
+/// Like [`values`], but a list at the path's end stays whole.
+pub fn holders<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
+    let (outer, name) = path.rsplit_once('.').unwrap_or(("", path));
+    values(value, outer).into_iter().map(|holder| at(holder, name)).collect()
+}
+
 /// Like [`values`], without the empty elements that stand for empty lists.
 pub fn items<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
     values(value, path).into_iter().filter(|item| item.is_object()).collect()

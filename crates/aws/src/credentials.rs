@@ -14,7 +14,8 @@ use aws_smithy_types::body::SdkBody;
 use bytes::Bytes;
 use url::Url;
 
-use super::{Aws, xml};
+use crate::Aws;
+use crate::ec2::xml;
 use chaos_core::clock::Clock;
 use chaos_core::cloud::{ApiError, Params};
 use chaos_core::transport::{Network, Transport};
@@ -77,7 +78,7 @@ pub async fn connect(account: Option<&str>, endpoint: Option<Url>) -> Result<(Aw
     let home = region.as_deref().unwrap_or("us-east-1");
     let mut aws = Aws::new("", home, keys, Arc::new(Network::new(endpoint)?), Clock::real());
     let identity = aws.query("sts", home, "GetCallerIdentity", &Params::default()).await.map_err(explain)?;
-    aws.account = xml::text(&identity, "GetCallerIdentityResult.Account").context("STS named no account")?;
+    aws.account = xml::text(&identity, "Account").context("STS named no account")?;
     if let Some(named) = account.filter(|named| *named != aws.account) {
         bail!("these credentials are for account {}, not {named}\nhint: check --account and AWS_PROFILE", aws.account);
     }

@@ -1,33 +1,37 @@
-//! Amazon Web Services: EC2 networking is tracked, and every other service passes through.
+//! Amazon Web Services: what the catalogue declares is tracked, guarded and swept, and the rest passes through.
 //!
 //! This crate is internal to `chaos`. It has no public API: anything here may change in any release.
 
+mod client;
 mod credentials;
-mod dangers;
-mod inventory;
-mod ownership;
-pub mod protocol;
+mod declared;
+pub mod ec2;
+mod review;
 mod session;
 pub mod signing;
-mod surroundings;
-mod teardown;
-pub mod xml;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use async_trait::async_trait;
+use chaos_aws_services::catalogue::{Chooser, Service};
+use chaos_aws_services::ec2::kinds::{self, Kind};
+use chaos_aws_services::services;
+use chaos_core::clock::Clock;
+use chaos_core::cloud::retry::RateLimits;
+use chaos_core::cloud::*;
+use chaos_core::transport::Transport;
+use itertools::Itertools;
 use serde_json::Value;
 
 pub use self::credentials::{Keys, connect};
-use self::signing::Signer;
-use chaos_aws_services::ec2::kinds::Kind;
-use chaos_aws_services::ec2::{actions, kinds};
-use chaos_core::clock::Clock;
-use chaos_core::cloud::retry::{RateLimits, patiently};
-use chaos_core::cloud::{Cloud, Deletion, Grant, Handle, Held, Listing, Params, Resource, Session, TagQuery};
-use chaos_core::transport::Transport;
+use self::ec2::{inventory, xml};
+
+/// Attributes that hold EC2's id where a tool's own `id` is something else.
+const ID_ATTRIBUTES: [&str; 2] = ["key_pair_id", "ipam_pool_allocation_id"];
+const TOKEN_LIMIT: usize = 64;
 
 pub struct Aws {
     account: String,
@@ -43,36 +47,26 @@ impl Aws {
     pub fn new(account: &str, home: &str, keys: Keys, transport: Arc<dyn Transport>, clock: Clock) -> Self {
         Self { account: account.into(), home: home.into(), keys, transport, clock, limits: RateLimits::default() }
     }
+}
 
-    async fn ec2(&self, region: &str, action: &str, params: &Params) -> Result<Value> {
-        let (size, per_second) = rate_limit(action);
-        self.limits.take(&self.clock, format!("{region} {action}"), size, per_second).await;
-        self.query("ec2", region, action, params).await.with_context(|| format!("{action} in {region}"))
-    }
-
-    async fn query(&self, service: &str, region: &str, action: &str, params: &Params) -> Result<Value> {
-        patiently(&self.clock, || async {
-            let (mut head, body) = protocol::request(service, region, action, params)?;
-            Signer { credentials: self.keys.current().await?, region, service }.sign(&mut head, &body)?;
-            let reply = self.transport.fetch(http::Request::from_parts(head, body)).await?;
-            match protocol::error_in(&reply) {
-                Some(error) => Err(error.into()),
-                None => Ok(protocol::answer_to(action, &reply)?),
-            }
-        })
-        .await
+/// A token that someone else has used would get their resource back, so each is made the scenario's own.
+fn own_token(owner: &Owner, token: &str) -> String {
+    match format!("{}-{token}", owner.scenario) {
+        own if own.len() <= TOKEN_LIMIT || token.len() > TOKEN_LIMIT => own,
+        _ => format!("{}{:032x}", owner.scenario, chaos_core::random::stable_hash(0, &[token])),
     }
 }
 
-/// The size and refill rate of EC2's bucket for an action.
-fn rate_limit(action: &str) -> (u32, f64) {
-    match action {
-        "DeleteNatGateway" => (10, 1.0),
-        "DeleteVpcEndpoints" => (4, 0.3),
-        "DeleteNetworkInterface" | "TerminateInstances" => (100, 5.0),
-        _ if actions::is_read(action) => (100, 20.0),
-        _ => (50, 5.0),
-    }
+/// A bare action is EC2's, unless only one other covered service declares it.
+fn service_and_action(written: &str) -> (&str, &str) {
+    let declares = |service: &&&Service| !services::roles(service.id, written).is_empty();
+    let other = services::ALL.iter().filter(declares).exactly_one().ok();
+    let other = other.filter(|_| chaos_aws_services::ec2::action_names().all(|own| own != written));
+    written.split_once(':').unwrap_or((other.map_or("ec2", |service| service.id), written))
+}
+
+fn is_declared(handle: &Handle) -> bool {
+    services::kind_named(&handle.kind).is_some()
 }
 
 #[async_trait]
@@ -84,11 +78,39 @@ impl Cloud for Aws {
     fn identify(&self, id: &str, region: &str) -> Option<Handle> {
         // An allocation cannot be read without its pool.
         let kind = Kind::of_id(id).filter(|kind| kind.is_taggable())?;
-        Some(Handle { kind: kind.name.into(), id: id.into(), region: region.into(), source: None })
+        Some(Handle::new(kind.name, id, region))
+    }
+
+    fn recognise(&self, resource_type: Option<&str>, attributes: &Value, region: &str) -> Option<Handle> {
+        let id = ID_ATTRIBUTES.iter().find_map(|name| xml::text(attributes, name));
+        id.map(|id| Handle::new("", &id, region)).or_else(|| self.recognise_declared(resource_type, attributes, region))
+    }
+
+    fn reuses_ids(&self, kind: &str) -> bool {
+        services::kind_named(kind).is_some_and(|kind| kind.id.chosen_by == Chooser::Caller)
+    }
+
+    fn lists_slowly(&self, kind: &str) -> bool {
+        services::kind_named(kind).is_some()
+    }
+
+    fn is_denial(&self, error: &ApiError) -> bool {
+        error.is_denial()
+            || ["UnauthorizedOperation", "OperationNotPermitted"].contains(&&*error.code)
+            || error.code.starts_with("AccessDenied")
+    }
+
+    fn slowest_change(&self, kind: &str) -> Duration {
+        let timings = services::kind_named(kind)
+            .and_then(|kind| services::named(kind.service))
+            .map_or(&[][..], |own| own.timings);
+        // A recovery window is no change to wait for.
+        timings.iter().map(|timing| timing.usual).filter(|usual| usual.as_secs() <= 3600).max().unwrap_or_default()
     }
 
     fn is_tagged(&self, kind: &str) -> bool {
         Kind::named(kind).is_some_and(Kind::is_taggable)
+            || services::kind_named(kind).is_some_and(|kind| kind.tags.is_some())
     }
 
     async fn regions(&self) -> Result<Vec<String>> {
@@ -101,30 +123,39 @@ impl Cloud for Aws {
     /// The caller's unique id tells accounts apart, and the default VPC emulators that give every caller the same.
     async fn landmark(&self) -> Option<String> {
         let identity = self.query("sts", &self.home, "GetCallerIdentity", &Params::default()).await.ok()?;
-        let caller = xml::text(&identity, "GetCallerIdentityResult.UserId")?;
+        let caller = xml::text(&identity, "UserId")?;
         let vpcs = self.list("us-east-1", &kinds::VPC, &inventory::filter("is-default", &["true"])).await.ok()?;
         let principal = caller.split(':').next().unwrap_or_default();
         Some(format!("{principal} {}", vpcs.first().map_or("", Resource::id)))
     }
 
     fn kinds(&self) -> Vec<String> {
-        kinds::ALL.iter().map(|kind| kind.name.into()).collect()
+        kinds::ALL.iter().map(|kind| kind.name).chain(services::kinds().map(|kind| kind.name)).map(Into::into).collect()
     }
 
     async fn tagged(&self, region: &str, kinds: &[String], tag: TagQuery<'_>) -> Listing {
-        self.list_tagged(region, kinds, tag).await
+        let mut found = self.list_declared(region, kinds, tag).await;
+        if region != GLOBAL {
+            found.add(self.list_tagged(region, kinds, tag).await);
+        }
+        found
     }
 
     async fn read(&self, handles: &[Handle]) -> Result<Vec<Resource>> {
-        self.read_handles(handles).await
+        let (declared, of_ec2): (Vec<_>, Vec<_>) = handles.iter().cloned().partition(is_declared);
+        Ok([self.read_handles(&of_ec2).await?, self.read_declared(&declared).await?].concat())
     }
 
     async fn surroundings(&self, resources: &[Resource]) -> Listing {
-        self.list_surroundings(resources).await
+        let (declared, of_ec2): (Vec<_>, Vec<_>) = resources.iter().cloned().partition(|own| is_declared(&own.handle));
+        [self.list_surroundings(&of_ec2).await, self.list_users(&declared).await].into_iter().collect()
     }
 
     fn may_disturb(&self, kind: &str, other: &str) -> bool {
-        Kind::named(kind).is_none_or(|kind| kind.disturbs.contains(&other))
+        match services::kind_named(kind) {
+            Some(kind) => kind.users.iter().any(|users| users.kind == other),
+            None => Kind::named(kind).is_none_or(|kind| kind.disturbs.contains(&other)),
+        }
     }
 
     async fn cut(&self, from: &Resource, to: &str) -> Result<()> {
@@ -132,11 +163,14 @@ impl Cloud for Aws {
     }
 
     async fn delete(&self, resource: &Resource) -> Result<Deletion> {
-        self.tear_down(resource).await
+        match services::kind_named(&resource.handle.kind) {
+            Some(kind) => self.delete_declared(kind, resource).await,
+            None => self.tear_down(resource).await,
+        }
     }
 
     async fn held(&self, deleted: &[Handle]) -> Result<Vec<Held>> {
-        self.lingering_allocations(deleted).await
+        Ok([self.lingering_allocations(deleted).await?, self.held_names(deleted).await?].concat())
     }
 
     async fn quota_warnings(&self, region: &str, planned: &BTreeMap<String, usize>) -> Result<Vec<String>> {

@@ -61,7 +61,12 @@ pub struct Signer<'a> {
     pub service: &'a str,
 }
 
-impl Signer<'_> {
+impl<'a> Signer<'a> {
+    pub fn of(call: &'a chaos_aws_wire::Call, region: &'a str, credentials: Credentials) -> Self {
+        let signed_for = call.service().filter(|_| call.signing_name() != "sts").map(|own| own.signing_region(region));
+        Self { credentials, region: signed_for.unwrap_or(region), service: call.signing_name() }
+    }
+
     /// Replaces whatever signature the request had.
     pub fn sign(&self, head: &mut Parts, body: &[u8]) -> Result<()> {
         for name in ["authorization", "x-amz-date", "x-amz-security-token"] {

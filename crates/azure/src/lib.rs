@@ -190,7 +190,7 @@ fn handle(path: &Path) -> Handle {
         kind: path.kind().map_or(path.segment(), |kind| kind.name).into(),
         id: path.id(),
         region: EVERYWHERE.into(),
-        source: None,
+        ..Handle::default()
     }
 }
 
@@ -236,7 +236,7 @@ impl Cloud for Azure {
             .map(handle)
     }
 
-    fn reuses_ids(&self) -> bool {
+    fn reuses_ids(&self, _: &str) -> bool {
         true
     }
 

@@ -94,7 +94,7 @@ impl AzureSession {
     fn admit_foreign(&self, call: &Call, touched: &[Resource]) -> Option<Admission> {
         let reason = touched.iter().find_map(|resource| self.objection(resource))?;
         if !self.grant.allow.names(call) {
-            return Some(Allow::refuse_foreign(call, &reason));
+            return Some(Admission::Refuse(Allow::why_foreign(call, &reason)));
         }
         let foreign = touched.iter().filter(|resource| self.objection(resource).is_some());
         let foreign = foreign.map(|resource| resource.handle.clone()).collect();
@@ -108,7 +108,7 @@ impl AzureSession {
             && ["keys", "secrets", "credential", "sas.", "token", "connectionstrings"]
                 .iter()
                 .any(|word| action.contains(word));
-        if let Some(refusal) = allow.guard_credentials(call).filter(|_| reveals_keys) {
+        if let Some(refusal) = allow.guard(call, "hand real credentials to the tool").filter(|_| reveals_keys) {
             return Ok(refusal);
         }
         let group = Vec::from_iter(path.group().filter(|_| !allow.is_embedded && allow.tolerates(call)));
@@ -282,7 +282,7 @@ impl Session for AzureSession {
         )
     }
 
-    fn status_of(&self, code: &str) -> u16 {
+    fn status_of(&self, _: &Received, code: &str) -> u16 {
         match code {
             "InternalError" | "InternalServerError" => 500,
             "ServiceUnavailable" => 503,

@@ -36,7 +36,7 @@ impl Watch {
     }
 
     /// A number that stays the same while nothing happens, or `None` while a socket is unread or a task is awake.
-    pub fn rest(&self) -> Option<u64> {
+    pub fn idle_mark(&self) -> Option<u64> {
         let (ended, open) = (self.0.turns_ended.load(SeqCst), self.0.open.lock());
         let mut watched: Vec<PollFd> =
             open.values().map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLIN)).collect();
@@ -173,9 +173,9 @@ mod tests {
         let (watch, (mut near, far)) = (Watch::default(), UnixStream::pair().unwrap());
         let mut far = Watched::new(far, &watch).unwrap();
         near.write_u8(1).await.unwrap();
-        assert_eq!(watch.rest(), None);
+        assert_eq!(watch.idle_mark(), None);
         far.read_u8().await.unwrap();
-        assert!(watch.rest().is_some());
+        assert!(watch.idle_mark().is_some());
     }
 
     #[test]
@@ -185,9 +185,9 @@ mod tests {
         let _added = watch.add(&reader).unwrap();
         io::Write::write_all(&mut writer, b"last words").unwrap();
         drop(writer);
-        assert_eq!(watch.rest(), None);
+        assert_eq!(watch.idle_mark(), None);
         io::copy(&mut reader, &mut io::sink()).unwrap();
-        assert!(watch.rest().is_some());
+        assert!(watch.idle_mark().is_some());
     }
 
     #[tokio::test]
@@ -199,17 +199,17 @@ mod tests {
             }
         }));
         assert!(poll!(&mut task).is_pending(), "a busy task must not starve the others");
-        assert_eq!(watch.rest(), None);
+        assert_eq!(watch.idle_mark(), None);
         task.await;
-        assert!(watch.rest().is_some());
+        assert!(watch.idle_mark().is_some());
     }
 
     #[test]
     fn a_cancelled_task_is_at_rest() {
         let watch = Watch::default();
         let task = watch.task(async {});
-        assert_eq!(watch.rest(), None);
+        assert_eq!(watch.idle_mark(), None);
         drop(task);
-        assert!(watch.rest().is_some());
+        assert!(watch.idle_mark().is_some());
     }
 }

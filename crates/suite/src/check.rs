@@ -353,7 +353,10 @@ impl Checker<'_> {
         let (service, action) =
             written.split_once(':').map_or((None, written), |(service, action)| (Some(service), action));
         let (known, glob) = (&self.vocabulary.actions, WildMatch::new(action));
-        let is_typo = || known.iter().any(|known| strsim::damerau_levenshtein(known, action) <= 2);
+        // A word in capitals is an HTTP method, by which a REST call may be picked too.
+        let is_typo = || {
+            action != action.to_uppercase() && known.iter().any(|known| strsim::damerau_levenshtein(known, action) <= 2)
+        };
         let is_fine = match service {
             _ if known.iter().any(|known| glob.matches(known)) => true,
             // Naming the service vouches for an action that only the real cloud has.

@@ -126,6 +126,10 @@ pub enum Role {
 }
 
 impl Role {
+    pub fn creates(self) -> bool {
+        matches!(self, Self::Create)
+    }
+
     pub fn is_read(self) -> bool {
         matches!(self, Self::Read | Self::List | Self::Lookup | Self::ListTags | Self::Get(_) | Self::ListParts(_))
     }

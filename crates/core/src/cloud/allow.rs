@@ -19,9 +19,9 @@ impl Allow {
 
     /// Whether the user spelt out this very action, which alone lifts ownership and the guard on credentials.
     pub fn names(&self, call: &Call) -> bool {
-        self.patterns
-            .iter()
-            .any(|pattern| pattern.contains(':') && !pattern.contains(['*', '?']) && call.matches(pattern))
+        let is_exact =
+            |pattern: &&String| !pattern.contains(['*', '?']) && pattern.ends_with(&format!(":{}", call.action));
+        self.patterns.iter().filter(is_exact).any(|pattern| call.matches(pattern))
     }
 
     pub fn host(&self, host: &str) -> bool {
@@ -30,20 +30,25 @@ impl Allow {
 
     pub fn untracked_write(&self, call: &Call) -> Admission {
         if self.tolerates(call) {
-            return Admission::Forward(Effect { untracked: true, ..Effect::default() });
+            Admission::Forward(Effect::untracked())
+        } else {
+            Admission::Refuse(Self::why_untracked(call))
         }
-        let name = call.qualified();
-        Admission::Refuse(format!("chaos cannot track or sweep what {name} does; `--allow {name}` lets it through"))
     }
 
-    /// The refusal of a call whose reply would give the tool credentials that work outside the gateway.
-    pub fn guard_credentials(&self, call: &Call) -> Option<Admission> {
+    pub fn why_untracked(call: &Call) -> String {
         let name = call.qualified();
-        let reason = format!("{name} would hand real credentials to the tool; only `--allow {name}` lets it through");
+        format!("chaos cannot track or sweep what {name} does; `--allow {name}` lets it through")
+    }
+
+    /// The refusal of a call that `would` do something which no sweep can undo.
+    pub fn guard(&self, call: &Call, would: &str) -> Option<Admission> {
+        let name = call.qualified();
+        let reason = format!("{name} would {would}; only `--allow {name}` lets it through");
         (!self.is_embedded && !self.names(call)).then_some(Admission::Refuse(reason))
     }
 
-    pub fn refuse_foreign(call: &Call, reason: &str) -> Admission {
-        Admission::Refuse(format!("{reason}; only `--allow {}` lets the tool change it", call.qualified()))
+    pub fn why_foreign(call: &Call, reason: &str) -> String {
+        format!("{reason}; only `--allow {}` lets the tool change it", call.qualified())
     }
 }

@@ -9,6 +9,7 @@ mod settings;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
@@ -42,9 +43,29 @@ pub trait Cloud: Send + Sync {
     /// The resource that an id in a tool's state stands for, if it is of a tracked kind.
     fn identify(&self, id: &str, region: &str) -> Option<Handle>;
 
-    /// Whether an id is a name that someone else may take later, so that a journal alone proves nothing.
-    fn reuses_ids(&self) -> bool {
+    /// The same for an entry whose `id` is not enough. `resource_type` is Terraform's, if the tool has one.
+    fn recognise(&self, _resource_type: Option<&str>, _attributes: &Value, _region: &str) -> Option<Handle> {
+        None
+    }
+
+    /// Whether a kind's id is a name that someone else may take later, so that a journal alone proves nothing.
+    fn reuses_ids(&self, _kind: &str) -> bool {
         false
+    }
+
+    /// Whether finding a kind by tag takes a call for each one in the account.
+    fn lists_slowly(&self, _kind: &str) -> bool {
+        false
+    }
+
+    /// Whether waiting and trying again is pointless.
+    fn is_denial(&self, error: &ApiError) -> bool {
+        error.is_denial()
+    }
+
+    /// The longest that the cloud usually takes over a change to a kind.
+    fn slowest_change(&self, _kind: &str) -> Duration {
+        Duration::ZERO
     }
 
     /// Whether what the gateway creates of this kind carries the run tags.
@@ -120,7 +141,11 @@ pub trait Session: Send + Sync {
     fn throttling(&self, received: &Received) -> ApiError;
 
     /// The status that the real cloud sends with an error code.
-    fn status_of(&self, code: &str) -> u16;
+    fn status_of(&self, received: &Received, code: &str) -> u16;
+
+    fn steady_form(&self) -> SteadyForm {
+        |_, value| Some(value)
+    }
 
     /// What a read would have answered without `marker`, if that differs.
     fn hide(&self, received: &Received, reply: &Reply, marker: &Marker) -> Option<Reply>;
@@ -128,6 +153,9 @@ pub trait Session: Send + Sync {
     /// The request that a tool would send for a `call` step.
     fn compose(&self, action: &str, params: &Value) -> Result<Request<Body>>;
 }
+
+/// From a parameter's name and value: the part of the value that is the same in every execution, if any is.
+pub type SteadyForm = for<'a> fn(&str, &'a str) -> Option<&'a str>;
 
 /// What a scenario may do, and in whose name.
 #[derive(Clone)]
@@ -159,6 +187,15 @@ pub struct Call {
     pub write: bool,
     #[serde(default, skip_serializing_if = "Params::is_empty")]
     pub params: Params,
+    /// The parameter that holds a client token, which differs from one attempt to the next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+    /// The ids of what it names, where parameters spell them otherwise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subjects: Vec<String>,
+    /// Other forms of `service:Action` that a selector may use.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
 }
 
 impl Call {
@@ -169,7 +206,15 @@ impl Call {
     /// `pattern` is an action or a glob, optionally after `service:`.
     pub fn matches(&self, pattern: &str) -> bool {
         let (service, action) = pattern.split_once(':').unwrap_or(("*", pattern));
-        WildMatch::new_case_insensitive(service).matches(&self.service) && WildMatch::new(action).matches(&self.action)
+        let (service, action) = (WildMatch::new_case_insensitive(service), WildMatch::new(action));
+        let aliases = self.aliases.iter().filter_map(|alias| alias.split_once(':'));
+        aliases.chain([(&*self.service, &*self.action)]).any(|own| service.matches(own.0) && action.matches(own.1))
+    }
+
+    pub fn without_token(&self) -> Self {
+        let mut call = self.clone();
+        call.token.iter().for_each(|name| drop(call.params.remove(name)));
+        call
     }
 }
 
@@ -213,6 +258,9 @@ pub enum Admission {
 pub struct Effect {
     /// The id is empty where the cloud chooses it.
     pub creates: Option<Handle>,
+    /// What the cloud may make for that unasked, under names that are still free.
+    pub by_products: Vec<Handle>,
+    /// Keys.
     pub deletes: Vec<String>,
     /// What is inside something that it deletes.
     pub takes_along: Vec<Resource>,
@@ -221,6 +269,12 @@ pub struct Effect {
     pub foreign: Vec<Handle>,
     /// The true answer in place of a denial. A policy that goes by tags denies what is already gone, as it has none.
     pub if_denied: Option<Box<ApiError>>,
+}
+
+impl Effect {
+    pub fn untracked() -> Self {
+        Self { untracked: true, ..Self::default() }
+    }
 }
 
 pub struct Reply {
@@ -232,6 +286,8 @@ pub struct Reply {
     pub marker: Option<Marker>,
     /// A successful read that tells the tool it cannot go on, and so counts as a refusal.
     pub is_obstacle: bool,
+    /// What makes its body differ from an equal answer's.
+    pub request_id: Option<String>,
 }
 
 impl Reply {
@@ -243,11 +299,12 @@ impl Reply {
     }
 
     pub fn unread(head: http::response::Parts, body: Payload) -> Self {
-        Self { head, body, error: None, created: Vec::new(), marker: None, is_obstacle: false }
+        Self { head, body, error: None, created: Vec::new(), marker: None, is_obstacle: false, request_id: None }
     }
 
     pub fn with_body(&self, body: impl Into<Bytes>) -> Self {
-        Self::new(Response::from_parts(self.head.clone(), body.into()), self.error.clone())
+        let response = Response::from_parts(self.head.clone(), body.into());
+        Self { request_id: self.request_id.clone(), ..Self::new(response, self.error.clone()) }
     }
 
     /// A copy of the answer, unless it is streamed.
@@ -288,10 +345,8 @@ impl ApiError {
         Self::new(400, NOT_MODELLED, format!("the embedded cloud does not model {what}"))
     }
 
-    /// Whether waiting and trying again is pointless.
     pub fn is_denial(&self) -> bool {
-        let denied = ["UnauthorizedOperation", "AccessDenied", "OperationNotPermitted", NOT_MODELLED];
-        matches!(self.status, 401 | 403) || denied.contains(&self.code.as_str())
+        matches!(self.status, 401 | 403) || self.code == NOT_MODELLED
     }
 }
 

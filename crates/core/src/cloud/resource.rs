@@ -6,6 +6,10 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// The region of what belongs to a whole account.
+pub const GLOBAL: &str = "global";
+
+pub const TAG_PREFIX: &str = "chaos:";
 pub const RUN_TAG: &str = "chaos:run";
 pub const SCENARIO_TAG: &str = "chaos:scenario";
 pub const EXPIRES_TAG: &str = "chaos:expires";
@@ -43,6 +47,23 @@ pub struct Handle {
     /// What it was drawn from, where that is needed to find it or what it holds: an IPAM pool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// What tells it from everything else in the account, where its id alone does not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// What tells it from a namesake made later: an immutable id or a creation time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<String>,
+}
+
+impl Handle {
+    pub fn new(kind: &str, id: &str, region: &str) -> Self {
+        Self { kind: kind.into(), id: id.into(), region: region.into(), ..Self::default() }
+    }
+
+    /// By this, journals and resources refer to it.
+    pub fn key(&self) -> &str {
+        self.key.as_deref().unwrap_or(&self.id)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +108,10 @@ pub struct Resource {
 impl Resource {
     pub fn id(&self) -> &str {
         &self.handle.id
+    }
+
+    pub fn key(&self) -> &str {
+        self.handle.key()
     }
 
     pub fn tag(&self, key: &str) -> Option<&str> {

@@ -114,7 +114,7 @@ impl Shared {
         };
         let Some(Hit { rule, fault, answer }) = hit else { return (from_cloud, None) };
         let reply = match fault.inject {
-            Inject::Error | Inject::ErrorAfter => Some(self.session.error(received, &self.error_of(&fault))),
+            Inject::Error | Inject::ErrorAfter => Some(self.session.error(received, &self.error_of(received, &fault))),
             Inject::Throttle => Some(self.session.error(received, &self.session.throttling(received))),
             Inject::DropRequest | Inject::DropReply => None,
             Inject::Delay => from_cloud,
@@ -128,10 +128,10 @@ impl Shared {
         (reply, fault.duration.map(|duration| duration.0))
     }
 
-    fn error_of(&self, fault: &Fault) -> ApiError {
+    fn error_of(&self, received: &Received, fault: &Fault) -> ApiError {
         let code = fault.code.as_deref().unwrap_or("InternalError");
         let message = fault.message.as_deref().unwrap_or("An error was injected by chaos.");
-        ApiError::new(fault.status.unwrap_or_else(|| self.session.status_of(code)), code, message)
+        ApiError::new(fault.status.unwrap_or_else(|| self.session.status_of(received, code)), code, message)
     }
 
     /// Waits until the tool's parallel branches have gone as far as they can without the withheld call.
@@ -189,6 +189,9 @@ impl Shared {
         let call = record.number;
         if effect.untracked {
             self.journal.try_append(Event::UntrackedIntent { call, action: record.call.qualified() })?;
+        }
+        for resource in effect.by_products.iter().cloned() {
+            self.journal.try_append(Event::ByProduct { resource })?;
         }
         effect.creates.clone().map_or(Ok(()), |resource| self.journal.try_append(Event::Intent { call, resource }))
     }

@@ -21,7 +21,7 @@ use tokio_util::task::TaskTracker;
 
 pub use self::pacer::Forecast;
 use self::pacer::Pacer;
-use self::rules::Rules;
+use self::rules::{Identities, Rules};
 pub use self::tls::Authority;
 use crate::journal::{Journal, RuleId};
 use chaos_core::clock::Clock;
@@ -94,8 +94,9 @@ impl Gateway {
         let Wiring { session, journal, authority, clock, allow, owner, seed, pace, remembers_reads } = setup;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
+        let identities = Identities::new(vec![owner.run, owner.scenario], session.steady_form());
         let shared = Arc::new(Shared {
-            rules: Mutex::new(Rules::new(seed, clock.clone(), vec![owner.run, owner.scenario], remembers_reads)),
+            rules: Mutex::new(Rules::new(seed, clock.clone(), identities, remembers_reads)),
             pacer: Mutex::new(Pacer::new(clock.clone())),
             session,
             journal,
@@ -181,7 +182,7 @@ impl Gateway {
             let delayed = shared.delayed.len();
             shared
                 .watch
-                .rest()
+                .idle_mark()
                 .filter(|_| shared.exchanges.len().max(shared.unanswered.len()) <= delayed && shared.outside.is_empty())
         }
     }

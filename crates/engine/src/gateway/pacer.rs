@@ -34,13 +34,7 @@ enum Answer {
 fn substance(reply: &Reply) -> String {
     let body = reply.body.bytes();
     let text = String::from_utf8_lossy(&body[..body.len().min(ANSWER_LIMIT)]);
-    text.split_once("</requestId>").map_or(&*text, |(_, rest)| rest).into()
-}
-
-fn without_token(call: &Call) -> Call {
-    let mut call = call.clone();
-    call.params.remove("ClientToken");
-    call
+    reply.request_id.as_ref().map_or_else(|| text.to_string(), |id| text.replace(id, ""))
 }
 
 impl Pacer {
@@ -57,7 +51,7 @@ impl Pacer {
             *self = Self::new(self.clock.clone());
             return;
         }
-        let call = without_token(call);
+        let call = call.without_token();
         let is_repeat = self.answers.get(&call) == Some(&answer);
         if answer == Answer::Refused && (call.write || is_repeat) {
             self.refused_since.get_or_insert(self.clock.now());
@@ -77,9 +71,10 @@ impl Pacer {
 
     /// Jumps if `call`, which has just arrived, shows that the tool is only waiting.
     pub fn pace(&mut self, call: &Call, forecast: &Forecast) {
-        let earlier = self.answers.get(&without_token(call));
+        let earlier = self.answers.get(&call.without_token());
         let is_polled = |id: &str| {
             call.params.iter().any(|(_, value)| value.eq_ignore_ascii_case(id))
+                || call.subjects.iter().any(|subject| subject == id)
                 || matches!(earlier, Some(Answer::Said(said)) if said.contains(id))
         };
         let until = |change: Option<Duration>| change.map(|at| at.saturating_sub(self.clock.now()));

@@ -8,9 +8,8 @@ use tokio_util::task::AbortOnDropHandle;
 use wildmatch::WildMatch;
 
 use crate::journal::RuleId;
-use chaos_aws_services::ec2::kinds::prefix_of;
 use chaos_core::clock::Clock;
-use chaos_core::cloud::{Call, Marker, Reply};
+use chaos_core::cloud::{Call, Marker, Reply, SteadyForm};
 use chaos_core::random::stable_hash;
 use chaos_suite::{Fault, Inject, Selector, Selects, Text, Times};
 
@@ -118,10 +117,7 @@ pub struct Hit {
 pub struct Rules {
     seed: u64,
     clock: Clock,
-    /// Values that differ from one execution to the next, with stand-ins that do not.
-    aliases: HashMap<String, String>,
-    /// Texts that differ from one execution to the next, and may stand inside any value.
-    noise: Vec<String>,
+    identities: Identities,
     all: HashMap<RuleId, Rule>,
     /// In the order in which they are tried.
     active: Vec<RuleId>,
@@ -131,18 +127,9 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn new(seed: u64, clock: Clock, noise: Vec<String>, remembers: bool) -> Self {
+    pub fn new(seed: u64, clock: Clock, identities: Identities, remembers: bool) -> Self {
         let answers = remembers.then(HashMap::new);
-        Self {
-            seed,
-            clock,
-            aliases: HashMap::new(),
-            noise,
-            all: HashMap::new(),
-            active: Vec::new(),
-            interrupt: None,
-            answers,
-        }
+        Self { seed, clock, identities, all: HashMap::new(), active: Vec::new(), interrupt: None, answers }
     }
 
     /// A rule that was active before keeps its counts.
@@ -181,7 +168,7 @@ impl Rules {
 
     /// The first rule that fires wins. `hide` gives what the answer would be without a marked thing.
     pub fn pick(&mut self, call: &Call, hide: impl Fn(&Marker) -> Option<Reply>) -> Option<Hit> {
-        let Self { seed, clock, aliases, noise, all, active, .. } = self;
+        let Self { seed, clock, identities, all, active, .. } = self;
         active.iter().find_map(|id| {
             let rule = all.get_mut(id).filter(|rule| rule.trigger.watches(call, clock.now()))?;
             let answer = match rule.fault.inject {
@@ -189,15 +176,15 @@ impl Rules {
                 Inject::Stale => Some(rule.answers.get(call)?.copy()?),
                 _ => None,
             };
-            let identity = || stable_hash(*seed, &[&format!("{id:?}"), &identity(call, aliases, noise)]);
+            let identity = || stable_hash(*seed, &[&format!("{id:?}"), &identities.of(call)]);
             rule.trigger.fires(clock, identity).then(|| Hit { rule: *id, fault: rule.fault.clone(), answer })
         })
     }
 
     /// An interrupt fires once per step.
     pub fn interrupts(&mut self, call: &Call) -> bool {
-        let Self { seed, clock, aliases, noise, interrupt, .. } = self;
-        let identity = || stable_hash(*seed, &[&identity(call, aliases, noise)]);
+        let Self { seed, clock, identities, interrupt, .. } = self;
+        let identity = || stable_hash(*seed, &[&identities.of(call)]);
         interrupt.take_if(|own| own.watches(call, clock.now()) && own.fires(clock, identity)).is_some()
     }
 
@@ -205,8 +192,8 @@ impl Rules {
     pub fn observe(&mut self, call: &Call, reply: &Reply) {
         if reply.error.is_none() {
             if let Some(marker) = reply.marker.as_ref().filter(|marker| marker.within.is_none()) {
-                let alias = stable_hash(0, &[&identity(call, &self.aliases, &self.noise)]);
-                self.aliases.entry(marker.value.clone()).or_insert(format!("{alias:x}"));
+                let alias = stable_hash(0, &[&self.identities.of(call)]);
+                self.identities.aliases.entry(marker.value.clone()).or_insert(format!("{alias:x}"));
             }
             self.interrupt.as_mut().map(|interrupt| interrupt.is_armed_by(call));
             for id in &self.active {
@@ -224,16 +211,28 @@ impl Rules {
     }
 }
 
-/// What a call asks for, in words that are the same in every execution and in every order of arrival.
-fn identity(call: &Call, aliases: &HashMap<String, String>, noise: &[String]) -> String {
-    let mut identity = call.qualified();
-    for (name, value) in
-        call.params.iter().filter(|(name, _)| !matches!(*name, "ClientToken" | "GroupName" | "NextToken"))
-    {
-        let value = aliases.get(value).map(String::as_str).or(prefix_of(value)).unwrap_or(value);
-        identity.extend(["&", name, "=", value]);
+/// Says what calls ask for, in words that are the same in every execution and in every order of arrival.
+pub struct Identities {
+    /// Values that differ from one execution to the next, with stand-ins that do not.
+    aliases: HashMap<String, String>,
+    /// Texts that differ from one execution to the next, and may stand inside any value.
+    noise: Vec<String>,
+    steady: SteadyForm,
+}
+
+impl Identities {
+    pub fn new(noise: Vec<String>, steady: SteadyForm) -> Self {
+        Self { aliases: HashMap::new(), noise, steady }
     }
-    noise.iter().fold(identity, |identity, noise| identity.replace(noise, ""))
+
+    fn of(&self, call: &Call) -> String {
+        let mut identity = call.qualified();
+        for (name, value) in call.without_token().params.iter() {
+            let Some(steady) = (self.steady)(name, value) else { continue };
+            identity.extend(["&", name, "=", self.aliases.get(value).map_or(steady, String::as_str)]);
+        }
+        self.noise.iter().fold(identity, |identity, noise| identity.replace(noise, ""))
+    }
 }
 
 #[cfg(test)]
@@ -246,7 +245,8 @@ mod tests {
 
     fn rules(seed: u64, faults: serde_json::Value) -> Rules {
         let faults: Vec<Fault> = serde_json::from_value(faults).unwrap();
-        let mut rules = Rules::new(seed, Clock::new(Mode::Skip), Vec::new(), false);
+        let mut rules =
+            Rules::new(seed, Clock::new(Mode::Skip), Identities::new(Vec::new(), |_, value| Some(value)), false);
         rules.activate((0..).zip(faults).map(|(index, fault)| (RuleId { step: None, index }, fault)).collect(), None);
         rules
     }
@@ -256,7 +256,14 @@ mod tests {
             ("CidrBlock", format!("10.0.{number}.0/24")),
             ("ClientToken", chaos_core::random::random_word(9)),
         ]);
-        Call { service: "ec2".into(), action: "CreateSubnet".into(), write: true, params, ..Call::default() }
+        Call {
+            service: "ec2".into(),
+            action: "CreateSubnet".into(),
+            write: true,
+            params,
+            token: Some("ClientToken".into()),
+            ..Call::default()
+        }
     }
 
     #[test]

@@ -45,6 +45,10 @@ pub enum Event {
         call: u64,
         resource: Handle,
     },
+    /// Something that the cloud may make unasked for what is being created. Its name was free at this time.
+    ByProduct {
+        resource: Handle,
+    },
     /// On disk before a write is forwarded whose result chaos cannot track.
     UntrackedIntent {
         call: u64,
@@ -114,6 +118,7 @@ impl Event {
             | Self::StepStarted { .. }
             | Self::StepEnded { .. }
             | Self::Intent { .. }
+            | Self::ByProduct { .. }
             | Self::UntrackedIntent { .. }
             | Self::Signal { .. }
             | Self::End { .. } => {}
@@ -220,6 +225,7 @@ pub struct Changes {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tracked {
     pub address: String,
+    /// The key of its resource, or else the tool's own id.
     pub id: String,
 }
 

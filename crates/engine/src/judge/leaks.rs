@@ -15,21 +15,24 @@ pub fn tracked_ids(entries: &[Entry]) -> Option<HashSet<String>> {
     })
 }
 
+/// A script may know a resource by its bare name.
+pub fn is_among(resource: &Resource, tracked: &HashSet<String>) -> bool {
+    [resource.key(), resource.id()].iter().any(|name| tracked.contains(&name.to_lowercase()))
+}
+
 /// The first call that made each resource. A retry with a client token names the same one again.
 pub fn makers(entries: &[Entry]) -> HashMap<&str, &CallRecord> {
-    journal::calls(entries)
-        .rev()
-        .flat_map(|call| call.created.iter().map(move |handle| (handle.id.as_str(), call)))
-        .collect()
+    journal::calls(entries).rev().flat_map(|call| call.created.iter().map(move |handle| (handle.key(), call))).collect()
 }
 
 /// Those that block nothing else come first, each followed by the parents that it blocks.
 pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
     let (makers, tracked) = (makers(entries), tracked_ids(entries));
-    let is_tools =
-        |resource: &&Resource| resource.is_standing() && !makers.get(resource.id()).is_some_and(|call| call.by_harness);
+    let is_tools = |resource: &&Resource| {
+        resource.is_standing() && !makers.get(resource.key()).is_some_and(|call| call.by_harness)
+    };
     let leaked: Vec<&Resource> = alive.iter().filter(is_tools).collect();
-    let is_tracked = |resource: &Resource| tracked.as_ref().map(|ids| ids.contains(&resource.id().to_lowercase()));
+    let is_tracked = |resource: &Resource| tracked.as_ref().map(|ids| is_among(resource, ids));
     let mut blockers: HashMap<&str, &Resource> = HashMap::new();
     for user in alive.iter().filter(|user| user.is_standing()) {
         for id in &user.uses {
@@ -41,11 +44,19 @@ pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
         }
     }
     let blocker_of =
-        |resource: &Resource| blockers.get(resource.id()).copied().filter(|_| is_tracked(resource) != Some(false));
+        |resource: &Resource| blockers.get(resource.key()).copied().filter(|_| is_tracked(resource) != Some(false));
     let explain = |resource: &&Resource| {
-        let (maker, tracked) = (makers.get(resource.id()).copied(), is_tracked(resource));
+        let (maker, tracked) = (makers.get(resource.key()).copied(), is_tracked(resource));
         let mut message = format!("{} {} ", resource.handle.kind, resource.id());
-        message += &maker.map_or("was made by a call whose answer never came".into(), origin);
+        let is_by_product =
+            |entry: &Entry| matches!(&entry.event, Event::ByProduct { resource: own } if own.key() == resource.key());
+        message += &match maker {
+            Some(call) => origin(call),
+            None if entries.iter().any(is_by_product) => {
+                "was made by the cloud itself, for a resource of the program".into()
+            }
+            None => "was made by a call whose answer never came".into(),
+        };
         message += match tracked {
             Some(true) => "; the tool still tracks it",
             Some(false) => "; the tool does not track it",

@@ -11,7 +11,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-pub use self::leaks::{makers, tracked_ids};
+pub use self::leaks::{is_among, makers, tracked_ids};
 pub use self::steps::{entries_of, judge_step, summarise};
 pub use self::untracked::{untracked_doubt, untracked_writes};
 pub use self::verdict::*;
@@ -243,9 +243,11 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
         errors.push("its journal has no end: the run was stopped before this scenario was torn down".into());
     }
     if !was_swept && !header.is_embedded {
-        let deleted: HashSet<&String> = journal::calls(entries).flat_map(|call| &call.deleted).collect();
-        let made = journal::calls(entries).flat_map(|call| &call.created).map(|handle| &handle.id);
-        verdict.remaining = made.filter(|id| !deleted.contains(id)).unique().cloned().collect();
+        let deleted: HashSet<&str> =
+            journal::calls(entries).flat_map(|call| &call.deleted).map(String::as_str).collect();
+        let made = journal::calls(entries).flat_map(|call| &call.created).unique_by(|handle| handle.key());
+        verdict.remaining =
+            made.filter(|handle| !deleted.contains(handle.key())).map(|handle| handle.id.clone()).collect();
     }
     (verdict.is_complete, verdict.was_cancelled) = (end.is_some(), end == Some(true));
     errors

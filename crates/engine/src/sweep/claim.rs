@@ -31,9 +31,13 @@ pub struct Claim {
     pub regions: BTreeSet<String>,
     /// `None` looks at every kind.
     pub kinds: Option<Vec<String>>,
-    /// By id.
+    /// Whether the journals show every create, so that what they name need not be searched for.
+    pub has_whole_journals: bool,
+    /// Whether what is only likely ours counts too: on an embedded cloud, or with `--likely`.
+    pub takes_likely: bool,
+    /// By key.
     journalled: BTreeMap<String, Handle>,
-    /// The ids that a journal shows deleted. Where ids are names, what has one now is someone else's.
+    /// The keys that a journal shows deleted. Where ids are names, what has one now is someone else's.
     retired: HashSet<String>,
     /// Creates that no delete has followed, with when they were sent. An empty id was never learnt.
     awaited: Vec<(Handle, SystemTime)>,
@@ -58,17 +62,32 @@ pub enum Proof {
     Journal,
     #[strum(to_string = "its run has expired")]
     Expiry,
+    #[strum(to_string = "its name was free until the run asked for it")]
+    Likely,
 }
 
 impl Claim {
     pub fn new(whose: Whose, regions: BTreeSet<String>) -> Self {
         let (journalled, retired, gaps) = Default::default();
-        Self { whose, regions, kinds: None, journalled, retired, awaited: Vec::new(), is_garbled: false, gaps }
+        Self {
+            whose,
+            regions,
+            kinds: None,
+            has_whole_journals: false,
+            takes_likely: false,
+            journalled,
+            retired,
+            awaited: Vec::new(),
+            is_garbled: false,
+            gaps,
+        }
     }
 
     /// What one scenario's journal says that it wrote.
     pub fn of_scenario(owner: &Owner, entries: &[Entry]) -> Self {
         let mut claim = Self { kinds: Some(Vec::new()), ..Self::new(Whose::Scenario(owner.clone()), BTreeSet::new()) };
+        claim.has_whole_journals = true;
+        claim.takes_likely = journal::header(entries).is_some_and(|header| header.is_embedded);
         claim.add_journal(entries);
         claim
     }
@@ -76,7 +95,8 @@ impl Claim {
     pub fn add_journal(&mut self, entries: &[Entry]) {
         let started = journal::header(entries).and_then(|header| humantime::parse_rfc3339(&header.started).ok());
         let mut intents = BTreeMap::new();
-        let deleted: HashSet<&String> = journal::calls(entries).flat_map(|call| &call.deleted).collect();
+        let deleted: HashSet<&str> =
+            journal::calls(entries).flat_map(|call| &call.deleted).map(String::as_str).collect();
         for entry in entries {
             let at = started
                 .zip(Duration::try_from_secs_f64(entry.t).ok())
@@ -87,20 +107,21 @@ impl Claim {
                     self.add_handle(resource);
                     intents.insert(*call, (resource.clone(), at));
                 }
-                Event::Swept(swept) => self.retired.extend(swept.deleted.iter().map(|handle| handle.id.clone())),
+                Event::ByProduct { resource } => self.add_handle(resource),
+                Event::Swept(swept) => self.retired.extend(swept.deleted.iter().map(|handle| handle.key().to_owned())),
                 Event::Call(call) => {
                     call.created.iter().for_each(|handle| self.add_handle(handle));
                     self.retired.extend(call.deleted.iter().cloned());
                     self.awaited.extend(
                         call.created
                             .iter()
-                            .filter(|handle| !deleted.contains(&handle.id))
+                            .filter(|handle| !deleted.contains(handle.key()))
                             .map(|handle| (handle.clone(), at)),
                     );
                     if call.took_effect.is_some()
                         && let Some((refused, _)) = intents.remove(&call.number).filter(|_| call.created.is_empty())
                     {
-                        self.retired.insert(refused.id);
+                        self.retired.insert(refused.key().into());
                     }
                 }
                 _ => {}
@@ -115,12 +136,12 @@ impl Claim {
             return;
         }
         self.regions.extend(Some(handle.region.clone()).filter(|region| !is_garbled(region)));
-        self.retired.remove(&handle.id);
+        self.retired.remove(handle.key());
         if let Some(kinds) = self.kinds.as_mut().filter(|kinds| !kinds.contains(&handle.kind)) {
             kinds.push(handle.kind.clone());
         }
         if !handle.id.is_empty() {
-            self.journalled.insert(handle.id.clone(), handle.clone());
+            self.journalled.insert(handle.key().into(), handle.clone());
         }
     }
 
@@ -193,23 +214,56 @@ impl Claim {
                 (run.is_some_and(|run| !run.is_empty()) && expiry <= *now).then_some(Proof::Expiry)
             }
             Whose::Scenario(Owner { run: id, .. }) | Whose::Run(id) => {
-                let is_unclaimed = match run {
-                    Some(run) => run == id && (!cloud.reuses_ids() || resource.tag(SCENARIO_TAG).is_none()),
-                    None => !cloud.reuses_ids(),
-                };
-                (is_unclaimed && self.journalled.contains_key(resource.id())).then_some(Proof::Journal)
+                let made = self.journalled.get(resource.key())?;
+                match run {
+                    Some(run) if run != id => None,
+                    _ if !cloud.reuses_ids(&made.kind) => Some(Proof::Journal),
+                    Some(_) => resource.tag(SCENARIO_TAG).is_none().then_some(Proof::Journal),
+                    None if made.stamp.is_some() && made.stamp == resource.handle.stamp => Some(Proof::Journal),
+                    None => (self.takes_likely && self.is_likely(cloud, resource)).then_some(Proof::Likely),
+                }
             }
         }
     }
 
+    /// Whether it has the name of something of ours that is known to have gone.
+    fn is_namesake(&self, cloud: &dyn Cloud, resource: &Resource) -> bool {
+        let stamps = self
+            .journalled
+            .get(resource.key())
+            .and_then(|made| made.stamp.as_ref())
+            .zip(resource.handle.stamp.as_ref());
+        cloud.reuses_ids(&resource.handle.kind)
+            && (self.retired.contains(resource.key()) || stamps.is_some_and(|(then, now)| then != now))
+    }
+
+    /// Its name was free when the run asked for it, and no tag says otherwise.
+    fn is_likely(&self, cloud: &dyn Cloud, resource: &Resource) -> bool {
+        resource.handle.key.is_some() && resource.tag(RUN_TAG).is_none() && !self.is_namesake(cloud, resource)
+    }
+
     /// Why something that a journal says the run made cannot be called its own, though it still stands.
     pub fn dispute(&self, cloud: &dyn Cloud, resource: &Resource) -> Option<String> {
-        let is_namesake = cloud.reuses_ids() && self.retired.contains(resource.id());
-        if !self.journalled.contains_key(resource.id()) || is_namesake || self.proof(cloud, resource).is_some() {
+        if !self.journalled.contains_key(resource.key())
+            || self.is_namesake(cloud, resource)
+            || self.proof(cloud, resource).is_some()
+        {
             return None;
+        }
+        if self.is_likely(cloud, resource) {
+            return Some(format!(
+                "it is likely the run's, since {}, but nothing proves it; `sweep --likely` deletes it",
+                Proof::Likely
+            ));
         }
         let now = resource.tag(RUN_TAG).map_or("is gone".into(), |run| format!("now says `{run}`"));
         Some(format!("the run made it, but someone has changed its tags ({RUN_TAG} {now}), so it is left alone"))
+    }
+
+    /// Whether something of this kind may exist that no journal names.
+    fn must_search(&self, cloud: &dyn Cloud, kind: &str) -> bool {
+        let is_unnamed = |(handle, _): &(Handle, _)| handle.kind == kind && handle.id.is_empty();
+        !(self.has_whole_journals && cloud.lists_slowly(kind)) || self.awaited.iter().any(is_unnamed)
     }
 
     /// Those of `handles` that exist, as far as they can be read.
@@ -232,14 +286,14 @@ impl Claim {
         };
         let list = async |region: &String| {
             let kinds = cloud.kinds().into_iter().filter(|kind| self.covers(kind) && !self.has_gap(region, kind));
-            let kinds = kinds.collect_vec();
+            let kinds = kinds.filter(|kind| self.must_search(cloud, kind)).collect_vec();
             if kinds.is_empty() { Listing::default() } else { cloud.tagged(region, &kinds, tag).await }
         };
         let lists = futures::stream::iter(self.regions.iter().map(&list).collect_vec()).buffered(8);
         let tagged = self.absorb(lists.collect::<Vec<_>>().await.into_iter().collect());
-        let by_id = |resource: Resource| (resource.id().to_owned(), resource);
+        let by_id = |resource: Resource| (resource.key().to_owned(), resource);
         let mut found: BTreeMap<String, Resource> = tagged.into_iter().map(by_id).collect();
-        let unlisted = self.journalled().into_iter().filter(|handle| !found.contains_key(&handle.id)).collect();
+        let unlisted = self.journalled().into_iter().filter(|handle| !found.contains_key(handle.key())).collect();
         found.extend(self.read(cloud, unlisted).await.into_iter().map(by_id));
         found.retain(|_, resource| self.proof(cloud, resource).is_some() || self.dispute(cloud, resource).is_some());
         // What the run made a part of something foreign does not go with anything of the run's.
@@ -254,8 +308,9 @@ impl Claim {
             return Vec::new();
         }
         let (deadline, mut pause) = (clock.now() + patience, SETTLE);
-        let ids =
-            |resources: &[Resource]| resources.iter().map(|resource| resource.id().to_owned()).collect::<BTreeSet<_>>();
+        let ids = |resources: &[Resource]| {
+            resources.iter().map(|resource| resource.key().to_owned()).collect::<BTreeSet<_>>()
+        };
         let mut seen = ids(&self.look(cloud).await);
         let mut ever_seen = seen.clone();
         loop {
@@ -266,7 +321,7 @@ impl Claim {
             let is_recent =
                 |sent: &SystemTime| clock.date().duration_since(*sent).is_ok_and(|age| age < CONSISTENCY_WINDOW);
             let may_yet_show =
-                self.awaited.iter().any(|(handle, sent)| is_recent(sent) && !ever_seen.contains(&handle.id));
+                self.awaited.iter().any(|(handle, sent)| is_recent(sent) && !ever_seen.contains(handle.key()));
             let is_changing =
                 before != seen || may_yet_show || found.iter().any(|resource| resource.life == Life::Deleting);
             if !is_changing || clock.now() >= deadline {

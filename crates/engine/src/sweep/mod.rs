@@ -18,7 +18,7 @@ pub use self::order::{Fate, Order, Outcome, Row};
 use self::plan::{Plan, Target};
 use crate::journal::{Remaining, Swept};
 use chaos_core::clock::Clock;
-use chaos_core::cloud::{ApiError, Cloud, Deletion, Gap, Handle, Life, Listing, Resource};
+use chaos_core::cloud::{Cloud, Deletion, Gap, Handle, Life, Listing, Resource};
 
 /// Deleting can uncover more: what a stale read hid, or what was blocked a moment ago.
 const PASSES: usize = 6;
@@ -82,11 +82,11 @@ impl Sweeper<'_> {
             }
             let Listing { resources: around, gaps } = self.cloud.surroundings(&found).await;
             // A listing by tag can lag behind what a container shows.
-            let mut ids: HashSet<String> = found.iter().map(|resource| resource.id().into()).collect();
+            let mut ids: HashSet<String> = found.iter().map(|resource| resource.key().into()).collect();
             let is_doomed = |resource: &&Resource| {
                 self.claim.covers(&resource.handle.kind) && self.may_delete(resource) && resource.is_standing()
             };
-            found.extend(around.iter().filter(is_doomed).filter(|resource| ids.insert(resource.id().into())).cloned());
+            found.extend(around.iter().filter(is_doomed).filter(|resource| ids.insert(resource.key().into())).cloned());
             let in_all = fates.len() + found.iter().filter(|resource| !fates.contains_key(&resource.handle)).count();
             anyhow::ensure!(
                 in_all <= self.limit,
@@ -182,6 +182,8 @@ impl Sweeper<'_> {
     /// Reads, and acts on what it reads, until a read shows the resource gone.
     async fn remove(&self, target: &Target, ours: &HashSet<String>, slots: &Semaphore) -> Result<(), String> {
         let (mut started, mut pause, mut is_first) = (None, Duration::from_millis(500), true);
+        let lingering = if target.is_lingered_in { DELETE_PATIENCE } else { Duration::ZERO };
+        let least = lingering.max(2 * self.cloud.slowest_change(&target.resource.handle.kind));
         loop {
             let slot = slots.acquire().await;
             let started = *started.get_or_insert(self.clock.now());
@@ -207,10 +209,13 @@ impl Sweeper<'_> {
             drop(slot);
             let waited = self.clock.now() - started;
             match progress {
-                Err(error) if waited > REFUSAL_PATIENCE || error.downcast_ref().is_some_and(ApiError::is_denial) => {
+                Err(error)
+                    if waited > least.max(REFUSAL_PATIENCE)
+                        || error.downcast_ref().is_some_and(|own| self.cloud.is_denial(own)) =>
+                {
                     return Err(format!("{error:#}"));
                 }
-                Ok(patience) if waited > patience => {
+                Ok(patience) if waited > patience.max(least) => {
                     return Err(format!("it is still there after {}", chaos_core::text::seconds(waited.as_secs_f64())));
                 }
                 // Most deletes are done by the time they are answered.

@@ -12,7 +12,7 @@ use super::{Claim, Proof, Sweeper, Whose};
 use crate::journal::{Saved, Swept};
 use crate::judge::{untracked_doubt, untracked_writes};
 use chaos_core::clock::Clock;
-use chaos_core::cloud::{Cloud, EXPIRES_TAG, Handle, Held, KEEP_TAG, RUN_TAG, Resource};
+use chaos_core::cloud::{Cloud, EXPIRES_TAG, GLOBAL, Handle, Held, KEEP_TAG, RUN_TAG, Resource};
 
 pub struct Order {
     pub whose: Whose,
@@ -24,6 +24,8 @@ pub struct Order {
     /// Unless empty, the only regions and kinds to look at.
     pub regions: Vec<String>,
     pub kinds: Vec<String>,
+    /// Whether to delete what is only likely the run's too.
+    pub takes_likely: bool,
     /// The most that it may delete. `None` is a dry run.
     pub limit: Option<usize>,
 }
@@ -110,11 +112,12 @@ impl Order {
             doubts.extend((!missed.is_empty()).then(|| format!("{flag} leaves out {missed}, which the run wrote to")));
         };
         let named_regions = if cloud.is_regional() { &self.regions[..] } else { &[] };
-        leaves_out("--region", claim.regions.iter().collect(), named_regions);
+        leaves_out("--region", claim.regions.iter().filter(|region| *region != GLOBAL).collect(), named_regions);
         leaves_out("--type", claim.kinds.iter().flatten().collect(), &self.kinds);
 
         // Only whole journals name every region and kind that the run can have written to.
         let is_whole = self.has_all_journals && self.journals.iter().all(Saved::is_whole) && !claim.is_garbled();
+        (claim.has_whole_journals, claim.takes_likely) = (is_whole, self.takes_likely);
         if !self.kinds.is_empty() || !is_whole {
             claim.kinds = Some(self.kinds.clone()).filter(|kinds| !kinds.is_empty());
         }
@@ -126,6 +129,7 @@ impl Order {
                 Err(error) => doubts.push(format!("cannot list the regions; name them with --region: {error:#}")),
             }
         }
+        claim.regions.extend(cloud.is_regional().then(|| GLOBAL.into()));
         claim
     }
 
@@ -161,9 +165,10 @@ impl Order {
             }
         };
         outcome.doubts.extend(result.err().map(|error| format!("cannot tell what is left: {error:#}")));
-        let is_gone =
-            |handle: &Handle| outcome.rows.iter().all(|row| row.handle.id != handle.id || row.fate == Fate::Deleted);
-        let drawn = claim.journalled().into_iter().filter(|handle| handle.source.is_some() && is_gone(handle));
+        let is_gone = |handle: &Handle| {
+            outcome.rows.iter().all(|row| row.handle.key() != handle.key() || row.fate == Fate::Deleted)
+        };
+        let drawn = claim.journalled().into_iter().filter(|handle| is_gone(handle));
         outcome.held = cloud.held(&drawn.collect_vec()).await.unwrap_or_default();
         Ok(())
     }
@@ -172,9 +177,9 @@ impl Order {
 fn note_fates(rows: &mut Vec<Row>, swept: Swept, new_row: impl Fn(Handle) -> Row) {
     let deleted = swept.deleted.into_iter().map(|handle| (handle, Fate::Deleted, None));
     let remaining = swept.remaining.into_iter().map(|left| (left.handle, Fate::Remaining, Some(left.reason)));
-    let mut by_id: IndexMap<String, Row> = rows.drain(..).map(|row| (row.handle.id.clone(), row)).collect();
+    let mut by_id: IndexMap<String, Row> = rows.drain(..).map(|row| (row.handle.key().into(), row)).collect();
     for (handle, fate, reason) in deleted.chain(remaining) {
-        let row = by_id.entry(handle.id.clone()).or_insert_with(|| new_row(handle));
+        let row = by_id.entry(handle.key().into()).or_insert_with(|| new_row(handle));
         (row.fate, row.reason) = (fate, reason);
     }
     rows.extend(by_id.into_values());

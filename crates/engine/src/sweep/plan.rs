@@ -12,6 +12,8 @@ pub struct Target {
     pub mentioned_by: Vec<Resource>,
     /// Why it must be left alone.
     pub blocker: Option<String>,
+    /// Whether something that a service made is still in it, and will go by itself.
+    pub is_lingered_in: bool,
 }
 
 pub struct Plan {
@@ -24,28 +26,32 @@ pub struct Plan {
 impl Plan {
     pub fn new(doomed: &[Resource], around: &[Resource]) -> Self {
         let mut graph = DiGraph::new();
-        let target =
-            |resource: &Resource| Target { resource: resource.clone(), mentioned_by: Vec::new(), blocker: None };
+        let target = |resource: &Resource| Target {
+            resource: resource.clone(),
+            mentioned_by: Vec::new(),
+            blocker: None,
+            is_lingered_in: false,
+        };
         let nodes: HashMap<&str, NodeIndex> =
-            doomed.iter().map(|resource| (resource.id(), graph.add_node(target(resource)))).collect();
+            doomed.iter().map(|resource| (resource.key(), graph.add_node(target(resource)))).collect();
         let known: HashMap<&str, &Resource> =
-            around.iter().chain(doomed).map(|resource| (resource.id(), resource)).collect();
+            around.iter().chain(doomed).map(|resource| (resource.key(), resource)).collect();
         // A part stands for its whole, unless it is itself to be kept.
         let whole_of = |resource: &Resource| {
-            resource.part_of.clone().filter(|_| !resource.is_kept()).unwrap_or_else(|| resource.id().into())
+            resource.part_of.clone().filter(|_| !resource.is_kept()).unwrap_or_else(|| resource.key().into())
         };
         let node_of = |resource: &Resource| nodes.get(whole_of(resource).as_str()).copied();
         let ours: HashSet<String> = known
             .values()
             .filter(|resource| node_of(resource).is_some())
-            .map(|resource| resource.id().into())
+            .map(|resource| resource.key().into())
             .collect();
 
         // A foreign VPC is not listed, so its default table or group speaks for itself. An interface whose owner is
         // not listed only lingers.
         let foreign_whole = |resource: &Resource| {
             let listed = known.get(whole_of(resource).as_str());
-            listed.or(known.get(resource.id()).filter(|_| !resource.mentions.is_empty())).copied()
+            listed.or(known.get(resource.key()).filter(|_| !resource.mentions.is_empty())).copied()
         };
 
         let mut mentions = HashSet::new();
@@ -56,7 +62,7 @@ impl Plan {
                 for other in used.filter(|other| *other != node) {
                     graph.update_edge(node, other, ());
                 }
-                for other in mentioned.filter(|other| mentions.insert((resource.id(), *other))) {
+                for other in mentioned.filter(|other| mentions.insert((resource.key(), *other))) {
                     graph[other].mentioned_by.push(resource.clone());
                 }
             } else if let Some(whole) = foreign_whole(resource).filter(|whole| whole.life == Life::Alive) {
@@ -66,6 +72,8 @@ impl Plan {
                         .blocker
                         .get_or_insert_with(|| format!("blocked by {} {}, which {why}", whole.handle.kind, whole.id()));
                 }
+            } else if resource.part_of.as_ref().is_some_and(|whole| !resource.uses.contains(whole)) {
+                used.for_each(|other| graph[other].is_lingered_in = true);
             }
         }
         Self { graph, ours }

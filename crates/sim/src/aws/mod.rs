@@ -25,6 +25,12 @@ pub fn action_names() -> impl Iterator<Item = &'static str> {
     ec2::action_names().chain(sts::ACTIONS)
 }
 
+/// Every action of the other covered services, modelled or not.
+pub fn other_action_names() -> impl Iterator<Item = &'static str> {
+    let models = services::ALL.iter().filter_map(|service| chaos_aws_wire::Service::named(service.id));
+    models.flat_map(|model| model.operations()).map(|operation| operation.name())
+}
+
 pub fn timing_names() -> Vec<&'static str> {
     let declared = services::ALL.iter().flat_map(|service| service.timings).map(|timing| timing.name);
     ec2::timing_names().into_iter().chain(declared).collect()

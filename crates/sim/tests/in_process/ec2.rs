@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use chaos_aws::xml;
+use chaos_aws::ec2::xml;
 use chaos_aws_services::ec2::{self, actions, kinds};
 use chaos_core::cloud::Params;
 use chaos_engine::sweep::{Claim, Sweeper, Whose};

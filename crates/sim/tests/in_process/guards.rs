@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rand::RngExt;
 
 use crate::script::{NAT, NETWORK, POOL};
-use chaos_aws::xml;
+use chaos_aws::ec2::xml;
 use chaos_core::cloud::{Owner, Session};
 use chaos_core::transport::response;
 use chaos_engine::journal::{self};

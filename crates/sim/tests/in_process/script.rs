@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use chaos_aws::{Aws, Keys, protocol, xml};
+use chaos_aws::ec2::{form, xml};
+use chaos_aws::{Aws, Keys};
 use chaos_aws_services::ACCOUNT;
 use chaos_aws_services::ec2::{actions, kinds};
 use chaos_core::clock::{Clock, Mode};
@@ -69,9 +70,9 @@ impl Script {
                 params.set(format!("TagSpecification.1.Tag.{number}.Value"), value);
             }
         }
-        let (head, body) = protocol::request("ec2", "us-east-1", action, &params).unwrap();
+        let (call, head, body) = form::request("ec2", "us-east-1", action, &params).unwrap();
         let reply = self.account.answer(Request::from_parts(head, body));
-        protocol::error_in(&reply).map_or_else(|| Ok(xml::parse(reply.body()).unwrap()), Err)
+        call.decode_error(&reply).map_or_else(|| Ok(xml::parse(reply.body()).unwrap()), Err)
     }
 
     pub fn run(&mut self, script: &str) -> &mut Self {

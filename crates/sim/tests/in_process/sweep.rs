@@ -13,7 +13,6 @@ use rand::{RngExt, SeedableRng};
 
 use crate::script::{NAT, NETWORK, POOL, Script};
 use anyhow::Result;
-use chaos_aws::protocol::Protocol;
 use chaos_aws_services::ec2::actions;
 use chaos_core::cloud::Handle;
 use chaos_core::cloud::Params;
@@ -40,7 +39,10 @@ impl Transport for Unreliable {
         let action = Params::decode(&body).owned("Action").unwrap();
         self.actions.lock().push(action.clone());
         if happens() {
-            return Ok(Protocol::Ec2.error(&ApiError::new(503, "RequestLimitExceeded", ""), "").map(whole));
+            return Ok(chaos_aws::ec2::form::request("ec2", "us-east-1", "DescribeVpcs", &Default::default())?
+                .0
+                .encode_error(&ApiError::new(503, "RequestLimitExceeded", ""), "")
+                .map(whole));
         }
         if let Some(stale) = self.answers.lock().get(&body).filter(|_| happens()) {
             return Ok(stale.clone().map(whole));
@@ -143,7 +145,7 @@ proptest! {
             // What came with one of our resources goes with it.
             let text = item.to_string();
             let is_default = ["\"groupName\":\"default\",\"groupD", "\"main\":\"true\"", "\"default\":\"true\""].iter().any(|sign| text.contains(sign));
-            let holder = chaos_aws::xml::text(item, "attachment.instanceId").or(item["description"].as_str().and_then(|text| text.strip_prefix("Interface for NAT Gateway ")).map(Into::into));
+            let holder = chaos_aws::ec2::xml::text(item, "attachment.instanceId").or(item["description"].as_str().and_then(|text| text.strip_prefix("Interface for NAT Gateway ")).map(Into::into));
             if !holder.or(is_default.then(|| item["vpcId"].as_str().unwrap().into())).is_some_and(|whole| is_ours(&whole)) {
                 prop_assert_eq!(after.get(id), Some(item));
             }
@@ -204,7 +206,7 @@ fn the_documented_policy_allows_every_call_and_limits_every_change_by_tag() {
     let policy: serde_json::Value = serde_json::from_str(include_str!("../../../../docs/iam-policy.json")).unwrap();
     let statements = |action: &str| {
         let names = |statement: &&serde_json::Value| {
-            chaos_aws::xml::texts(statement, "Action")
+            chaos_aws::ec2::xml::texts(statement, "Action")
                 .iter()
                 .any(|glob| wildmatch::WildMatch::new(glob).matches(&format!("ec2:{action}")))
         };

@@ -11,7 +11,8 @@ use rand::RngExt;
 use serde_json::Value;
 
 use crate::script::Script;
-use chaos_aws::{Aws, xml};
+use chaos_aws::Aws;
+use chaos_aws::ec2::xml;
 use chaos_core::cloud::{Allow, Cloud, Grant, Owner, Params, Reply, Session};
 use chaos_core::transport::{Body, Transport, collect, response, whole};
 use chaos_engine::gateway::{Authority, Gateway, Pace, Wiring};
@@ -150,6 +151,7 @@ impl World {
         let journal = damage(std::fs::read_to_string(&file).unwrap());
         std::fs::write(file, journal.clone().unwrap_or_default()).unwrap();
         let order = Order {
+            takes_likely: false,
             whose: Whose::Run("ours".into()),
             journals: vec![journal::read(self.folder.path()).unwrap()],
             has_all_journals: journal.is_some(),

@@ -8,7 +8,9 @@ use serde_json::Value;
 
 use super::inventory::filter;
 use super::surroundings::{came_with, possible_whole};
-use super::{Aws, xml};
+use super::xml;
+use crate::Aws;
+use crate::review::Review;
 use chaos_aws_services::ec2::actions::{Does, Write};
 use chaos_aws_services::ec2::kinds::*;
 use chaos_core::cloud::{ApiError, Call, Cloud, FIRST_TABLE_TAG, Handle, KEEP_TAG, RUN_TAG, Resource};
@@ -16,23 +18,6 @@ use chaos_core::cloud::{ApiError, Call, Cloud, FIRST_TABLE_TAG, Handle, KEEP_TAG
 /// Writes that take something away from a resource that they do not name.
 const DETACHING: [&str; 4] =
     ["DetachInternetGateway", "DetachNetworkInterface", "AssociateAddress", "DisassociateAddress"];
-
-/// Everything that a write would change, by whose it is.
-#[derive(Default)]
-pub struct Review {
-    /// Ids.
-    pub ours: Vec<String>,
-    /// Each with the reason.
-    pub foreign: Vec<(Handle, String)>,
-    /// What a read does not show yet may be someone else's, so the write is not forwarded.
-    pub missing: Vec<(Handle, ApiError)>,
-    /// What AWS would say of something of ours that no read shows.
-    pub gone: Option<ApiError>,
-    /// Not even `--allow` overrides this.
-    pub kept: Option<String>,
-    /// Whether it changes something that an untracked write made.
-    pub touches_untracked: bool,
-}
 
 pub struct Ledger {
     run: String,
@@ -44,7 +29,13 @@ pub struct Ledger {
 
 fn handle(call: &Call, id: &str) -> Handle {
     let kind = Kind::of_id(id).map_or("resource", |kind| kind.name);
-    Handle { kind: kind.into(), id: id.into(), region: call.region.clone(), source: call.params.owned("IpamPoolId") }
+    Handle {
+        kind: kind.into(),
+        id: id.into(),
+        region: call.region.clone(),
+        source: call.params.owned("IpamPoolId"),
+        ..Handle::default()
+    }
 }
 
 impl Ledger {

@@ -7,23 +7,24 @@ use futures::future::join_all;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{Aws, xml};
+use super::xml;
+use crate::Aws;
 use chaos_aws_services::ec2::kinds::*;
 use chaos_core::cloud::{ApiError, Handle, Held, Life, Listing, Params, Resource, TagQuery};
 
 const FILTER_VALUE_LIMIT: usize = 200;
 
-pub(super) fn filter(name: &str, values: &[&str]) -> Params {
+pub(crate) fn filter(name: &str, values: &[&str]) -> Params {
     Params::flatten(&json!({"Filter": [{"Name": name, "Value": values}]}))
 }
 
-pub(super) fn is_not_found(error: &anyhow::Error) -> bool {
+pub(crate) fn is_not_found(error: &anyhow::Error) -> bool {
     error.downcast_ref::<ApiError>().is_some_and(|error| error.code.ends_with("NotFound"))
 }
 
 impl Aws {
     /// Every item of a describe, over all its pages. An empty page with a token is not the end.
-    pub(super) async fn pages(&self, region: &str, action: &str, set: &str, mut params: Params) -> Result<Vec<Value>> {
+    pub(crate) async fn pages(&self, region: &str, action: &str, set: &str, mut params: Params) -> Result<Vec<Value>> {
         let (mut items, mut tokens) = (Vec::new(), HashSet::new());
         loop {
             let page = self.ec2(region, action, &params).await?;
@@ -36,7 +37,7 @@ impl Aws {
         }
     }
 
-    pub(super) async fn describe(&self, region: &str, kind: &Kind, params: &Params) -> Result<Vec<Value>> {
+    pub(crate) async fn describe(&self, region: &str, kind: &Kind, params: &Params) -> Result<Vec<Value>> {
         let mut params = params.clone();
         if let Some((_, largest)) = kind.page {
             params.set("MaxResults", largest.min(1000).to_string());
@@ -45,7 +46,7 @@ impl Aws {
         self.pages(region, kind.describe, set, params).await
     }
 
-    pub(super) async fn list(&self, region: &str, kind: &Kind, params: &Params) -> Result<Vec<Resource>> {
+    pub(crate) async fn list(&self, region: &str, kind: &Kind, params: &Params) -> Result<Vec<Resource>> {
         let items = self.describe(region, kind, params).await?;
         if items.iter().any(|item| xml::text(item, kind.id_field).is_none()) {
             bail!("{} in {region} lists something that has no id", kind.describe);
@@ -54,7 +55,7 @@ impl Aws {
     }
 
     /// Lists by filter, since a describe by id fails as a whole when one id is missing.
-    pub(super) async fn list_by(
+    pub(crate) async fn list_by(
         &self,
         region: &str,
         kind: &Kind,
@@ -68,7 +69,7 @@ impl Aws {
         Ok(found)
     }
 
-    pub(super) async fn list_tagged(&self, region: &str, names: &[String], tag: TagQuery<'_>) -> Listing {
+    pub(crate) async fn list_tagged(&self, region: &str, names: &[String], tag: TagQuery<'_>) -> Listing {
         let params = match tag.value {
             Some(value) => filter(&format!("tag:{}", tag.key), &[value]),
             None => filter("tag-key", &[tag.key]),
@@ -84,7 +85,7 @@ impl Aws {
         join_all(wanted.into_iter().map(&list).collect_vec()).await.into_iter().collect()
     }
 
-    pub(super) async fn pool_ranges(&self, pool: &Resource) -> Result<Vec<Value>> {
+    pub(crate) async fn pool_ranges(&self, pool: &Resource) -> Result<Vec<Value>> {
         let params = Params::from_iter([("IpamPoolId", pool.id())]);
         match self.pages(&pool.handle.region, "GetIpamPoolCidrs", "ipamPoolCidrSet", params).await {
             Err(error) if is_not_found(&error) => Ok(Vec::new()),
@@ -101,7 +102,7 @@ impl Aws {
         Ok(())
     }
 
-    pub(super) async fn read_handles(&self, handles: &[Handle]) -> Result<Vec<Resource>> {
+    pub(crate) async fn read_handles(&self, handles: &[Handle]) -> Result<Vec<Resource>> {
         let groups = handles.iter().into_group_map_by(|handle| (&handle.region, &handle.kind));
         let mut found = Vec::new();
         for ((region, kind), handles) in groups.into_iter().sorted() {
@@ -123,7 +124,7 @@ impl Aws {
         Ok(found)
     }
 
-    pub(super) async fn allocations(&self, region: &str, pool: &str) -> Result<Vec<Resource>> {
+    pub(crate) async fn allocations(&self, region: &str, pool: &str) -> Result<Vec<Resource>> {
         let mut allocations =
             match self.list(region, &IPAM_ALLOCATION, &Params::from_iter([("IpamPoolId", pool)])).await {
                 Err(error) if is_not_found(&error) => Vec::new(),
@@ -136,7 +137,7 @@ impl Aws {
         Ok(allocations)
     }
 
-    pub(super) async fn lingering_allocations(&self, deleted: &[Handle]) -> Result<Vec<Held>> {
+    pub(crate) async fn lingering_allocations(&self, deleted: &[Handle]) -> Result<Vec<Held>> {
         let by_pool = deleted.iter().filter_map(|vpc| Some(((&vpc.region, vpc.source.as_ref()?), vpc)));
         let mut held = Vec::new();
         for ((region, pool), holders) in by_pool.into_group_map().into_iter().sorted() {
@@ -187,7 +188,7 @@ fn resource(kind: &Kind, region: &str, detail: Value) -> Option<Resource> {
         created: ["createTime", "launchTime", "creationTimestamp"]
             .into_iter()
             .find_map(|path| humantime::parse_rfc3339_weak(&field(path)?).ok()),
-        handle: Handle { kind: kind.name.into(), id, region: region.into(), source: None },
+        handle: Handle { kind: kind.name.into(), id, region: region.into(), ..Handle::default() },
         detail,
     })
 }

@@ -4,12 +4,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::inventory::{filter, is_not_found};
-use super::{Aws, xml};
+use super::xml;
+use crate::Aws;
 use chaos_aws_services::ec2::kinds::{ADDRESS, Kind, ROUTE_TABLE, SECURITY_GROUP};
 use chaos_core::cloud::{ApiError, Deletion, FIRST_TABLE_TAG, Params, RUN_TAG, Resource};
 
 impl Aws {
-    pub(super) async fn tear_down(&self, resource: &Resource) -> Result<Deletion> {
+    pub(crate) async fn tear_down(&self, resource: &Resource) -> Result<Deletion> {
         let (id, detail) = (resource.id(), &resource.detail);
         let kind = Kind::named(&resource.handle.kind).ok_or_else(|| anyhow::anyhow!("{id} is of no known type"))?;
         let send = async |action: &str, params: Value| self.write(&resource.handle.region, action, &params).await;
@@ -117,7 +118,7 @@ impl Aws {
     }
 
     /// Only a group's rules block a delete; a route to something deleted just turns into a black hole.
-    pub(super) async fn revoke_references(&self, from: &Resource, to: &str) -> Result<()> {
+    pub(crate) async fn revoke_references(&self, from: &Resource, to: &str) -> Result<()> {
         if from.handle.kind != SECURITY_GROUP.name {
             return Ok(());
         }

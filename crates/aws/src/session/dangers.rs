@@ -1,8 +1,11 @@
-//! Calls whose reply would give a tool credentials that work outside the gateway.
+//! Calls that a real account refuses unless `--allow` names them, whatever resource they are about.
 
 use chaos_core::cloud::Call;
 
-/// By signing name. Reads of secrets that the user stored are not here: a provider needs them to refresh its state.
+use super::request::Decoded;
+
+/// Those whose reply would give a tool credentials that work outside the gateway, by signing name.
+/// Reads of secrets that the user stored are not here: a provider needs them to refresh its state.
 #[rustfmt::skip]
 const CREDENTIAL_CALLS: &[(&str, &[&str])] = &[
     ("account-access", &["GetRoleCredentials"]),
@@ -48,7 +51,14 @@ const HARMLESS_STS: [&str; 6] = [
     "DecodeAuthorizationMessage",
 ];
 
-pub fn hands_out_credentials(call: &Call) -> bool {
+/// What the call would do, if it is one of them.
+pub fn of(call: &Call, decoded: &Decoded) -> Option<&'static str> {
+    let mut declared = decoded.service().into_iter().flat_map(|service| service.dangers);
+    let danger = declared.find(|danger| call.matches(danger.action) && (danger.when)(decoded.input(), &decoded.place));
+    hands_out_credentials(call).then_some("hand real credentials to the tool").or(danger.map(|danger| danger.would))
+}
+
+fn hands_out_credentials(call: &Call) -> bool {
     let listed = CREDENTIAL_CALLS.iter().filter(|(service, _)| *service == call.service).flat_map(|(_, calls)| *calls);
     call.service == "sts" && !HARMLESS_STS.contains(&call.action.as_str())
         || listed.into_iter().any(|pattern| call.matches(pattern))

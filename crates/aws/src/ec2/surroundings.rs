@@ -8,7 +8,8 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::inventory::filter;
-use super::{Aws, xml};
+use super::xml;
+use crate::Aws;
 use chaos_aws_services::ec2::kinds::{self, *};
 use chaos_core::cloud::{FIRST_TABLE_TAG, Life, Listing, Params, RUN_TAG, Resource};
 
@@ -18,12 +19,12 @@ fn vpcs_of(resource: &Resource) -> impl Iterator<Item = &str> {
 }
 
 /// The resource that `part` may have come with.
-pub(super) fn possible_whole(part: &Resource) -> Option<String> {
+pub(crate) fn possible_whole(part: &Resource) -> Option<String> {
     part.part_of.clone().or(xml::text(&part.detail, "vpcId").filter(|_| part.handle.kind == ROUTE_TABLE.name))
 }
 
 /// Anyone can make their table a VPC's main one, or have their interface deleted with an instance.
-pub(super) fn came_with(part: &Resource, whole: &Resource) -> bool {
+pub(crate) fn came_with(part: &Resource, whole: &Resource) -> bool {
     if let Some(first) = whole.tag(FIRST_TABLE_TAG).filter(|_| part.handle.kind == ROUTE_TABLE.name) {
         return first == part.id();
     }
@@ -37,7 +38,7 @@ pub(super) fn came_with(part: &Resource, whole: &Resource) -> bool {
 }
 
 impl Aws {
-    pub(super) async fn list_surroundings(&self, resources: &[Resource]) -> Listing {
+    pub(crate) async fn list_surroundings(&self, resources: &[Resource]) -> Listing {
         let mut found = Listing::default();
         for (region, resources) in resources.iter().into_group_map_by(|resource| &resource.handle.region) {
             let ids = |kind: &Kind| {
@@ -67,7 +68,7 @@ impl Aws {
     }
 
     /// What AWS would change, without a word, if `resource` were deleted or detached.
-    pub(super) async fn collateral(&self, resource: &Resource) -> Result<Vec<Resource>> {
+    pub(crate) async fn collateral(&self, resource: &Resource) -> Result<Vec<Resource>> {
         let (region, id) = (&resource.handle.region, resource.id());
         let Some(kind) = Kind::named(&resource.handle.kind) else { return Ok(Vec::new()) };
         if *kind == ADDRESS {
@@ -91,7 +92,7 @@ impl Aws {
     }
 
     /// Writes on a VPC which table is its main one, while that can only be the one that came with it.
-    pub(super) async fn note_first_table(&self, region: &str, vpc: &str) -> Result<()> {
+    pub(crate) async fn note_first_table(&self, region: &str, vpc: &str) -> Result<()> {
         let tables = self.list(region, &ROUTE_TABLE, &filter("vpc-id", &[vpc])).await?;
         let Some(main) = tables.iter().find(|table| table.part_of.as_deref() == Some(vpc)) else { return Ok(()) };
         let params = json!({"ResourceId": [vpc], "Tag": [{"Key": FIRST_TABLE_TAG, "Value": main.id()}]});

@@ -1,0 +1,107 @@
+//! Whether a write touches only what belongs to the scenario. A name proves nothing, so each is read again.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use chaos_aws_services::catalogue::{Kind, Role};
+use chaos_core::cloud::{Grant, Handle, KEEP_TAG, Life, RUN_TAG, Resource, SCENARIO_TAG};
+use itertools::Itertools;
+use parking_lot::Mutex;
+
+use super::{handle, refusal};
+use crate::Aws;
+use crate::review::Review;
+use crate::session::request::Decoded;
+
+pub struct Ledger {
+    grant: Grant,
+    /// By key: what this scenario has made and not deleted.
+    made: Mutex<HashMap<String, Handle>>,
+}
+
+impl Ledger {
+    pub fn new(grant: Grant) -> Self {
+        Self { grant, made: Mutex::default() }
+    }
+
+    pub fn record(&self, made: &Handle) {
+        self.made.lock().insert(made.key().into(), made.clone());
+    }
+
+    /// A delete ends the proof, so a namesake made later is foreign.
+    pub fn retire(&self, key: &str) {
+        self.made.lock().remove(key);
+    }
+
+    /// Two scenarios of one run may want the same name, so the run's tag is not enough.
+    pub fn owns(&self, resource: &Resource) -> bool {
+        let owner = &self.grant.owner;
+        if let Some(run) = resource.tag(RUN_TAG) {
+            return run == owner.run && resource.tag(SCENARIO_TAG) == Some(&owner.scenario);
+        }
+        let is_tagged =
+            chaos_aws_services::services::kind_named(&resource.handle.kind).is_some_and(|kind| kind.tags.is_some());
+        self.made.lock().get(resource.key()).is_some_and(|made| match &made.stamp {
+            Some(_) => made.stamp == resource.handle.stamp,
+            None => !is_tagged || resource.life != Life::Alive,
+        })
+    }
+
+    /// Everything that the write changes, apart from what it creates.
+    pub async fn review(&self, aws: &Aws, decoded: &Decoded) -> Result<(Review, Vec<String>)> {
+        let (Decoded { wire, place, roles, .. }, input) = (decoded, decoded.input());
+        let (mut review, mut deleted, mut absent) = (Review::default(), Vec::new(), Vec::new());
+        let changes = roles.iter().filter(|(_, role)| !role.creates());
+        let named =
+            changes.flat_map(|&(kind, role)| kind.id.all_in(input, place).into_iter().map(move |id| (kind, role, id)));
+        let named = named.unique_by(|(kind, _, id)| (kind.name, id.clone())).collect_vec();
+        if named.is_empty() && !roles.iter().any(|(_, role)| role.creates()) && !self.grant.allow.is_embedded {
+            let reason = "it names nothing that chaos can show to be this run's".into();
+            review.foreign.push((handle(roles[0].0, "", &place.region), reason));
+        }
+        for (kind, role, id) in named {
+            let named = handle(kind, &id, &place.region);
+            let made = self.made.lock().get(named.key()).cloned();
+            let deletes = matches!(role, Role::Delete) && (kind.delete.is_whole)(input);
+            let region = made.as_ref().map_or(&place.region, |made| &made.region);
+            let missing = refusal(wire, &kind.read.missing, (kind, &id, place), "");
+            match aws.read_one(kind, &id, region).await? {
+                None if made.is_none() => {
+                    absent.push((named, missing));
+                    continue;
+                }
+                None => review.gone = Some(missing),
+                Some(found) => {
+                    self.check(&found, &format!("{} {id}", kind.name), &mut review);
+                    if deletes {
+                        self.check_users(aws, kind, found, &mut review).await?;
+                    }
+                }
+            }
+            review.ours.push(named.key().into());
+            deleted.extend(deletes.then(|| named.key().to_owned()));
+        }
+        // Kinds that share an action each read the same name as one of their own.
+        absent.retain(|(own, _)| !review.ours.iter().any(|key| key.ends_with(&format!(":{}", own.id))));
+        // Nobody else can make it meanwhile on an embedded cloud, which then gives its own answer.
+        review.missing = if self.grant.allow.is_embedded { Vec::new() } else { absent };
+        Ok((review, deleted))
+    }
+
+    pub fn check(&self, found: &Resource, what: &str, review: &mut Review) {
+        if found.is_kept() {
+            review.kept = Some(format!("{what} is tagged {KEEP_TAG}"));
+        } else if !self.owns(found) {
+            review.foreign.push((found.handle.clone(), format!("{what} does not belong to this scenario")));
+        }
+    }
+
+    async fn check_users(&self, aws: &Aws, kind: &Kind, used: Resource, review: &mut Review) -> Result<()> {
+        let around = aws.list_users(std::slice::from_ref(&used)).await.whole()?;
+        for user in around.iter().filter(|user| user.life == Life::Alive) {
+            let what = format!("{} {}, which depends on {} {},", user.handle.kind, user.id(), kind.name, used.id());
+            self.check(user, &what, review);
+        }
+        Ok(())
+    }
+}

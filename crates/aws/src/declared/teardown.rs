@@ -1,0 +1,30 @@
+//! Deleting a declared kind: first what it holds or what protects it, then itself.
+
+use anyhow::Result;
+use chaos_aws_services::catalogue::{Kind, Target};
+use chaos_core::cloud::{Deletion, Resource};
+
+use super::is_missing;
+use crate::Aws;
+
+impl Aws {
+    pub(crate) async fn delete_declared(&self, kind: &'static Kind, resource: &Resource) -> Result<Deletion> {
+        let place = &self.place(&resource.handle.region);
+        let target = Target { kind, id: resource.id(), place, description: &resource.detail };
+        let send = async |action, input| match self.typed(kind.qualified(action), &place.region, input).await {
+            Err(error) if !is_missing(kind, &error) => Err(error),
+            _ => Ok(()),
+        };
+        for clear in kind.delete.first {
+            let pages = match self.typed_pages(kind.qualified(clear.list), &place.region, target.input()).await {
+                Err(error) if is_missing(kind, &error) => continue,
+                pages => pages?,
+            };
+            for input in pages.iter().flat_map(|page| (clear.inputs)(&target, page)).collect::<Vec<_>>() {
+                send(clear.remove, input).await?;
+            }
+        }
+        send(kind.delete.actions[0], kind.delete.input.unwrap_or(kind.id.input)(&target)).await?;
+        Ok(Deletion::Sent)
+    }
+}
