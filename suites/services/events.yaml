@@ -7,6 +7,7 @@ vars: {revision: 1}
 
 scenarios:
   - name: life cycle
+    matrix: [{provider: 4.67.0}, {provider: 5.87.0}, {provider: 6.46.0}]
     steps:
       - do: create
       - do: check

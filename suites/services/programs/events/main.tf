@@ -148,6 +148,34 @@ resource "aws_cloudwatch_event_connection" "billing" {
   }
 }
 
+resource "aws_cloudwatch_event_connection" "carrier" {
+  name               = "carrier"
+  authorization_type = "OAUTH_CLIENT_CREDENTIALS"
+
+  auth_parameters {
+    oauth {
+      authorization_endpoint = "https://carrier.example.com/v${var.revision}/token"
+      http_method            = "POST"
+
+      client_parameters {
+        client_id     = "shop"
+        client_secret = "not-a-real-secret"
+      }
+
+      oauth_http_parameters {
+        body {
+          key   = "grant_type"
+          value = "client_credentials"
+        }
+      }
+    }
+  }
+}
+
+data "aws_cloudwatch_event_connection" "billing" {
+  name = aws_cloudwatch_event_connection.billing.name
+}
+
 resource "aws_cloudwatch_event_api_destination" "warehouse" {
   name                             = "warehouse"
   description                      = "Takes large orders"

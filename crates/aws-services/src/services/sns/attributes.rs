@@ -45,7 +45,7 @@ fn kept(scene: &mut Scene, is_fifo: bool, name: &str, value: &str) -> Kept {
     let feedback = protocols.iter().find_map(|protocol| name.strip_prefix(protocol));
     match (name, feedback) {
         (_, Some("SuccessFeedbackRoleArn" | "FailureFeedbackRoleArn" | "SuccessFeedbackSampleRate"))
-        | ("KmsMasterKeyId" | "DeliveryPolicy" | "ArchivePolicy", _)
+        | ("KmsMasterKeyId" | "DeliveryPolicy", _)
             if value.is_empty() =>
         {
             Ok(None)

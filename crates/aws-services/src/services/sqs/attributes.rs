@@ -141,7 +141,8 @@ fn redrive_policy(scene: &Scene, source: &Record, policy: &Value) -> Result<Valu
 
 fn allow_policy(policy: Value) -> Result<Value, String> {
     match (policy["redrivePermission"].as_str(), path::texts(&policy, "sourceQueueArns").len()) {
-        (Some("allowAll" | "denyAll"), 0) | (Some("byQueue"), 1..=10) => Ok(policy),
+        (Some(permission @ ("allowAll" | "denyAll")), 0) => Ok(json!({"redrivePermission": permission})),
+        (Some("byQueue"), 1..=10) => Ok(policy),
         (Some("allowAll" | "denyAll"), _) => Err("sourceQueueArns can be given only with byQueue.".into()),
         (Some("byQueue"), _) => Err("When you use byQueue, sourceQueueArns must hold 1 to 10 queues.".into()),
         _ => Err("redrivePermission must be allowAll, denyAll or byQueue.".into()),
