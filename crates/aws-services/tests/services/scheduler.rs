@@ -29,6 +29,7 @@ fn an_update_is_checked_and_resets_what_it_leaves_out() {
         json!({"ScheduleExpression": "rate(10 seconds)"}),
         json!({"ScheduleExpression": "at(2091-12-31T23:59:59Z)"}),
         json!({"FlexibleTimeWindow": {"Mode": "FLEXIBLE"}}),
+        json!({"Target": {"Arn": input["Target"]["Arn"], "RoleArn": "arn:aws:iam::123456789012:role/absent"}}),
         json!({"StartDate": "2001-01-01T00:00:00Z"}),
     ] {
         account.refuses("scheduler:UpdateSchedule", merged(input.clone(), &wrong), "ValidationException");

@@ -110,3 +110,17 @@ fn only_an_endpoint_in_the_account_is_harmless() {
         [false, true, true, true]
     );
 }
+
+#[test]
+fn a_policy_names_only_sns_actions_and_principals_that_exist() {
+    let mut account = Account::new();
+    let ((_, topic), (_, role)) = (account.example("sns_topic", "t"), account.example("iam_role", "r"));
+    let mut allow = |principal: &str, action: &str| {
+        let policy = json!({"Statement": [{"Effect": "Allow", "Principal": {"AWS": principal}, "Action": action}]});
+        let input = json!({"TopicArn": topic, "AttributeName": "Policy", "AttributeValue": policy.to_string()});
+        account.call("sns:SetTopicAttributes", input).map_err(|error| error.message)
+    };
+    allow(&role, "SNS:Publish").unwrap();
+    assert!(allow(&role, "sqs:SendMessage").unwrap_err().contains("out of service scope"));
+    assert!(allow(&format!("{role}-2"), "SNS:Publish").unwrap_err().contains("PrincipalNotFound"));
+}

@@ -133,7 +133,7 @@ fn put_permission(scene: &mut Scene, input: &Value) -> Outcome {
     };
     let policy = match policy::read(scene, &text, "events") {
         Ok(policy) => policy.to_string(),
-        Err(Flaw::UnknownPrincipal) => return invalid("Policy contains an invalid principal."),
+        Err(Flaw::Principal(..)) => return invalid("Policy contains an invalid principal."),
         Err(_) => return invalid("Policy is not valid."),
     };
     if policy.len() > LONGEST_POLICY {

@@ -2,7 +2,7 @@
 
 use super::expression::Expression;
 use super::*;
-use crate::services::sqs::policy;
+use crate::services::iam::role::is_assumable;
 
 pub static KIND: Kind = Kind {
     name: "cloudwatch_event_rule",
@@ -127,7 +127,7 @@ fn make(scene: &mut Scene, rule: &mut Record, input: &Value) -> Outcome<()> {
         None | Some(Some(Expression::Cron | Expression::Rate { agrees: true })) => pattern::check_member(input)?,
         Some(_) => return invalid("Parameter ScheduleExpression is not valid."),
     }
-    if let Some(role) = path::text(input, "RoleArn").filter(|role| policy::cannot_assume(scene, role, "events")) {
+    if let Some(role) = path::text(input, "RoleArn").filter(|role| !is_assumable(scene, role, "events.amazonaws.com")) {
         return invalid(format!("Provided role '{role}' cannot be assumed by principal 'events.amazonaws.com'."));
     }
     complete(scene, rule);

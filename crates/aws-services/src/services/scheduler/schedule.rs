@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::services::events::expression;
-use crate::services::sqs::policy;
+use crate::services::iam::role::is_assumable;
 use crate::services::sqs::queue::is_fifo;
 
 pub static KIND: Kind = Kind {
@@ -114,7 +114,7 @@ fn check_times(scene: &Scene, schedule: &Record) -> Outcome<()> {
     }
 }
 
-fn check_target(scene: &mut Scene, schedule: &Record) -> Outcome<()> {
+fn check_target(scene: &Scene, schedule: &Record) -> Outcome<()> {
     let (arn, target) = (schedule.text("Target.Arn"), &schedule.fields["Target"]);
     let parameters = match arn.split(':').nth(2).filter(|_| arn.starts_with("arn:")) {
         None => {
@@ -128,7 +128,7 @@ fn check_target(scene: &mut Scene, schedule: &Record) -> Outcome<()> {
     if let Some(parameters) = parameters.filter(|name| target[name].is_null()) {
         return invalid(format!("Parameter(s) {parameters} must be specified for target: {arn}."));
     }
-    if policy::cannot_assume(scene, schedule.text("Target.RoleArn"), "scheduler") {
+    if !is_assumable(scene, schedule.text("Target.RoleArn"), "scheduler.amazonaws.com") {
         return invalid("The execution role you provide must allow AWS EventBridge Scheduler to assume the role.");
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! A topic's attributes: their defaults, their limits, and the form in which SNS shows them.
 
 use super::*;
+use crate::services::iam::role::is_assumable;
 use crate::services::sqs::policy::{self, Flaw};
 use crate::services::sqs::queue::is_fifo;
 
@@ -29,7 +30,7 @@ pub(super) fn defaults(place: &Place, arn: &str) -> Value {
     if is_fifo(arn) { path::merged(usual, &fifo) } else { usual }
 }
 
-pub(super) fn apply(scene: &mut Scene, topic: &mut Record, input: &Value) -> Outcome<()> {
+pub(super) fn apply(scene: &Scene, topic: &mut Record, input: &Value) -> Outcome<()> {
     let is_fifo = is_fifo(&topic.id);
     set_attributes(&mut topic.fields, input, |_, name, value| kept(scene, is_fifo, name, value))?;
     if topic.fields["ArchivePolicy"].is_string() {
@@ -40,7 +41,7 @@ pub(super) fn apply(scene: &mut Scene, topic: &mut Record, input: &Value) -> Out
     Ok(())
 }
 
-fn kept(scene: &mut Scene, is_fifo: bool, name: &str, value: &str) -> Kept {
+fn kept(scene: &Scene, is_fifo: bool, name: &str, value: &str) -> Kept {
     let protocols = ["Application", "Firehose", "HTTP", "Lambda", "SQS"];
     let feedback = protocols.iter().find_map(|protocol| name.strip_prefix(protocol));
     match (name, feedback) {
@@ -51,7 +52,7 @@ fn kept(scene: &mut Scene, is_fifo: bool, name: &str, value: &str) -> Kept {
             Ok(None)
         }
         (_, Some("SuccessFeedbackRoleArn" | "FailureFeedbackRoleArn")) => {
-            if !value.starts_with("arn:") || policy::cannot_assume(scene, value, "sns") {
+            if !is_assumable(scene, value, "sns.amazonaws.com") {
                 return Err(format!("{name}: {value} is not a valid role to allow SNS to write to Cloudwatch Logs"));
             }
             Ok(Some(value.into()))
@@ -74,12 +75,12 @@ fn kept(scene: &mut Scene, is_fifo: bool, name: &str, value: &str) -> Kept {
     }
 }
 
-fn access_policy(scene: &mut Scene, text: &str) -> Kept {
+fn access_policy(scene: &Scene, text: &str) -> Kept {
     let reason = |flaw| match flaw {
-        Flaw::Malformed => "Policy Error: null",
-        Flaw::OtherServicesAction => "Policy statement action out of service scope!",
-        Flaw::UnknownPrincipal => "Policy Error: PrincipalNotFound",
-        Flaw::RepeatedId => "Every policy statement must have a unique ID",
+        Flaw::Action(_) => "Policy statement action out of service scope!",
+        Flaw::Principal(..) => "Policy Error: PrincipalNotFound",
+        Flaw::RepeatedSid => "Every policy statement must have a unique ID",
+        _ => "Policy Error: null",
     };
     Ok(Some(policy::read(scene, text, "sns").map_err(reason)?.to_string()))
 }

@@ -52,7 +52,7 @@ fn bad_value<T>(name: &str, reason: &str) -> Outcome<T> {
     refuse("InvalidAttributeValue", format!("Invalid value for the parameter {name}.{reason}"))
 }
 
-pub(super) fn apply(scene: &mut Scene, queue: &mut Record, given: &Value) -> Outcome<()> {
+pub(super) fn apply(scene: &Scene, queue: &mut Record, given: &Value) -> Outcome<()> {
     for (name, value) in given.as_object().into_iter().flatten() {
         queue.fields[name] = kept(scene, queue, name, &plain(value))?.into();
     }
@@ -78,7 +78,7 @@ pub(super) fn apply(scene: &mut Scene, queue: &mut Record, given: &Value) -> Out
 }
 
 /// What later reads show of a value that is set.
-fn kept(scene: &mut Scene, queue: &Record, name: &str, value: &str) -> Outcome<Option<String>> {
+fn kept(scene: &Scene, queue: &Record, name: &str, value: &str) -> Outcome<Option<String>> {
     if let Some((_, range)) = RANGES.iter().find(|(own, _)| *own == name) {
         let number = value.parse().ok().filter(|number| range.contains(number));
         return number.map_or_else(|| bad_value(name, ""), |number| Ok(Some(number.to_string())));
@@ -110,7 +110,7 @@ fn kept(scene: &mut Scene, queue: &Record, name: &str, value: &str) -> Outcome<O
     }
 }
 
-fn access_policy(scene: &mut Scene, text: &str) -> Outcome<String> {
+fn access_policy(scene: &Scene, text: &str) -> Outcome<String> {
     let policy = policy::read(scene, text, "sqs").or_else(|_| bad_value("Policy", ""))?;
     Ok(path::merged(json!({"Version": "2008-10-17"}), &policy).to_string())
 }
