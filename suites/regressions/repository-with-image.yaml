@@ -1,0 +1,33 @@
+version: 1
+name: repository-with-image
+description: Once something has been pushed to a repository, a destroy fails unless it has force_delete. No fault is needed.
+
+program: {terraform: programs/repository-with-image}
+
+x-push: &push
+  do: call
+  action: ecr:PutImage
+  params:
+    repositoryName: app
+    imageTag: v1
+    imageManifest: '{"schemaVersion":2,"mediaType":"application/vnd.oci.image.index.v1+json","manifests":[]}'
+
+scenarios:
+  - name: without force_delete
+    vars: {force_delete: false}
+    steps:
+      - do: create
+      - *push
+      - do: destroy
+        expect: {outcome: failure}
+    expect:
+      findings: [stuck]
+
+  - name: with force_delete
+    vars: {force_delete: true}
+    steps:
+      - do: create
+      - *push
+      - do: mutate
+        vars: {is_pushed: true}
+      - do: destroy
