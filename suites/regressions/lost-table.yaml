@@ -15,3 +15,21 @@ scenarios:
         expect: {outcome: failure}
     expect:
       leaks: {dynamodb_table: 1}
+
+  - name: the lost table has replicas
+    description: It cannot be deleted until they are gone, one after the other.
+    steps:
+      - do: create
+        faults:
+          - {call: "dynamodb:CreateTable", inject: drop_reply}
+        expect: {outcome: failure}
+      - {do: wait, for: 1m}
+      - do: call
+        action: dynamodb:UpdateTable
+        params: {TableName: orders, ReplicaUpdates: [{Create: {RegionName: eu-west-1}}]}
+      - {do: wait, for: 2m}
+      - do: call
+        action: dynamodb:UpdateTable
+        params: {TableName: orders, ReplicaUpdates: [{Create: {RegionName: eu-north-1}}]}
+    expect:
+      leaks: {dynamodb_table: 1}

@@ -22,6 +22,9 @@ pub struct Kind {
     /// The other reads that are about one resource. While it is hidden, they do not find it either.
     pub lookups: &'static [&'static str],
     pub parts: &'static [Part],
+    /// Where its description has the other regions that hold a copy of it. A copy has its id but not its tags, lists
+    /// it in turn, and counts as a part of it.
+    pub copies_at: Option<&'static str>,
     /// What its description refers to, which the sweep deletes after it.
     pub uses: &'static [Use],
     /// What depends on it or goes with it. If one is someone else's, it is not deleted.
@@ -51,6 +54,7 @@ impl Kind {
         changes: &[],
         lookups: &[],
         parts: &[],
+        copies_at: None,
         uses: &[],
         users: &[],
         delete: Delete::PLAIN,

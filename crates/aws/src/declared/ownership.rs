@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use chaos_aws_services::catalogue::{Kind, Role};
+use chaos_aws_services::path;
 use chaos_core::cloud::{Grant, Handle, KEEP_TAG, Life, RUN_TAG, Resource, SCENARIO_TAG};
 use itertools::Itertools;
 use parking_lot::Mutex;
@@ -72,7 +73,8 @@ impl Ledger {
                 }
                 None => review.gone = Some(missing),
                 Some(found) => {
-                    self.check(&found, &format!("{} {id}", kind.name), &mut review);
+                    let original = self.original_of(aws, kind, &found).await?;
+                    self.check(original.as_ref().unwrap_or(&found), &format!("{} {id}", kind.name), &mut review);
                     if deletes {
                         self.check_users(aws, kind, found, &mut review).await?;
                     }
@@ -94,6 +96,16 @@ impl Ledger {
         } else if !self.owns(found) {
             review.foreign.push((found.handle.clone(), format!("{what} does not belong to this scenario")));
         }
+    }
+
+    /// What this scenario made in another region, if `found` is an unmarked copy of it. Each must list the other.
+    async fn original_of(&self, aws: &Aws, kind: &'static Kind, found: &Resource) -> Result<Option<Resource>> {
+        let is_unmarked = found.tag(RUN_TAG).is_none() && !found.is_kept();
+        let Some(at) = kind.copies_at.filter(|_| is_unmarked) else { return Ok(None) };
+        let is_made = |region: &String| self.made.lock().contains_key(handle(kind, found.id(), region).key());
+        let Some(region) = path::texts(&found.detail, at).into_iter().find(is_made) else { return Ok(None) };
+        let original = aws.read_one(kind, found.id(), &region).await?;
+        Ok(original.filter(|original| path::texts(&original.detail, at).contains(&found.handle.region)))
     }
 
     async fn check_users(&self, aws: &Aws, kind: &Kind, used: Resource, review: &mut Review) -> Result<()> {

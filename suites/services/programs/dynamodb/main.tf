@@ -141,3 +141,26 @@ resource "aws_dynamodb_tag" "locks" {
 data "aws_dynamodb_tables" "all" {
   depends_on = [aws_dynamodb_table.orders]
 }
+
+resource "aws_dynamodb_table" "sessions" {
+  name             = "sessions"
+  billing_mode     = "PAY_PER_REQUEST"
+  hash_key         = "id"
+  stream_enabled   = true
+  stream_view_type = "NEW_AND_OLD_IMAGES"
+  tags             = { Revision = var.revision }
+
+  attribute {
+    name = "id"
+    type = "S"
+  }
+
+  dynamic "replica" {
+    for_each = local.second ? ["eu-west-1", "eu-north-1"] : ["eu-west-1"]
+    content {
+      region_name            = replica.value
+      point_in_time_recovery = true
+      propagate_tags         = true
+    }
+  }
+}

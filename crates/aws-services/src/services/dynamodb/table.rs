@@ -54,6 +54,7 @@ pub static KIND: Kind = Kind {
     ],
     lookups: &["DescribeTimeToLive", "DescribeContinuousBackups", "GetItem", "Scan"],
     parts: &[settings::POLICY],
+    copies_at: Some("Replicas.RegionName"),
     uses: &[Use { kind: "kms_key", named: Naming::At(&["SSEDescription.KMSMasterKeyArn"]) }],
     delete: Delete {
         actions: &["DeleteTable"],
