@@ -9,8 +9,9 @@ vars: {queues: 2}
 
 scenarios:
   - name: drop one alarm
+    matrix: [{provider: 4.67.0}, {provider: 5.87.0}, {provider: 6.46.0}]
     expect:
-      findings: [{kind: expectation, step: 2, message: composite alarm(s) depending on it}]
+      findings: [{kind: expectation, step: 2, message: Cannot delete backlog-1 as there are composite}]
     steps:
       - do: create
       - do: mutate

@@ -3,6 +3,7 @@ name: repository-with-image
 description: Once something has been pushed to a repository, a destroy fails unless it has force_delete. No fault is needed.
 
 program: {terraform: programs/repository-with-image}
+vars: {force_delete: false, is_pushed: false}
 
 x-push: &push
   do: call
@@ -14,20 +15,18 @@ x-push: &push
 
 scenarios:
   - name: without force_delete
-    vars: {force_delete: false}
     steps:
       - do: create
       - *push
       - do: destroy
         expect: {outcome: failure}
     expect:
-      findings: [stuck]
+      leaks: {ecr_repository: 1}
 
   - name: with force_delete
-    vars: {force_delete: true}
     steps:
       - do: create
       - *push
       - do: mutate
-        vars: {is_pushed: true}
+        vars: {force_delete: true, is_pushed: true}
       - do: destroy

@@ -3,8 +3,7 @@ variable "force_delete" {
 }
 
 variable "is_pushed" {
-  type    = bool
-  default = false
+  type = bool
 }
 
 resource "aws_ecr_repository" "app" {
