@@ -97,6 +97,13 @@ pub enum Command {
         #[command(flatten)]
         vars: VarArgs,
     },
+    /// List the supported types, or say which of a program's types are supported
+    Coverage {
+        /// A Terraform folder
+        path: Option<PathBuf>,
+        #[arg(long)]
+        json: bool,
+    },
     /// Write chaos.yaml around the Terraform or Pulumi project in a folder
     Init {
         #[arg(default_value = ".")]

@@ -3,6 +3,7 @@
 mod account;
 mod args;
 mod budget;
+mod coverage;
 mod doctor;
 mod explore;
 mod init;
@@ -68,6 +69,7 @@ async fn dispatch(cli: Cli, drivers: Vec<Arc<dyn Driver>>) -> Result<u8> {
         Command::Run { paths, run } => return run::run(&paths, &run, drivers, cli.quiet).await,
         Command::Explore(args) => return explore::explore(&args, drivers, cli.quiet).await,
         Command::Sweep(args) => return sweep::sweep(&args).await,
+        Command::Coverage { path, json } => return coverage::coverage(path.as_deref(), json),
         Command::Init { dir } => return init::init(&dir),
         Command::Doctor { cloud, endpoint } => return doctor::doctor(&drivers, cloud.as_deref(), endpoint).await,
         Command::Report { folders, out, baseline, max_slowdown } => {

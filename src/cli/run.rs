@@ -86,6 +86,7 @@ impl PreparedRun {
         let mut planner = Planner::new(&choices)?;
         let mut jobs = planner.jobs(suites).await?;
         check_something_runs(&mut jobs)?;
+        super::coverage::warnings(&jobs).iter().for_each(|warning| crate::report::warn(warning));
         Ok(Self { args: args.clone(), account, seed, notes: planner.notes, jobs })
     }
 }

@@ -19,6 +19,9 @@ use chaos_suite::*;
 /// was still busy with the interrupted change, and that must not count as stuck.
 const SETTLING_TIME: Duration = Duration::from_secs(120);
 
+/// Longer than an SDK waits before its first retry.
+const LATENESS: Duration = Duration::from_secs(30);
+
 /// A job's steps without their faults, expectations and checks, ending in a destroy.
 pub fn clean_run(job: &Job) -> Job {
     let plain = |step: &Step| Step {
@@ -76,6 +79,8 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: b
             let reads = match injection {
                 Injection::Hide => point.hideable.iter().map(Some).collect(),
                 Injection::Stale => point.repeated.iter().map(Some).collect(),
+                // Only a create can leave something by arriving after its own retry.
+                Injection::Late if !point.creates => Vec::new(),
                 _ => vec![None],
             };
             for (number, read) in (1..).zip(reads) {
@@ -83,7 +88,8 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: b
                 job.shortcut = shortcut::rejoins(entries, point.step, point.step).filter(|_| shortcuts);
                 // A lost create that no token protects is where most leaks come from.
                 let is_long_shot = !point.creates
-                    || point.has_token && matches!(injection, Injection::DropReply | Injection::ErrorAfter);
+                    || point.has_token
+                        && matches!(injection, Injection::DropReply | Injection::ErrorAfter | Injection::Late);
                 ranked.push(((is_long_shot, injection, number), job));
             }
         }
@@ -113,6 +119,7 @@ fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(
         (Injection::Kill, _) => hit.interrupt = interrupt(Signal::Kill),
         (Injection::Error, _) => hit.faults.push(Fault { times: Some(Times::Always), ..fault(Inject::Error) }),
         (Injection::ErrorAfter, _) => hit.faults.push(fault(Inject::ErrorAfter)),
+        (Injection::Late, _) => hit.faults.push(Fault { duration: Some(Span(LATENESS)), ..fault(Inject::Late) }),
         _ => hit.faults.push(fault(Inject::DropReply)),
     }
     let mut steps = written[..point.step - 1].to_vec();

@@ -39,7 +39,7 @@ enum Trigger {
 impl Trigger {
     fn of(inject: Injection) -> Self {
         match inject {
-            Injection::DropReply | Injection::ErrorAfter => Self::LostAnswer,
+            Injection::DropReply | Injection::ErrorAfter | Injection::Late => Self::LostAnswer,
             Injection::Int | Injection::Kill => Self::Stop,
             Injection::Error => Self::LastingError,
             Injection::Hide | Injection::Stale | Injection::Nothing => Self::OldRead,

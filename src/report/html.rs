@@ -48,12 +48,12 @@ fn fold(entries: &[Entry]) -> Vec<Value> {
 
 /// Each resource from the call that made it to the one that deleted it, if any did.
 fn lifetimes(entries: &[Entry]) -> Vec<Value> {
-    let deleted: HashMap<&String, f64> =
-        journal::calls(entries).flat_map(|call| call.deleted.iter().map(|id| (id, call.started))).collect();
+    let deleted: HashMap<&str, f64> =
+        journal::calls(entries).flat_map(|call| call.deleted.iter().map(|key| (key.as_str(), call.started))).collect();
     let makers = makers(entries);
     let made = journal::calls(entries).flat_map(|call| call.created.iter().map(move |handle| (call, handle)));
-    made.filter(|(call, handle)| makers[handle.id.as_str()].number == call.number)
-        .map(|(call, handle)| json!({"id": handle.id, "type": handle.kind, "start": call.started, "end": deleted.get(&handle.id), "call": call.number}))
+    made.filter(|(call, handle)| makers[handle.key()].number == call.number)
+        .map(|(call, handle)| json!({"id": handle.id, "type": handle.kind, "start": call.started, "end": deleted.get(handle.key()), "call": call.number}))
         .collect()
 }
 

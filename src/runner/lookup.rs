@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::driver::State;
 use chaos_core::cloud::Owner;
 use chaos_suite::reference::{Reference, references};
-use chaos_suite::{After, Draft, ResourceSpec, Scenario, Short, Text, mentioned};
+use chaos_suite::{After, Draft, MADE, ResourceSpec, Scenario, Short, Text, Vars, mentioned};
 
 #[derive(Default)]
 pub struct Known {
@@ -52,6 +52,17 @@ impl Known {
         chaos_core::secrets::note(path.rsplit('.').next().unwrap_or_default(), &value);
         self.remembered.insert(path, value.clone());
         Ok(Some(value))
+    }
+
+    /// Fills in a `meanwhile`'s parameters, but for what only the gateway will know.
+    pub fn resolve_params(&mut self, draft: &Draft, params: &mut Vars) -> Result<()> {
+        for value in params.values_mut() {
+            *value = draft.resolve(value, &mut |reference| match reference.head.as_str() {
+                MADE => Ok(Some(json!(format!("${{{MADE}.id}}")))),
+                _ => self.lookup(reference),
+            })?;
+        }
+        Ok(())
     }
 
     /// Fills in the references in a selector's conditions.

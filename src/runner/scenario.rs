@@ -279,7 +279,8 @@ impl Execution {
             |steps: &[usize]| number <= self.job.scenario.steps.len() && (steps.is_empty() || steps.contains(&number));
         let mut faults = Vec::new();
         for (id, mut fault) in own.chain(shared.filter(|(_, fault)| is_alive(&fault.steps))) {
-            match self.known.resolve(&self.draft, &mut fault.conditions, &mut fault.after) {
+            let resolved = self.known.resolve(&self.draft, &mut fault.conditions, &mut fault.after);
+            match resolved.and_then(|()| self.known.resolve_params(&self.draft, &mut fault.params)) {
                 Ok(()) => faults.push((id, fault)),
                 // A scenario's rule may name something that only a later step makes.
                 Err(_) if id.step.is_none() => {}

@@ -7,8 +7,10 @@
 
 mod by_type;
 pub mod catalogue;
+pub mod coverage;
 pub mod ec2;
 pub mod path;
+pub mod policy;
 pub mod services;
 pub mod store;
 

@@ -324,14 +324,17 @@ impl Checker<'_> {
         let what = format!("the fault `{}`", fault.inject);
         self.only_keys(written, place, &what, |key| match key {
             "code" | "status" | "message" => matches!(fault.inject, Inject::Error | Inject::ErrorAfter),
-            "duration" => fault.inject == Inject::Delay,
+            "duration" => matches!(fault.inject, Inject::Delay | Inject::Late),
+            "action" | "params" => fault.inject == Inject::Meanwhile,
             _ => true,
         });
         match fault.inject {
-            Inject::Delay => drop(self.require(written, place, &what, "duration")),
+            Inject::Delay | Inject::Late => drop(self.require(written, place, &what, "duration")),
+            Inject::Meanwhile => drop(self.require(written, place, &what, "action")),
             Inject::Hide | Inject::Stale => drop(self.require(written, place, &what, "after")),
             _ => {}
         }
+        fault.action.iter().for_each(|action| self.check_action(action, &place.key("action")));
         if fault.status.is_some_and(|status| !(400..600).contains(&status)) {
             self.report(&place.key("status"), "this is not the status of an error", "write one from 400 to 599");
         }
@@ -451,10 +454,11 @@ fn selector_values(selector: &Selector) -> Value {
 }
 
 fn conditions<'a>(faults: &'a [Fault], place: &'a Place) -> impl Iterator<Item = (Value, Place)> + 'a {
-    faults
-        .iter()
-        .enumerate()
-        .map(|(index, fault)| (selector_values(&fault.selector()), place.key("faults").item(index)))
+    faults.iter().enumerate().map(|(index, fault)| {
+        let mut values = selector_values(&fault.selector());
+        values["params"] = fault.params_with("");
+        (values, place.key("faults").item(index))
+    })
 }
 
 fn program_values(programs: &IndexMap<String, Short<Program>>, place: &Place) -> Vec<(Value, Place)> {

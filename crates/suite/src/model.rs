@@ -239,8 +239,12 @@ with_selector!(Fault {
     /// Defaults to the code's real status.
     pub status: Option<u16>,
     pub message: Option<Text>,
-    /// For `delay`.
+    /// For `delay` and `late`.
     pub duration: Option<Span>,
+    /// For `meanwhile`: the third party's call.
+    pub action: Option<String>,
+    /// For `meanwhile`. `${made.id}` is what the selected call made.
+    pub params: Vars,
     /// On a scenario: the steps that the rule is alive for, counted from 1.
     pub steps: Vec<usize>,
 });
@@ -279,6 +283,9 @@ choices! {
         Delay,
         Hide,
         Stale,
+        Reset,
+        Late,
+        Meanwhile,
     }
 
     pub enum When {
@@ -335,9 +342,27 @@ impl HasMainKey for FindingPin {
     const MAIN_KEY: &'static str = "kind";
 }
 
+/// The head of the reference to what a `meanwhile`'s selected call made.
+pub const MADE: &str = "made";
+
 impl Verb {
     pub fn runs_tool(self) -> bool {
         !matches!(self, Self::Call | Self::Wait)
+    }
+}
+
+impl Fault {
+    /// Its `params`, with this id for `${made.id}`.
+    pub fn params_with(&self, made: &str) -> Value {
+        fn filled(value: &Value, made: &str) -> Value {
+            match value {
+                Value::String(text) => text.replace(&format!("${{{MADE}.id}}"), made).into(),
+                Value::Array(items) => items.iter().map(|item| filled(item, made)).collect(),
+                Value::Object(fields) => fields.iter().map(|(name, field)| (name, filled(field, made))).collect(),
+                other => other.clone(),
+            }
+        }
+        self.params.iter().map(|(name, value)| (name, filled(value, made))).collect()
     }
 }
 

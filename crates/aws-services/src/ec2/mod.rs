@@ -8,6 +8,7 @@ mod limits;
 mod region;
 pub mod stock;
 mod table;
+pub mod types;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};

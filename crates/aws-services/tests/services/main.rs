@@ -6,6 +6,7 @@ mod declarations;
 mod dynamodb;
 mod ecr;
 mod events;
+mod generated;
 mod iam;
 mod kms;
 mod lambda;

@@ -31,9 +31,16 @@ fn input_shape(decoded: &Decoded) -> Result<&'static Shape> {
 
 /// The kind that the call creates. Of several that share an action, it is the one that the input names.
 fn created_kind(decoded: &Decoded) -> Option<&'static Kind> {
-    let mut created = decoded.roles.iter().filter(|(_, role)| role.creates()).map(|(kind, _)| *kind);
-    let first = created.clone().next();
-    created.find(|kind| kind.id.first_in(decoded.input(), &decoded.place).is_some()).or(first)
+    let is_named = |kind: &&Kind| kind.id.first_in(decoded.input(), &decoded.place).is_some();
+    // A put that names an id which the cloud chose is a change.
+    let is_changed = |kind: &&Kind| {
+        kind.id.chosen_by == Chooser::Cloud
+            && kind.create.actions.iter().any(|own| kind.changes.contains(own))
+            && is_named(kind)
+    };
+    let mut created =
+        decoded.roles.iter().filter(|(_, role)| role.creates()).map(|(kind, _)| *kind).filter(|kind| !is_changed(kind));
+    created.clone().find(is_named).or(created.next())
 }
 
 impl Writes {

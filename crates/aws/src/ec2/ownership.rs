@@ -164,14 +164,18 @@ impl Ledger {
         let is_guard_duty = deletes
             && resource.tag("GuardDutyManaged") == Some("true")
             && [ENDPOINT.name, SECURITY_GROUP.name].contains(&resource.handle.kind.as_str());
-        let vpc = xml::text(&resource.detail, "vpcId").filter(|_| is_guard_duty);
+        // Lambda leaves its interfaces behind once the function's role has gone, and providers clear those too.
+        let is_abandoned =
+            deletes && resource.detail["interfaceType"] == "lambda" && resource.detail["status"] == "available";
+        let is_litter = is_guard_duty || is_abandoned;
+        let vpc = xml::text(&resource.detail, "vpcId").filter(|_| is_litter);
         let Some(id) = vpc.or(possible_whole(resource)) else { return Ok(false) };
         let whole = match id == known.id() {
             true => Some(known.clone()),
             false => aws.read(&Vec::from_iter(aws.identify(&id, &resource.handle.region))).await?.pop(),
         };
         Ok(match whole {
-            Some(whole) => self.is_marked(&whole) && (is_guard_duty || came_with(resource, &whole)),
+            Some(whole) => self.is_marked(&whole) && (is_litter || came_with(resource, &whole)),
             None => self.has(&id) && resource.part_of.is_some(),
         })
     }

@@ -7,7 +7,7 @@ mod resource;
 pub mod retry;
 mod settings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -354,6 +354,14 @@ impl ApiError {
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Unreadable(pub String);
+
+/// The Terraform types of one service that work.
+#[derive(Serialize)]
+pub struct Covered {
+    pub service: &'static str,
+    pub resources: BTreeSet<String>,
+    pub data_sources: BTreeSet<String>,
+}
 
 /// The names that a suite may use on a cloud.
 #[derive(Default)]

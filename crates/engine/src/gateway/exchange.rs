@@ -7,15 +7,13 @@ use std::time::Duration;
 use http::Request;
 use tokio_util::sync::CancellationToken;
 
-use super::rules::Hit;
+use super::faults::Injected;
 use super::{Pace, Shared};
-use crate::journal::{CallRecord, Event, Fired};
+use crate::journal::{CallRecord, Event};
 use chaos_core::cloud::{Admission, ApiError, Call, Effect, Life, NO_ANSWER, REFUSED, Received, Reply, Unreadable};
 use chaos_core::transport::{Body, TooLarge, response};
-use chaos_suite::{Fault, Inject, Interrupt, When};
+use chaos_suite::{Inject, Interrupt, When};
 
-/// On the `skip` clock a tool with its own timers sits out this much of a `delay` in real time.
-const REAL_DELAY: Duration = Duration::from_secs(5);
 /// An interrupt waits for the tool to make no other call for this long, but only so many times.
 const QUIET: Duration = Duration::from_millis(500);
 const QUIET_ROUNDS: usize = 10;
@@ -65,15 +63,26 @@ impl Shared {
             tokio::time::timeout(grace, is_abandoned()).await.is_err()
         };
 
-        let (reply, delay) =
-            if withhold(When::Before).await { self.inject(&mut received, &mut record).await } else { (None, None) };
+        let Injected { reply, fault } = match withhold(When::Before).await {
+            true => self.inject(&mut received, &mut record).await,
+            false => Injected::default(),
+        };
         self.note_progress(&received.call, reply.as_ref());
+        let (inject, duration) = (fault.as_ref().map(|own| own.inject), fault.as_ref().and_then(|own| own.duration));
+        if let (Some(Inject::Late), Some(duration)) = (inject, duration) {
+            self.clone().deliver_late(received, record, duration.0, attempt.clone()).await;
+            return None;
+        }
+        let (made, took_effect) = (record.made.clone(), record.took_effect == Some(true));
         self.journal.append(Event::Call(Box::new(record)));
+        if let Some(fault) = fault.filter(|own| own.inject == Inject::Meanwhile && took_effect) {
+            self.meddle(&fault, &made.unwrap_or_default()).await;
+        }
         if !withhold(When::After).await {
             return None;
         }
-        if let Some(delay) = delay {
-            tokio::select! { () = self.delay(delay) => {}, () = is_abandoned() => return None }
+        if let Some(delay) = duration {
+            tokio::select! { () = self.delay(delay.0) => {}, () = is_abandoned() => return None }
         }
         reply
     }
@@ -100,40 +109,6 @@ impl Shared {
         }
     }
 
-    /// What the tool gets, and how late.
-    async fn inject(&self, received: &mut Received, record: &mut CallRecord) -> (Option<Reply>, Option<Duration>) {
-        let needs_answer = self.rules.lock().needs_answer(&received.call);
-        let early = if needs_answer { Some(self.deliver(received, record).await) } else { None };
-        let hide = |marker: &_| self.session.hide(received, early.as_ref()?.as_ref()?, marker);
-        let hit = self.rules.lock().pick(&received.call, hide);
-        let inject = hit.as_ref().map(|hit| hit.fault.inject);
-        let from_cloud = match (early, inject) {
-            (Some(answer), _) => answer,
-            (None, Some(Inject::Error | Inject::Throttle | Inject::DropRequest | Inject::Stale)) => None,
-            (None, _) => self.deliver(received, record).await,
-        };
-        let Some(Hit { rule, fault, answer }) = hit else { return (from_cloud, None) };
-        let reply = match fault.inject {
-            Inject::Error | Inject::ErrorAfter => Some(self.session.error(received, &self.error_of(received, &fault))),
-            Inject::Throttle => Some(self.session.error(received, &self.session.throttling(received))),
-            Inject::DropRequest | Inject::DropReply => None,
-            Inject::Delay => from_cloud,
-            Inject::Hide | Inject::Stale => answer,
-        };
-        let code = reply
-            .as_ref()
-            .filter(|_| fault.inject != Inject::Delay)
-            .and_then(|reply| Some(reply.error.as_ref()?.code.clone()));
-        record.fault = Some(Fired { rule, inject: fault.inject, code });
-        (reply, fault.duration.map(|duration| duration.0))
-    }
-
-    fn error_of(&self, received: &Received, fault: &Fault) -> ApiError {
-        let code = fault.code.as_deref().unwrap_or("InternalError");
-        let message = fault.message.as_deref().unwrap_or("An error was injected by chaos.");
-        ApiError::new(fault.status.unwrap_or_else(|| self.session.status_of(received, code)), code, message)
-    }
-
     /// Waits until the tool's parallel branches have gone as far as they can without the withheld call.
     /// Otherwise the order of arrival would decide which other replies a signal cuts off.
     async fn let_other_work_rest(&self) {
@@ -147,23 +122,8 @@ impl Shared {
         }
     }
 
-    async fn delay(&self, delay: Duration) {
-        let (_delayed, end) = (self.delayed.token(), self.clock.now() + delay);
-        let skip_the_rest = async {
-            tokio::time::sleep(REAL_DELAY).await;
-            loop {
-                if self.exchanges.len() <= self.delayed.len() {
-                    self.clock.jump(end.saturating_sub(self.clock.now()));
-                }
-                tokio::time::sleep(Duration::from_millis(100)).await;
-            }
-        };
-        let skips = matches!(self.pace, Pace::Skip(_));
-        tokio::select! { () = self.clock.sleep_unheld(delay) => {}, () = skip_the_rest, if skips => {} }
-    }
-
     /// Takes a call to the cloud, if the safety rules let it go. `None` if no answer came.
-    async fn deliver(&self, received: &mut Received, record: &mut CallRecord) -> Option<Reply> {
+    pub(super) async fn deliver(&self, received: &mut Received, record: &mut CallRecord) -> Option<Reply> {
         let stop = |received: &Received, status, code, message: String| {
             self.session.error(received, &ApiError::new(status, code, message))
         };

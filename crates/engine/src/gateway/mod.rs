@@ -1,6 +1,7 @@
 //! The proxy that every cloud call of a scenario passes through: accept, record, inject, forward.
 
 mod exchange;
+mod faults;
 mod pacer;
 mod rules;
 mod server;

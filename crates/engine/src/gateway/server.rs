@@ -1,5 +1,6 @@
 //! The loopback proxy: cloud hosts are opened and read, other hosts are tunnelled or refused.
 
+use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -10,11 +11,12 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Shared;
+use super::faults::Resets;
 use crate::journal::{CallRecord, Event};
 use chaos_core::cloud::{ApiError, Call, REFUSED};
 use chaos_core::idle::Watched;
@@ -37,35 +39,41 @@ impl Shared {
         self.spawn(async move {
             let _added = added;
             loop {
-                let accepted = listener
-                    .accept()
-                    .await
-                    .and_then(|(stream, _)| stream.set_nodelay(true).and(Watched::new(stream, &gateway.watch)));
-                let Ok(stream) = accepted else {
+                let accepted = listener.accept().await.and_then(|(stream, _)| {
+                    stream.set_nodelay(true)?;
+                    let socket = Arc::new(TcpSocket::from_std_stream(stream.as_fd().try_clone_to_owned()?.into()));
+                    Ok((Watched::new(stream, &gateway.watch)?, socket))
+                });
+                let Ok((stream, socket)) = accepted else {
                     // Probably out of file descriptors, until some connection ends.
                     tokio::time::sleep(std::time::Duration::from_millis(50)).await;
                     continue;
                 };
                 let serving = gateway.clone();
-                let service = service_fn(move |request| serving.clone().route(request));
+                let service = service_fn(move |request| serving.clone().route(request, socket.clone()));
                 gateway.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service).with_upgrades());
             }
         });
         Ok(())
     }
 
-    async fn route(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Body>, Dropped> {
+    /// `socket` is a second handle on the connection, by which it can be reset.
+    async fn route(
+        self: Arc<Self>,
+        request: Request<Incoming>,
+        socket: Arc<TcpSocket>,
+    ) -> Result<Response<Body>, Dropped> {
         // With no host in its address, a call uses the gateway as the cloud's endpoint.
         let Some(host) = request.uri().host().map(str::to_lowercase) else {
-            return self.intercept(request, "gateway").await;
+            return self.intercept(request, "gateway", &socket).await;
         };
         let is_cloud = self.session.serves(&host);
         if !is_cloud && !self.is_installing.load(SeqCst) && !self.allow.host(&host) {
             return Ok(self.refuse_host(&host));
         }
         let opened = match (request.method() == Method::CONNECT, is_cloud) {
-            (false, true) => return self.intercept(request, &host).await,
-            (true, true) => self.open_to_read(request, host),
+            (false, true) => return self.intercept(request, &host, &socket).await,
+            (true, true) => self.open_to_read(request, host, socket),
             (true, false) => self.tunnel(request, self.outside.token()).await,
             (false, false) => relay(request, self.outside.token()).await,
         };
@@ -80,11 +88,16 @@ impl Shared {
         response(403, "text/plain", message).map(whole)
     }
 
-    fn open_to_read(self: Arc<Self>, request: Request<Incoming>, host: String) -> Result<Response<Body>> {
+    fn open_to_read(
+        self: Arc<Self>,
+        request: Request<Incoming>,
+        host: String,
+        socket: Arc<TcpSocket>,
+    ) -> Result<Response<Body>> {
         let (acceptor, gateway) = (self.authority.acceptor(&host)?, self.clone());
         self.spawn(async move {
             let stream = acceptor.accept(TokioIo::new(hyper::upgrade::on(request).await?)).await?;
-            let service = service_fn(|request| gateway.clone().intercept(request, &host));
+            let service = service_fn(|request| gateway.clone().intercept(request, &host, &socket));
             anyhow::Ok(http1::Builder::new().serve_connection(TokioIo::new(stream), service).await?)
         });
         Ok(Response::new(whole("")))
@@ -101,7 +114,12 @@ impl Shared {
         Ok(Response::new(whole("")))
     }
 
-    async fn intercept(self: Arc<Self>, request: Request<Incoming>, host: &str) -> Result<Response<Body>, Dropped> {
+    async fn intercept(
+        self: Arc<Self>,
+        request: Request<Incoming>,
+        host: &str,
+        socket: &TcpSocket,
+    ) -> Result<Response<Body>, Dropped> {
         let mut request = request.map(streamed);
         let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
         *request.uri_mut() = format!("https://{host}{path}").parse().map_err(|_| Dropped)?;
@@ -116,7 +134,11 @@ impl Shared {
         let _on_hang_up = hung_up.clone().drop_guard();
         let _unanswered = self.unanswered.token();
         let exchange = self.exchanges.spawn(self.watch.task(self.clone().exchange(request, hung_up)));
-        exchange.await.ok().flatten().map(chaos_core::cloud::Reply::into_response).ok_or(Dropped)
+        let reply = exchange.await.ok().flatten().ok_or(Dropped)?;
+        if reply.head.extensions.get::<Resets>().is_some() {
+            socket.set_zero_linger().map_err(|_| Dropped)?;
+        }
+        Ok(reply.into_response())
     }
 }
 

@@ -113,6 +113,7 @@ pub enum Injection {
     Int,
     ErrorAfter,
     Stale,
+    Late,
     Error,
     /// For the repeat of a clean run.
     #[default]
@@ -121,12 +122,12 @@ pub enum Injection {
 }
 
 impl Injection {
-    pub const ALL: [Self; 7] =
-        [Self::DropReply, Self::Kill, Self::Hide, Self::Int, Self::ErrorAfter, Self::Stale, Self::Error];
+    pub const ALL: [Self; 8] =
+        [Self::DropReply, Self::Kill, Self::Hide, Self::Int, Self::ErrorAfter, Self::Stale, Self::Late, Self::Error];
 
     /// Whether a tool should ride it out. After the others, failing once is right.
     pub fn is_transient(self) -> bool {
-        matches!(self, Self::DropReply | Self::ErrorAfter | Self::Hide | Self::Stale)
+        matches!(self, Self::DropReply | Self::ErrorAfter | Self::Hide | Self::Stale | Self::Late)
     }
 }
 

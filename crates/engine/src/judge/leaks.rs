@@ -113,6 +113,8 @@ fn origin(call: &CallRecord) -> String {
             Inject::DropReply => "whose reply was dropped",
             Inject::ErrorAfter => "which was answered with an error after it took effect",
             Inject::Delay => "whose reply was delayed",
+            Inject::Reset => "whose reply was cut off by a reset",
+            Inject::Late => "which reached the cloud after the tool had given it up",
             _ => "which met a fault",
         };
         text += &format!(", {what} ({})", fault.inject);

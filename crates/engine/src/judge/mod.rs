@@ -170,8 +170,10 @@ fn wasted(scenario: &Scenario, entries: &[Entry]) -> Vec<Finding> {
         let struck =
             journal::calls(entries_of(entries, number)).filter(|call| call.fault.is_some() || call.signal.is_some());
         let refusal = |call: &CallRecord| {
-            let loses_reply =
-                call.fault.as_ref().is_none_or(|fault| matches!(fault.inject, Inject::DropReply | Inject::ErrorAfter));
+            let loses_reply = call
+                .fault
+                .as_ref()
+                .is_none_or(|fault| matches!(fault.inject, Inject::DropReply | Inject::ErrorAfter | Inject::Reset));
             let error =
                 call.error.as_ref().filter(|_| loses_reply && call.call.write && call.took_effect == Some(false))?;
             Some(format!(

@@ -4,6 +4,7 @@ mod azure;
 mod ec2;
 mod gateway;
 mod guards;
+mod kinds;
 mod promises;
 mod script;
 mod sweep;

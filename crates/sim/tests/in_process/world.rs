@@ -34,7 +34,8 @@ impl Transport for Path {
         let (head, body) = request.into_parts();
         let body = collect(body).await?;
         let params = Params::decode(&body);
-        let action = params.get("Action").unwrap();
+        let call = chaos_aws_wire::Call::recognise(&head, &body);
+        let action = call.action().unwrap();
         let regions = "<DescribeRegionsResponse><regionInfo><item><regionName>eu-west-1</regionName></item>\
                        <item><regionName>us-east-1</regionName></item></regionInfo></DescribeRegionsResponse>";
         let early = self.meddling.lock()(action, &params);
@@ -82,7 +83,7 @@ impl World {
             started: humantime::format_rfc3339(clock.date()).to_string(),
             region: region.into(),
             clock: chaos_core::clock::Mode::Skip,
-            // This only spares the disk its syncs.
+            // This spares the disk its syncs. A sweep that is ordered afterwards does not go by it.
             is_embedded: true,
             scenario: Default::default(),
         };
@@ -119,6 +120,11 @@ impl World {
         Some(reply)
     }
 
+    /// A call of any service through the gateway.
+    pub async fn typed(&self, action: &str, input: &Value) -> Reply {
+        self.others.clock.drive(self.gateway.call(self.session.compose(action, input).unwrap())).await.unwrap()
+    }
+
     pub async fn tool(&mut self, script: &str) -> &mut Self {
         for line in script.lines().filter(|line| !line.trim().is_empty() && !line.contains("wait ")) {
             assert_eq!(self.try_tool(line).await.unwrap().error, None, "{line}");
@@ -146,13 +152,22 @@ impl World {
 
     /// Ends the journal, and sweeps with what `damage` leaves of it.
     pub async fn sweep_with(&self, damage: impl FnOnce(String) -> Option<String>) -> Outcome {
+        self.sweep_as(Whose::Run("ours".into()), false, damage).await
+    }
+
+    pub async fn sweep_as(
+        &self,
+        whose: Whose,
+        takes_likely: bool,
+        damage: impl FnOnce(String) -> Option<String>,
+    ) -> Outcome {
         self.journal.append(Event::End { cancelled: false });
         let file = self.folder.path().join(JOURNAL);
         let journal = damage(std::fs::read_to_string(&file).unwrap());
         std::fs::write(file, journal.clone().unwrap_or_default()).unwrap();
         let order = Order {
-            takes_likely: false,
-            whose: Whose::Run("ours".into()),
+            takes_likely,
+            whose,
             journals: vec![journal::read(self.folder.path()).unwrap()],
             has_all_journals: journal.is_some(),
             was_clean_before: false,
