@@ -3,6 +3,11 @@ variable "log_actions" {
   default = "logs:*"
 }
 
+variable "declares_group" {
+  type    = bool
+  default = true
+}
+
 resource "aws_iam_role" "app" {
   name = "app"
   assume_role_policy = jsonencode({
@@ -20,7 +25,8 @@ resource "aws_iam_role_policy" "app" {
 }
 
 resource "aws_cloudwatch_log_group" "app" {
-  name = "/aws/lambda/app"
+  count = var.declares_group ? 1 : 0
+  name  = "/aws/lambda/app"
 }
 
 resource "aws_lambda_function" "app" {

@@ -131,7 +131,7 @@ resource "aws_lambda_permission" "account" {
   function_name       = aws_lambda_function.orders.arn
   qualifier           = aws_lambda_alias.live.name
   action              = "lambda:InvokeFunction"
-  principal           = data.aws_caller_identity.current.account_id
+  principal           = "arn:aws:iam::${data.aws_caller_identity.current.account_id}:root"
 }
 
 resource "aws_lambda_event_source_mapping" "orders" {
