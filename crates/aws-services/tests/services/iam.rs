@@ -261,3 +261,15 @@ fn trusting_outsiders_renaming_and_shared_roles_are_dangers() {
     assert!(!is_danger("UpdateUser", json!({"UserName": "ada", "NewUserName": "ada", "NewPath": "/staff/"})));
     assert!(is_danger("CreateServiceLinkedRole", json!({"AWSServiceName": "ecs.amazonaws.com"})));
 }
+
+#[test]
+fn other_services_refuse_a_policy_that_names_a_missing_role() {
+    let mut account = Account::new();
+    let (repository, _) = account.example("ecr_repository", "app");
+    let principal = json!({"AWS": format!("arn:aws:iam::{ACCOUNT}:role/puller")});
+    let policy = document(json!({"Effect": "Allow", "Action": "ecr:BatchGetImage", "Principal": principal}));
+    let put = json!({"repositoryName": repository, "policyText": policy});
+    account.refuses("ecr:SetRepositoryPolicy", put.clone(), "InvalidParameterException");
+    account.example("iam_role", "puller");
+    account.ok("ecr:SetRepositoryPolicy", put);
+}

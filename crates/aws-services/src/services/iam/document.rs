@@ -139,7 +139,7 @@ fn check_principal(scene: &Scene, principal: &Value) -> Result<(), Flaw> {
     }
     for (sort, named) in principal.as_object().ok_or(Flaw::Syntax)? {
         let is_valid = |who: &str| match sort.as_str() {
-            "AWS" => who == "*" || is_account(who) || may_exist(scene, who),
+            "AWS" => is_principal(scene, who),
             "Service" => who.contains('.') && !who.contains(['*', ':', ' ']),
             "Federated" | "CanonicalUser" => !who.is_empty(),
             _ => false,
@@ -153,6 +153,11 @@ fn check_principal(scene: &Scene, principal: &Value) -> Result<(), Flaw> {
 
 fn is_account(who: &str) -> bool {
     who.len() == 12 && who.bytes().all(|digit| digit.is_ascii_digit())
+}
+
+/// Whether a policy may name this as an `AWS` principal.
+pub fn is_principal(scene: &Scene, who: &str) -> bool {
+    who == "*" || is_account(who) || may_exist(scene, who)
 }
 
 /// Other accounts' principals are taken on trust, and so are the roles that services make for themselves.

@@ -35,11 +35,6 @@ const ACTIONS: &[(&str, &str)] = &[
         "dynamodb:DescribeStream dynamodb:GetRecords dynamodb:GetShardIterator dynamodb:ListStreams \
          logs:CreateLogGroup logs:CreateLogStream logs:PutLogEvents",
     ),
-    // These have further statements, which are left out.
-    ("AmazonEC2FullAccess", "ec2:* elasticloadbalancing:* cloudwatch:* autoscaling:*"),
-    ("AmazonVPCFullAccess", "ec2:CreateNetworkInterface ec2:DescribeNetworkInterfaces ec2:DeleteNetworkInterface"),
-    ("AWSLambdaExecute", "logs:* s3:GetObject s3:PutObject"),
-    ("CloudWatchLogsFullAccess", "logs:*"),
     ("AWSLambdaRole", "lambda:InvokeFunction"),
     (
         "AWSLambdaVPCAccessExecutionRole",
@@ -65,6 +60,11 @@ const ACTIONS: &[(&str, &str)] = &[
 ];
 /// What the others show: programs copy these documents into policies of their own, so it must be a valid one.
 const STAND_IN: &str = "sts:GetCallerIdentity";
+
+/// Whether this is one of AWS's policies whose document is not the real one, so that what it allows is not known.
+pub fn is_stand_in(place: &Place, arn: &str) -> bool {
+    find(place, arn).is_some_and(|policy| ACTIONS.iter().all(|(name, _)| policy["PolicyName"] != *name))
+}
 
 fn describe(place: &Place, path: &str, name: &str) -> Value {
     json!({

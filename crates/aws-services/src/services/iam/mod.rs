@@ -6,7 +6,7 @@ mod account;
 mod credentials;
 pub mod document;
 mod entity;
-mod managed;
+pub mod managed;
 mod permissions;
 
 kinds! {

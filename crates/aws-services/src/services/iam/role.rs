@@ -98,12 +98,14 @@ pub static QUOTA: Quota = quota("iam_role", 1_000, "Cannot exceed quota for Role
 pub static TRUST_SIZE: Quota = quota("iam_trust_policy_size", 2_048, "Cannot exceed quota for ACLSizePerRole: {limit}");
 
 /// Whether this is the ARN of a role of the account whose trust policy names the service, such as
-/// `lambda.amazonaws.com`. Conditions are not looked at.
+/// `lambda.amazonaws.com`, or its regional form. Conditions are not looked at.
 pub fn is_assumable(scene: &Scene, arn: &str, service: &str) -> bool {
     let found = [&KIND, &service_linked_role::KIND].into_iter().find_map(|kind| scene.referred(kind, arn));
     let statements = found.map(|role| path::items(&role.fields, "Trust.Statement")).unwrap_or_default();
+    let forms = [service.to_string(), service.replacen('.', &scene.place.fill(".{region}."), 1)];
     let says = |effect: &str| {
-        let names = |statement: &Value| path::texts(statement, "Principal.Service").iter().any(|own| own == service);
+        let names =
+            |statement: &Value| path::texts(statement, "Principal.Service").iter().any(|own| forms.contains(own));
         statements.iter().any(|statement| statement["Effect"] == effect && names(statement))
     };
     arn.starts_with("arn:") && says("Allow") && !says("Deny")

@@ -2,6 +2,7 @@
 
 use super::state::{self, State};
 use super::*;
+use crate::services::iam::document::is_principal;
 
 const GRANTS: &str = "kms_grant";
 /// A create with a name finds the grant that agrees with it in all of these.
@@ -33,7 +34,7 @@ pub(super) fn create(scene: &mut Scene, input: &Value) -> Outcome {
         return invalid("Specify either GranteePrincipal or GranteeServicePrincipal.");
     }
     for who in ["GranteePrincipal", "RetiringPrincipal"].into_iter().filter_map(|member| input[member].as_str()) {
-        if !who.ends_with(".amazonaws.com") && !policy::is_principal(scene, who) {
+        if !who.ends_with(".amazonaws.com") && !is_principal(scene, who) {
             return refuse("InvalidArnException", format!("ARN does not refer to a valid principal: {who}"));
         }
     }

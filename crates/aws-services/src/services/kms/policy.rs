@@ -3,6 +3,7 @@
 use wildmatch::WildMatch;
 
 use super::*;
+use crate::services::iam::document::{Flaw, Purpose, check};
 
 const LONGEST: usize = 32_768;
 
@@ -45,17 +46,12 @@ pub(super) fn for_key(scene: &mut Scene, input: &Value) -> Outcome<String> {
     if text.len() > LONGEST {
         return refuse("LimitExceededException", format!("The key policy is longer than {LONGEST} bytes."));
     }
-    let policy: Value = serde_json::from_str(text).unwrap_or_default();
+    let policy = check(scene, text, Purpose::Resource).or_else(|flaw| match flaw {
+        Flaw::Missing("Principal") => malformed("Policy contains a statement with no principal."),
+        Flaw::Principal(..) => malformed("Policy contains a statement with one or more invalid principals."),
+        _ => malformed(""),
+    })?;
     let statements = path::items(&policy, "Statement");
-    if statements.is_empty() || statements.iter().any(|own| own["Effect"] != "Allow" && own["Effect"] != "Deny") {
-        return malformed("");
-    }
-    if statements.iter().any(|own| own["Principal"].is_null() && own["NotPrincipal"].is_null()) {
-        return malformed("Policy contains a statement with no principal.");
-    }
-    if !path::texts(&policy, "Statement.Principal.AWS").iter().all(|who| is_principal(scene, who)) {
-        return malformed("Policy contains a statement with one or more invalid principals.");
-    }
     let has = |effect: &str| statements.iter().any(|own| own["Effect"] == effect && covers_next_put(scene, own));
     if input["BypassPolicyLockoutSafetyCheck"] != true && (has("Deny") || !has("Allow")) {
         return malformed("The new key policy will not allow you to update the key policy in the future.");
@@ -79,24 +75,4 @@ fn covers_next_put(scene: &Scene, statement: &Value) -> bool {
         ["Principal", "Principal.AWS"].into_iter().flat_map(|at| path::texts(statement, at)).any(is_caller);
     let has_resource = !statement["Resource"].is_null() || !statement["NotResource"].is_null();
     has_action && has_caller && has_resource && (statement["Effect"] == "Allow" || statement["Condition"].is_null())
-}
-
-/// Whether a resource policy may name this as an `AWS` principal: the account's own users and roles must exist.
-/// Service-linked roles are taken to, as in an account that has been in use.
-pub fn is_principal(scene: &mut Scene, who: &str) -> bool {
-    if !who.starts_with("arn:") {
-        return who == "*" || who.len() == 12 && who.bytes().all(|digit| digit.is_ascii_digit());
-    }
-    let own = who.strip_prefix(&scene.place.arn("iam::{account}:", "")).filter(|_| who != scene.caller);
-    let name = who.rsplit('/').next();
-    let found = match own.and_then(|resource| resource.split_once('/')) {
-        _ if who.contains('*') => return false,
-        Some(("role", rest)) if !rest.starts_with("aws-service-role/") => {
-            scene.call("iam:GetRole", &json!({"RoleName": name}))
-        }
-        Some(("user", _)) => scene.call("iam:GetUser", &json!({"UserName": name})),
-        Some(("group", _)) => return false,
-        _ => return true,
-    };
-    !found.is_err_and(|error| error.code == "NoSuchEntity")
 }

@@ -33,6 +33,10 @@ fn policies(scene: &mut Scene, arn: &str) -> Outcome<Vec<Value>> {
         policies.push(parsed(&inline["PolicyDocument"]));
     }
     for arn in path::texts(&scene.call("iam:ListAttachedRolePolicies", &role)?, "AttachedPolicies.PolicyArn") {
+        if iam::managed::is_stand_in(&scene.place, &arn) {
+            // It may allow the action, and a refusal that AWS would not make is the worse mistake.
+            policies.push(json!({"Statement": {"Effect": "Allow", "Action": "*"}}));
+        }
         let version = scene.call("iam:GetPolicy", &json!({"PolicyArn": arn}))?["Policy"]["DefaultVersionId"].take();
         let managed = scene.call("iam:GetPolicyVersion", &json!({"PolicyArn": arn, "VersionId": version}))?;
         policies.push(parsed(&managed["PolicyVersion"]["Document"]));

@@ -3,7 +3,7 @@
 use wildmatch::WildMatch;
 
 use super::*;
-use crate::services::kind_named;
+use crate::services::iam::document::is_principal;
 
 pub(super) const POLICY: Part = Part {
     name: "s3_bucket_policy",
@@ -78,21 +78,11 @@ fn check_statement(scene: &Scene, bucket: &Record, statement: &Value) -> Outcome
         || (actions.iter().any(is_for_bucket) && resources.iter().all(|own| own.contains('/')));
     let is_inverted = has(statement, "NotAction") || has(statement, "NotResource");
     valid(is_inverted || !misses, "Action does not apply to any resource(s) in statement")?;
-    valid(either("Principal.AWS").iter().all(|who| exists(scene, who)), "Invalid principal in policy")
+    valid(either("Principal.AWS").iter().all(|who| is_principal(scene, who)), "Invalid principal in policy")
 }
 
 fn is_account(who: &str) -> bool {
     who.len() == 12 && who.bytes().all(|digit| digit.is_ascii_digit())
-}
-
-/// Only this account's roles and users can be looked up.
-fn exists(scene: &Scene, who: &str) -> bool {
-    let known = [("iam_role", "iam::{account}:role/"), ("iam_user", "iam::{account}:user/")];
-    let kind = known.iter().find(|(_, start)| who.starts_with(&scene.place.arn(start, "")));
-    match kind.and_then(|(name, _)| kind_named(name)) {
-        Some(kind) => who == scene.caller || scene.referred(kind, who).is_some(),
-        None => who == "*" || is_account(who) || (who.starts_with("arn:") && !who.contains('*')),
-    }
 }
 
 /// S3 writes an account as its root's ARN, and a list of one as that one.

@@ -1,7 +1,7 @@
 //! A secret's resource policy.
 
 use super::*;
-use crate::services::kms::policy::is_principal;
+use crate::services::iam::document::{self, Flaw, Purpose};
 
 pub(super) const PART: Part = Part {
     name: "secretsmanager_secret_policy",
@@ -13,14 +13,12 @@ pub(super) const PART: Part = Part {
 };
 
 fn check(scene: &mut Scene, _: &Record, input: &mut Value) -> Outcome<()> {
-    let policy: Value = serde_json::from_str(input["ResourcePolicy"].as_str().unwrap_or_default()).unwrap_or_default();
+    let given = input["ResourcePolicy"].as_str().unwrap_or_default();
+    let policy = document::check(scene, given, Purpose::Resource).map_err(|flaw| {
+        let what = if matches!(flaw, Flaw::Principal(..)) { "an unsupported principal" } else { "a syntax error" };
+        refusal("MalformedPolicyDocumentException", format!("This resource policy contains {what}."))
+    })?;
     let statements = path::items(&policy, "Statement");
-    if statements.is_empty() || statements.iter().any(|own| own["Effect"] != "Allow" && own["Effect"] != "Deny") {
-        return refuse("MalformedPolicyDocumentException", "This resource policy contains a syntax error.");
-    }
-    if !path::texts(&policy, "Statement.Principal.AWS").iter().all(|who| is_principal(scene, who)) {
-        return refuse("MalformedPolicyDocumentException", "This resource policy contains an unsupported principal.");
-    }
     if input["BlockPublicPolicy"] == true && statements.into_iter().any(is_public) {
         let message = "The BlockPublicPolicy parameter is set to true, and the resource policy did not prevent broad \
                        access to the secret.";
