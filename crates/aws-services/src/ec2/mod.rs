@@ -18,6 +18,7 @@ use chaos_core::clock::Clock;
 use chaos_core::cloud::{ApiError, Params, Settings};
 use serde_json::Value;
 
+pub(crate) use self::catalog::{zone_id, zones};
 pub use self::limits::{quota_names, timing_names};
 use self::region::Region;
 use crate::{ACCOUNT, Outcome};

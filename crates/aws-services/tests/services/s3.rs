@@ -262,3 +262,16 @@ fn sharing_and_lasting_locks_are_dangers() {
     assert!(is_danger("PutObjectRetention", json!({"Retention": {"Mode": "COMPLIANCE"}})));
     assert!(!is_danger("PutObjectRetention", json!({"Retention": {"Mode": "GOVERNANCE"}})));
 }
+
+#[test]
+fn a_directory_bucket_is_listed_apart_has_no_versions_and_is_kept_by_an_upload() {
+    let mut account = Account::new();
+    let (name, _) = account.example("s3_directory_bucket", "app");
+    let scratch = |input: Value| merged(input, &json!({"Bucket": name}));
+    assert_eq!(texts(&account.ok("s3:ListBuckets", json!({})), "Buckets.Name"), [""; 0]);
+    account.refuses("s3:PutBucketVersioning", scratch(versioning("Enabled")), "NotImplemented");
+    let upload = account.ok("s3:CreateMultipartUpload", scratch(json!({"Key": "big"})));
+    account.refuses("s3:DeleteBucket", scratch(json!({})), "BucketNotEmpty");
+    account.ok("s3:AbortMultipartUpload", scratch(json!({"Key": "big", "UploadId": upload["UploadId"]})));
+    account.ok("s3:DeleteBucket", scratch(json!({})));
+}

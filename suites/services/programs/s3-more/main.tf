@@ -250,3 +250,24 @@ data "aws_s3_objects" "copies" {
 data "aws_s3_account_public_access_block" "account" {
   account_id = aws_s3_account_public_access_block.account.account_id
 }
+
+data "aws_availability_zones" "all" {}
+
+resource "aws_s3_directory_bucket" "scratch" {
+  bucket        = "chaos-scratch--${data.aws_availability_zones.all.zone_ids[0]}--x-s3"
+  force_destroy = true
+  tags          = { Revision = var.revision }
+  location {
+    name = data.aws_availability_zones.all.zone_ids[0]
+  }
+}
+
+resource "aws_s3_object" "scratch" {
+  bucket  = aws_s3_directory_bucket.scratch.bucket
+  key     = "notes.txt"
+  content = "Revision ${var.revision}"
+}
+
+data "aws_s3_directory_buckets" "all" {
+  depends_on = [aws_s3_directory_bucket.scratch]
+}

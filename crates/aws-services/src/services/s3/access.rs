@@ -197,7 +197,7 @@ fn replacement(scene: &mut Scene, bucket: &Record, input: &Value) -> Outcome {
 }
 
 pub(super) fn put_object_acl(scene: &mut Scene, input: &Value) -> Outcome {
-    let bucket = scene.named(&bucket::KIND, input)?.clone();
+    let bucket = bucket_in(scene, input)?.clone();
     let acl = replacement(scene, &bucket, input)?;
     version_mut(scene, input)?.acl = acl;
     Ok(json!({}))
@@ -205,5 +205,5 @@ pub(super) fn put_object_acl(scene: &mut Scene, input: &Value) -> Outcome {
 
 pub(super) fn get_object_acl(scene: &mut Scene, input: &Value) -> Outcome {
     let acl = version_mut(scene, input)?.acl.clone();
-    if has_acls(scene.named(&bucket::KIND, input)?) { Ok(acl) } else { asked(&scene.place, &Value::Null) }
+    if has_acls(bucket_in(scene, input)?) { Ok(acl) } else { asked(&scene.place, &Value::Null) }
 }

@@ -14,7 +14,9 @@ pub static KIND: Kind = Kind {
     id: Id {
         named: Naming::At(&["Bucket", "ResourceArn", "Name", "BucketArn"]),
         // An object's ARN, or an access point's, is not a bucket's.
-        of_reference: Some(|reference, place| KIND.id.of_plain(reference, place).filter(|id| !id.contains('/'))),
+        of_reference: Some(|reference, place| {
+            KIND.id.of_plain(reference, place).filter(|id| !id.contains('/') && !directory::is_name(id))
+        }),
         arn: "s3:::{id}",
         // Another account may take the name at any time, and let anyone in.
         input: |it| json!({"Bucket": it.id, "ExpectedBucketOwner": it.place.account}),
@@ -23,7 +25,7 @@ pub static KIND: Kind = Kind {
     create: Create { actions: &["CreateBucket"], repeat, ..Create::PLAIN },
     read: Read {
         action: "HeadBucket",
-        missing: Refusal { code: "NoSuchBucket", message: "The specified bucket does not exist" },
+        missing: MISSING,
         also_missing: &["NotFound"],
         elsewhere: &["Forbidden", "AccessDenied", "MovedPermanently", "PermanentRedirect"],
         ..Read::PLAIN
@@ -146,14 +148,7 @@ const HANDLERS: &[(&str, Handler)] = &[
 /// are sent only for the versions that outlast a plain delete.
 const EMPTYING: &[Clear] = &[
     Clear { list: "GetBucketLocation", remove: "DeleteBucketPolicy", inputs: |it, _| vec![it.input()] },
-    Clear {
-        list: "ListMultipartUploads",
-        remove: "AbortMultipartUpload",
-        inputs: |it, page| {
-            let abort = |upload: &Value| json!({"Key": upload["Key"], "UploadId": upload["UploadId"]});
-            path::items(page, "Uploads").into_iter().map(|upload| path::merged(it.input(), &abort(upload))).collect()
-        },
-    },
+    ABORT_UPLOADS,
     Clear { list: "ListObjectVersions", remove: "DeleteObjects", inputs: |it, page| deletion(it.input(), page) },
     Clear {
         list: "ListObjectVersions",
@@ -170,19 +165,30 @@ const EMPTYING: &[Clear] = &[
     },
 ];
 
+pub(super) const ABORT_UPLOADS: Clear = Clear {
+    list: "ListMultipartUploads",
+    remove: "AbortMultipartUpload",
+    inputs: |it, page| {
+        let abort = |upload: &Value| json!({"Key": upload["Key"], "UploadId": upload["UploadId"]});
+        path::items(page, "Uploads").into_iter().map(|upload| path::merged(it.input(), &abort(upload))).collect()
+    },
+};
+
 fn versions_in<'a>(page: &'a Value, list: &str) -> impl Iterator<Item = Value> + use<'a> {
     path::items(page, list).into_iter().map(|version| json!({"Key": version["Key"], "VersionId": version["VersionId"]}))
 }
 
-fn deletion(input: Value, page: &Value) -> Vec<Value> {
-    let all: Vec<Value> = versions_in(page, "Versions").chain(versions_in(page, "DeleteMarkers")).collect();
+pub(super) fn deletion(input: Value, page: &Value) -> Vec<Value> {
+    let all: Vec<Value> =
+        ["Versions", "DeleteMarkers", "Contents"].into_iter().flat_map(|list| versions_in(page, list)).collect();
     let request = |some: &[Value]| path::merged(input.clone(), &json!({"Delete": {"Objects": some, "Quiet": true}}));
     all.chunks(object::MOST_KEYS).map(request).collect()
 }
 
 /// The region that S3 began in, which keeps its old rules.
 const FIRST_REGION: &str = "us-east-1";
-const OWNED: Refusal = Refusal {
+pub(super) const MISSING: Refusal = Refusal { code: "NoSuchBucket", message: "The specified bucket does not exist" };
+pub(super) const OWNED: Refusal = Refusal {
     code: "BucketAlreadyOwnedByYou",
     message: "Your previous request to create the named bucket succeeded and you already own it.",
 };
@@ -207,10 +213,13 @@ fn repeat(input: &Value, place: &Place) -> Repeat {
 /// A bucket answers only in its own region, and only if its owner is the one expected.
 pub(super) fn admit(scene: &mut Scene, input: &Value) -> Outcome<()> {
     let name = text(input, "Bucket");
-    if name.ends_with("--x-s3") || name.starts_with("arn:") {
-        return not_modelled("S3's directory buckets and access points");
+    if name.starts_with("arn:") {
+        return not_modelled("S3's access points");
     }
-    let Some(bucket) = scene.find(&KIND, name) else { return Ok(()) };
+    if directory::is_name(name) {
+        directory::supports(scene.action())?;
+    }
+    let Ok(bucket) = bucket_in(scene, input) else { return Ok(()) };
     let is_global = matches!(scene.action(), "CreateBucket" | "GetBucketLocation");
     require(
         is_global || bucket.text("BucketRegion") == scene.place.region,
@@ -255,6 +264,9 @@ fn region_asked(input: &Value, endpoint: &str) -> Outcome<String> {
 fn create(scene: &mut Scene, input: &Value) -> Outcome {
     let name = text(input, "Bucket");
     require(is_valid_name(name), "InvalidBucketName", "The specified bucket is not valid.")?;
+    if directory::is_name(name) {
+        return usual(scene, input);
+    }
     let region = region_asked(input, &scene.place.region)?;
     let is_regional = name.ends_with(&format!("-{}-{region}-an", scene.place.account));
     let message = "The bucket name does not match the namespace that the request names.";

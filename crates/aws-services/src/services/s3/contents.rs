@@ -52,7 +52,7 @@ impl Contents {
 
     /// Those of the bucket that an input names.
     pub fn named<'a>(scene: &'a mut Scene, input: &Value) -> Outcome<&'a mut Self> {
-        let name = scene.named(&bucket::KIND, input)?.id.clone();
+        let name = bucket_in(scene, input)?.id.clone();
         Ok(scene.account_state::<ByBucket>().0.entry(name).or_default())
     }
 

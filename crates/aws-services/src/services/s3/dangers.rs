@@ -10,8 +10,8 @@ pub(super) const ALL: &[Danger] = &[
     Danger::always("CreateBucketMetadata*", "make tables in the account's own table bucket, which outlive the run"),
     Danger {
         action: "CreateBucket",
-        when: |input, _| text(input, "Bucket").ends_with("--x-s3"),
-        would: "make a directory bucket, which a sweep cannot find",
+        when: |input, _| directory::is_name(text(input, "Bucket")),
+        would: "make a directory bucket, which a sweep cannot reach",
     },
     Danger { action: "CreateBucket", when: shares_by_acl, would: SHARE },
     Danger { action: "CreateMultipartUpload", when: shares_by_acl, would: SHARE },

@@ -22,13 +22,13 @@ const ACTIONS: [&str; 5] = [
     "AbortIncompleteMultipartUpload",
 ];
 
-fn check(scene: &mut Scene, _: &Record, input: &mut Value) -> Outcome<()> {
+fn check(scene: &mut Scene, bucket: &Record, input: &mut Value) -> Outcome<()> {
     let rules = path::items(input, "Rules");
     well_formed((1..=1000).contains(&rules.len()))?;
     rules.into_iter().try_for_each(|rule| check_filter(rule).and_then(|()| check_actions(rule)))?;
     let message = "Rule ID must be unique. Found same ID for more than one rule";
     require(name_rules(scene, input, "Rules", "ID"), "InvalidArgument", message)?;
-    if !has(input, "TransitionDefaultMinimumObjectSize") {
+    if !has(input, "TransitionDefaultMinimumObjectSize") && !directory::is_name(&bucket.id) {
         input["TransitionDefaultMinimumObjectSize"] = "all_storage_classes_128K".into();
     }
     Ok(())

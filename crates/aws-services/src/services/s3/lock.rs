@@ -92,7 +92,7 @@ pub(super) fn may_delete(version: &Version, now: SystemTime, bypasses: bool) -> 
 }
 
 fn lockable<'a>(scene: &'a mut Scene, input: &Value) -> Outcome<&'a mut Version> {
-    needs_lock(scene.named(&bucket::KIND, input)?)?;
+    needs_lock(bucket_in(scene, input)?)?;
     version_mut(scene, input)
 }
 

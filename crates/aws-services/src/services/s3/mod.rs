@@ -1,4 +1,4 @@
-//! S3. A bucket is the only kind: its configurations and its objects go with it.
+//! S3. Buckets are the only kinds: their configurations and their objects go with them.
 
 use super::prelude::*;
 
@@ -20,6 +20,7 @@ mod tags;
 
 kinds! {
     bucket,
+    directory,
 }
 
 pub static SERVICE: Service = Service {
@@ -32,6 +33,7 @@ pub static SERVICE: Service = Service {
         "s3_bucket_object",
         "s3_bucket_objects",
         "s3_bucket_policy",
+        "s3_directory_buckets",
         "s3_object",
         "s3_objects",
     ],
@@ -39,10 +41,16 @@ pub static SERVICE: Service = Service {
     invalid: "MalformedXML",
     unchecked: &["ACL", "CopySource", "LocationConstraint", "StorageClass"],
     timings: &[&bucket::NAME_RELEASE, &reports::TABLE_CREATION],
-    quotas: &[&bucket::QUOTA],
+    quotas: &[&bucket::QUOTA, &directory::QUOTA],
     admit: bucket::admit,
     ..Service::PLAIN
 };
+
+/// The bucket of either kind that an input names.
+fn bucket_in<'a>(scene: &'a Scene, input: &Value) -> Outcome<&'a Record> {
+    let is_directory = directory::KIND.id.first_in(input, &scene.place).is_some();
+    scene.named(if is_directory { &directory::KIND } else { &bucket::KIND }, input)
+}
 
 /// The text at a path, or nothing.
 fn text<'a>(value: &'a Value, at: &str) -> &'a str {

@@ -25,7 +25,7 @@ fn algorithm_of(upload: &Upload) -> &str {
 }
 
 pub(super) fn create(scene: &mut Scene, input: &Value) -> Outcome {
-    let bucket = scene.named(&bucket::KIND, input)?.clone();
+    let bucket = bucket_in(scene, input)?.clone();
     let (draft, algorithm) = (object::draft(scene, &bucket, input)?, algorithm_in(input)?);
     let usual_type = algorithm.map(|name| if name == USUAL_ALGORITHM { "FULL_OBJECT" } else { "COMPOSITE" });
     let shown = json!({
@@ -110,7 +110,7 @@ fn chosen_parts<'a>(upload: &'a Upload, input: &Value) -> Outcome<Vec<&'a Versio
 }
 
 pub(super) fn complete(scene: &mut Scene, input: &Value) -> Outcome {
-    let bucket = scene.named(&bucket::KIND, input)?.clone();
+    let bucket = bucket_in(scene, input)?.clone();
     let upload = &*upload(scene, input)?;
     let (parts, algorithm, mut version) = (chosen_parts(upload, input)?, algorithm_of(upload), upload.draft.clone());
     version.fill(parts.iter().map(|part| part.bytes()).collect::<Vec<_>>().concat().into(), algorithm);

@@ -34,8 +34,14 @@ const OTHER_CLASSES: [&str; 6] =
 /// A new object as a request's headers and the bucket's defaults describe it, without its body.
 pub(super) fn draft(scene: &mut Scene, bucket: &Record, input: &Value) -> Outcome<Version> {
     require(text(input, "Key").len() <= 1024, "KeyTooLongError", "Your key is too long")?;
-    let class = input["StorageClass"].as_str().unwrap_or("STANDARD");
-    let is_class = ARCHIVES.contains(&class) || OTHER_CLASSES.contains(&class);
+    let is_directory = directory::is_name(&bucket.id);
+    let class =
+        input["StorageClass"].as_str().unwrap_or(if is_directory { directory::STORAGE_CLASS } else { "STANDARD" });
+    let is_class = if is_directory {
+        class == directory::STORAGE_CLASS
+    } else {
+        ARCHIVES.contains(&class) || OTHER_CLASSES.contains(&class)
+    };
     require(is_class, "InvalidStorageClass", "The storage class you specified is not valid")?;
     let size: usize = tags_in(&input["Metadata"]).iter().map(|(name, value)| name.len() + value.len()).sum();
     require(size <= 2048, "MetadataTooLarge", "Your metadata headers exceed the maximum allowed metadata size")?;
@@ -91,7 +97,7 @@ fn readable(version: &Version) -> Outcome<()> {
 }
 
 pub(super) fn put(scene: &mut Scene, input: &Value) -> Outcome {
-    let bucket = scene.named(&bucket::KIND, input)?.clone();
+    let bucket = bucket_in(scene, input)?.clone();
     let mut version = draft(scene, &bucket, input)?;
     may_overwrite(scene, input)?;
     version.fill(body_in(input), algorithm_in(input)?.unwrap_or(USUAL_ALGORITHM));
@@ -116,7 +122,7 @@ pub(super) fn get(scene: &mut Scene, input: &Value) -> Outcome {
         return not_modelled("reading an object by its parts");
     }
     let (wants_body, is_versioned) =
-        (scene.action() == "GetObject", !settings::versioning(scene.named(&bucket::KIND, input)?).is_empty());
+        (scene.action() == "GetObject", !settings::versioning(bucket_in(scene, input)?).is_empty());
     let version = version_mut(scene, input)?;
     if !is_wanted(version, input, "")? {
         return Err(ApiError::new(304, "NotModified", "Not Modified"));
@@ -180,7 +186,7 @@ pub(super) fn source(scene: &mut Scene, input: &Value) -> Outcome<Version> {
 }
 
 pub(super) fn copy(scene: &mut Scene, input: &Value) -> Outcome {
-    let bucket = scene.named(&bucket::KIND, input)?.clone();
+    let bucket = bucket_in(scene, input)?.clone();
     let (source, mut version) = (source(scene, input)?, draft(scene, &bucket, input)?);
     let keeps_metadata = input["MetadataDirective"] != "REPLACE";
     let is_onto_itself = source_named(input)? == json!({"Bucket": bucket.id, "Key": input["Key"], "VersionId": ""});
@@ -228,7 +234,7 @@ fn delete_one(scene: &mut Scene, bucket: &Record, object: &Value, bypasses: bool
 }
 
 pub(super) fn delete(scene: &mut Scene, input: &Value) -> Outcome {
-    let bucket = scene.named(&bucket::KIND, input)?.clone();
+    let bucket = bucket_in(scene, input)?.clone();
     may_overwrite(scene, input)?;
     let deleted = delete_one(scene, &bucket, input, lock::bypasses(&bucket, input)?)?;
     let id = deleted.get("DeleteMarkerVersionId").unwrap_or(&input["VersionId"]);
@@ -237,7 +243,7 @@ pub(super) fn delete(scene: &mut Scene, input: &Value) -> Outcome {
 
 /// The call succeeds even if no object can be deleted.
 pub(super) fn delete_many(scene: &mut Scene, input: &Value) -> Outcome {
-    let bucket = scene.named(&bucket::KIND, input)?.clone();
+    let bucket = bucket_in(scene, input)?.clone();
     let (objects, bypasses) = (path::items(input, "Delete.Objects"), lock::bypasses(&bucket, input)?);
     well_formed((1..=MOST_KEYS).contains(&objects.len()))?;
     let (mut deleted, mut errors) = (Vec::new(), Vec::new());

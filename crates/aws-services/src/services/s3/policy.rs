@@ -62,10 +62,14 @@ fn check_statement(scene: &Scene, bucket: &Record, statement: &Value) -> Outcome
     }
     let either = |at: &str| [path::texts(statement, at), path::texts(statement, &format!("Not{at}"))].concat();
     let (actions, resources, arn) = (either("Action"), either("Resource"), scene.arn(bucket));
-    valid(actions.iter().all(|own| own == "*" || own.to_lowercase().starts_with("s3:")), "Policy has invalid action")?;
+    let service = format!("{}:", arn.split(':').nth(2).unwrap_or_default());
+    valid(
+        actions.iter().all(|own| own == "*" || own.to_lowercase().starts_with(&service)),
+        "Policy has invalid action",
+    )?;
     let is_own = |resource: &String| {
         let holder = resource.split('/').next().unwrap_or_default();
-        holder.starts_with("arn:") && WildMatch::new(holder).matches(&arn)
+        holder.starts_with("arn:") && (WildMatch::new(holder).matches(&arn) || *resource == arn)
     };
     valid(resources.iter().all(is_own), "Policy has invalid resource")?;
     let is_for_objects = |action: &String| {
@@ -138,7 +142,7 @@ pub(super) fn may_lock_out(policy: &str) -> bool {
 }
 
 pub(super) fn status(scene: &mut Scene, input: &Value) -> Outcome {
-    match serde_json::from_str(text(setting(scene.named(&bucket::KIND, input)?, &POLICY), "Policy")) {
+    match serde_json::from_str(text(setting(bucket_in(scene, input)?, &POLICY), "Policy")) {
         Ok(policy) => Ok(json!({"PolicyStatus": {"IsPublic": is_public(&policy)}})),
         Err(_) => refuse(MISSING.code, MISSING.message),
     }

@@ -109,7 +109,7 @@ fn create_metadata(scene: &mut Scene, bucket: &Record, input: &mut Value) -> Out
 }
 
 pub(super) fn update_metadata(scene: &mut Scene, input: &Value) -> Outcome {
-    let mut bucket = scene.named(&bucket::KIND, input)?.clone();
+    let mut bucket = bucket_in(scene, input)?.clone();
     let shown =
         bucket.part(METADATA_NAME, "").cloned().ok_or_else(|| refusal(NO_METADATA.code, NO_METADATA.message))?;
     let shown = with_tables(scene, &bucket, shown, input)?;

@@ -41,12 +41,16 @@ pub(super) fn check(list: &Value) -> Outcome<BTreeMap<String, String>> {
         require(!key.is_empty() && fits(key, 128), "InvalidTag", "The TagKey you have provided is invalid")?;
         require(fits(value, 256), "InvalidTag", "The TagValue you have provided is invalid")?;
     }
-    require(tags.len() <= 50, "BadRequest", "Bucket tag count cannot be greater than 50")?;
+    within_limit(&tags)?;
     Ok(tags)
 }
 
+fn within_limit(tags: &BTreeMap<String, String>) -> Outcome<()> {
+    require(tags.len() <= 50, "BadRequest", "Bucket tag count cannot be greater than 50")
+}
+
 pub(super) fn replace(scene: &mut Scene, input: &Value) -> Outcome {
-    let has_abac = setting(scene.named(&bucket::KIND, input)?, &ABAC)["Status"] == "Enabled";
+    let has_abac = setting(bucket_in(scene, input)?, &ABAC)["Status"] == "Enabled";
     let message = "This S3 general purpose bucket has attribute-based access control (ABAC) enabled. \
                    To change its tags, use TagResource or UntagResource.";
     require(!has_abac, "BadRequest", message)?;
@@ -54,17 +58,20 @@ pub(super) fn replace(scene: &mut Scene, input: &Value) -> Outcome {
     usual(scene, input)
 }
 
+/// S3 Control's three calls.
 pub(super) fn by_arn(scene: &mut Scene, input: &Value) -> Outcome {
-    if bucket::KIND.id.first_in(input, &scene.place).is_none() {
+    if KINDS.iter().all(|kind| kind.id.first_in(input, &scene.place).is_none()) {
         return not_modelled("tags on S3's resources other than buckets");
     }
-    let found = scene.named(&bucket::KIND, input).ok().filter(|own| own.text("BucketRegion") == scene.place.region);
-    let bucket = found.ok_or_else(|| refusal("NoSuchResource", "The specified resource doesn't exist."))?;
-    if scene.action() == "ListTagsForResource" {
-        return Ok(json!({"Tags": bucket.tags}));
-    }
-    check(&input["Tags"])?;
-    usual(scene, input)
+    let found = bucket_in(scene, input).ok().filter(|own| own.text("BucketRegion") == scene.place.region);
+    let mut bucket =
+        found.cloned().ok_or_else(|| refusal("NoSuchResource", "The specified resource doesn't exist."))?;
+    bucket.tags.extend(check(&input["Tags"])?);
+    path::texts(input, "TagKeys").iter().for_each(|key| drop(bucket.tags.remove(key)));
+    within_limit(&bucket.tags)?;
+    let reply = json!({"Tags": bucket.tags});
+    scene.put(bucket);
+    Ok(reply)
 }
 
 fn for_object(list: &Value) -> Outcome<BTreeMap<String, String>> {
