@@ -69,6 +69,11 @@ impl Call {
         };
         let mut headers = HeaderMap::new();
         let target = match (&operation.route, self.protocol) {
+            (Some(route), _) if operation.name() == "ListDirectoryBuckets" => {
+                // Its route is also ListBuckets'.
+                let named = vec!["x-id=ListDirectoryBuckets".into()];
+                with_query("/".into(), &[bindings::write_query(route, shape, input)?, named].concat())
+            }
             (Some(route), _) => {
                 with_query(write_path(operation, route, input)?, &bindings::write_query(route, shape, input)?)
             }

@@ -92,7 +92,7 @@ impl<'a> Signer<'a> {
     ) -> Result<(SigningInstructions, String)> {
         let mut settings = SigningSettings::default();
         settings.excluded_headers = None;
-        if self.service == "s3" {
+        if matches!(self.service, "s3" | "s3express") {
             settings.percent_encoding_mode = PercentEncodingMode::Single;
             settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
         }

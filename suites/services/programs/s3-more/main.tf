@@ -262,12 +262,6 @@ resource "aws_s3_directory_bucket" "scratch" {
   }
 }
 
-resource "aws_s3_object" "scratch" {
-  bucket  = aws_s3_directory_bucket.scratch.bucket
-  key     = "notes.txt"
-  content = "Revision ${var.revision}"
-}
-
 data "aws_s3_directory_buckets" "all" {
   depends_on = [aws_s3_directory_bucket.scratch]
 }
