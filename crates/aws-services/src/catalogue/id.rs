@@ -126,6 +126,18 @@ impl Id {
         self.named.references(value, place).iter().filter_map(|reference| self.of(reference, place)).collect()
     }
 
+    /// Where the ARN is what tells namesakes apart: whether the input has an ARN that is not the described one's.
+    pub fn means_a_namesake(&self, input: &Value, place: &Place, description: &Value) -> bool {
+        let stamp = self.arn_at.filter(|at| self.stamp_at == Some(at)).and_then(|at| path::text(description, at));
+        let (Some(own), Some(id)) = (stamp, self.first_in(description, place)) else { return false };
+        let is_other = |reference: &String| {
+            reference.starts_with("arn:")
+                && self.of(reference, place).as_ref() == Some(&id)
+                && ![&own, &place.arn(self.arn, &id)].contains(&reference)
+        };
+        self.named.references(input, place).iter().any(is_other)
+    }
+
     pub fn first_in(&self, value: &Value, place: &Place) -> Option<String> {
         self.all_in(value, place).into_iter().next()
     }

@@ -9,6 +9,8 @@ use crate::store::Rules;
 pub struct Kind {
     /// Terraform's type without `aws_`.
     pub name: &'static str,
+    /// Those of its service's `other_types` that are also one of this kind.
+    pub variants: &'static [&'static str],
     /// The id of its service in botocore.
     pub service: &'static str,
     pub scope: Scope,
@@ -44,6 +46,7 @@ impl Kind {
     /// What a kind need not say.
     pub const PLAIN: Self = Self {
         name: "",
+        variants: &[],
         service: "",
         scope: Scope::Region,
         id: Id::NAME,

@@ -17,6 +17,8 @@ use super::{code_of, handle, is_missing};
 use crate::Aws;
 
 const PARALLEL_READS: usize = 8;
+/// For about this long, what was deleted without a recovery window looks as if it had one.
+const FORCED_DELETE: std::time::Duration = std::time::Duration::from_secs(10);
 
 impl Aws {
     pub(super) fn place(&self, region: &str) -> Place {
@@ -137,14 +139,20 @@ impl Aws {
     }
 
     pub(crate) async fn held_names(&self, deleted: &[Handle]) -> Result<Vec<Held>> {
-        let found =
-            self.read_declared(&deleted.iter().filter(|own| crate::is_declared(own)).cloned().collect_vec()).await?;
         let holds = |own: &Resource| {
             let standing = services::kind_named(&own.handle.kind).map(|kind| (kind.standing)(&own.detail));
             standing == Some(Standing::Scheduled { holds_name: true })
         };
+        let holders = async |among: Vec<Handle>| {
+            anyhow::Ok(self.read_declared(&among).await?.into_iter().filter(holds).map(|own| own.handle).collect_vec())
+        };
+        let mut held = holders(deleted.iter().filter(|own| crate::is_declared(own)).cloned().collect()).await?;
+        if !held.is_empty() {
+            self.clock.sleep(FORCED_DELETE).await;
+            held = holders(held).await?;
+        }
         let what = "its name, until its recovery window ends; a create of that name fails until then";
-        Ok(found.into_iter().filter(holds).map(|own| Held { by: own.handle, what: what.into() }).collect())
+        Ok(held.into_iter().map(|by| Held { by, what: what.into() }).collect())
     }
 
     /// The resource that an entry of a tool's state stands for. With no Terraform type, its ARN must tell.
@@ -161,9 +169,9 @@ impl Aws {
             Some(handle(kind, &kind.id.of(reference, &place)?, &place.region))
         };
         match resource_type.map(|own| own.trim_start_matches("aws_").replacen("alb", "lb", 1)) {
-            Some(name) => {
-                services::kind_named(&name).and_then(|kind| arn.iter().chain(&id).find_map(|own| read(kind, own)))
-            }
+            Some(name) => services::kinds()
+                .find(|kind| kind.name == name || kind.variants.contains(&name.as_str()))
+                .and_then(|kind| arn.iter().chain(&id).find_map(|own| read(kind, own))),
             None => services::kinds()
                 .filter(|kind| kind.id.arn.split(':').next() == in_arn(2))
                 .find_map(|kind| read(kind, arn.as_ref()?)),

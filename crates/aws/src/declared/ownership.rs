@@ -67,6 +67,10 @@ impl Ledger {
             let region = made.as_ref().map_or(&place.region, |made| &made.region);
             let missing = refusal(wire, &kind.read.missing, (kind, &id, place), "");
             match aws.read_one(kind, &id, region).await? {
+                Some(found) if kind.id.means_a_namesake(input, place, &found.detail) => {
+                    absent.push((named, missing));
+                    continue;
+                }
                 None if made.is_none() => {
                     absent.push((named, missing));
                     continue;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
-use chaos_aws_services::catalogue::{Chooser, Kind, Repeat, Role, Target};
+use chaos_aws_services::catalogue::{Chooser, Kind, Place, Repeat, Replica, Role, Target};
 use chaos_aws_services::store::tags_in;
 use chaos_aws_services::{path, services};
 use chaos_aws_wire::{Operation, Shape};
@@ -40,7 +40,20 @@ fn created_kind(decoded: &Decoded) -> Option<&'static Kind> {
     };
     let mut created =
         decoded.roles.iter().filter(|(_, role)| role.creates()).map(|(kind, _)| *kind).filter(|kind| !is_changed(kind));
-    created.clone().find(is_named).or(created.next())
+    created.clone().find(is_named).or(created.next()).or_else(|| replicated(decoded).map(|(kind, _)| kind))
+}
+
+/// The kind that the call makes a replica of.
+fn replicated(decoded: &Decoded) -> Option<(&'static Kind, &'static Replica)> {
+    let action = decoded.wire.operation()?.name();
+    let mut declared = decoded.roles.iter().filter_map(|&(kind, _)| Some((kind, kind.create.replica.as_ref()?)));
+    declared.find(|(_, replica)| replica.action == action)
+}
+
+/// Where the call makes what it creates.
+fn place_of_new(decoded: &Decoded) -> Place {
+    let other = replicated(decoded).and_then(|(_, replica)| path::text(decoded.input(), replica.region_at));
+    Place { region: other.unwrap_or_else(|| decoded.place.region.clone()), ..decoded.place.clone() }
 }
 
 impl Writes {
@@ -96,7 +109,7 @@ impl Writes {
         input: &mut Value,
         review: &mut Review,
     ) -> Result<Option<Handle>> {
-        let (place, owner) = (&decoded.place, &self.grant.owner);
+        let (place, owner) = (&place_of_new(decoded), &self.grant.owner);
         let mut id =
             kind.id.first_in(input, place).filter(|_| kind.id.chosen_by == Chooser::Caller).unwrap_or_default();
         let existing = match id.is_empty() {
@@ -182,7 +195,11 @@ impl Writes {
         let Decoded { wire, place, roles, .. } = decoded;
         let has_tags = answered.body().windows(TAG_PREFIX.len()).any(|bytes| bytes == TAG_PREFIX.as_bytes());
         let is_tracked = roles.iter().any(|(_, role)| matches!(role, Role::Create | Role::Delete | Role::Put(_)));
-        let mut output = if has_tags || is_tracked { answer(wire.decode_reply(&answered))? } else { Value::Null };
+        let mut output = if has_tags || is_tracked || effect.creates.is_some() {
+            answer(wire.decode_reply(&answered))?
+        } else {
+            Value::Null
+        };
         effect.deletes.iter().for_each(|key| self.ledger.retire(key));
         let made = match created_kind(decoded).filter(|_| effect.creates.is_some()) {
             Some(kind) => Some((kind, self.confirm(kind, decoded, &output).await?)),
@@ -219,7 +236,8 @@ impl Writes {
 
     /// A success proves nothing where it may have adopted. Only one that cannot have is given a stamp, or a tag.
     async fn confirm(&self, kind: &'static Kind, decoded: &Decoded, output: &Value) -> Result<Handle> {
-        let (place, input) = (&decoded.place, decoded.input());
+        let (place, input) = (&place_of_new(decoded), decoded.input());
+        let output = replicated(decoded).map_or(output, |(_, replica)| path::at(output, replica.made_at));
         let unnamed = || Unreadable(format!("the reply to {} names no new {}", decoded.wire, kind.name));
         let id = kind.id_made(input, output, place).or_else(|| kind.id.first_in(output, place)).ok_or_else(unnamed)?;
         let mut made = handle(kind, &id, &place.region);

@@ -7,6 +7,7 @@ use super::*;
 
 pub static KIND: Kind = Kind {
     name: "kms_key",
+    variants: &["kms_external_key", "kms_replica_external_key", "kms_replica_key"],
     service: "kms",
     id: Id {
         chosen_by: Chooser::Cloud,

@@ -127,8 +127,8 @@ pub(super) fn names(secret: &Record) -> Value {
 
 /// The ARN of an earlier namesake finds nothing.
 pub(super) fn named(scene: &Scene, input: &Value) -> Outcome<Record> {
-    let (secret, reference) = (scene.named(&KIND, input)?, input["SecretId"].as_str().unwrap_or_default());
-    if ![&secret.id, secret.text("ARN"), &scene.place.arn(KIND.id.arn, &secret.id)].contains(&reference) {
+    let secret = scene.named(&KIND, input)?;
+    if KIND.id.means_a_namesake(input, &scene.place, &secret.fields) {
         return refuse(MISSING.code, MISSING.message);
     }
     Ok(secret.clone())
