@@ -86,7 +86,7 @@ for side in ("ingress", "egress"):
     getattr(ec2, f"update_security_group_rule_descriptions_{side}")(**rules)
 same = {"IpProtocol": "tcp", "FromPort": 1, "ToPort": 2, "ReferencedGroupId": g["GroupId"]}
 ec2.modify_security_group_rules(**g, SecurityGroupRules=[{"SecurityGroupRuleId": rule, "SecurityGroupRule": same}])
-first = ec2.describe_network_acls()["NetworkAcls"][0]
+first = ec2.describe_network_acls(Filters=[{"Name": "vpc-id", "Values": [vpc["VpcId"]]}])["NetworkAcls"][0]
 acl = {"NetworkAclId": ec2.create_network_acl(**v)["NetworkAcl"]["NetworkAclId"]}
 entry = {**acl, "RuleNumber": 1, "Egress": False}
 ec2.create_network_acl_entry(
@@ -139,14 +139,103 @@ wait_for(
     lambda: ec2.describe_nat_gateways(NatGatewayIds=[nat["NatGatewayId"]])["NatGateways"][0]["State"] == "available"
 )
 
-sources = "".join(path.read_text() for path in Path(__file__).parent.parent.glob("src/sim/aws/*.rs"))
-modelled = set(re.findall(r'\("([A-Z]\w+)", [a-z|]', sources)) & set(ec2.meta.service_model.operation_names)
+# Launch templates, volumes and the rest of an instance's life.
+h, hosts = {"InstanceId": host}, {"InstanceIds": [host]}
+disk = {"DeviceName": "/dev/sdb", "Ebs": {"VolumeSize": 1, "DeleteOnTermination": True}}
+data = {
+    "ImageId": image,
+    "BlockDeviceMappings": [disk],
+    "NetworkInterfaces": [{"DeviceIndex": 0, **s}],
+    "TagSpecifications": [{"ResourceType": "volume", "Tags": [{"Key": "a", "Value": "b"}]}],
+}
+template = {"LaunchTemplateName": "web"}
+ec2.create_launch_template(**template, LaunchTemplateData=data)
+ec2.create_launch_template_version(**template, SourceVersion="1", LaunchTemplateData={"InstanceType": "t3.micro"})
+ec2.modify_launch_template(**template, DefaultVersion="2")
+ec2.describe_launch_template_versions(**template)
+ec2.create_placement_group(GroupName="near", Strategy="partition")
+second = ec2.run_instances(LaunchTemplate=template, MinCount=1, MaxCount=1)["Instances"][0]["InstanceId"]
+credits = [{"InstanceId": instance, "CpuCredits": "standard"} for instance in (host, second)]
+ec2.modify_instance_credit_specification(InstanceCreditSpecifications=credits)
+ec2.modify_instance_metadata_options(**h, HttpTokens="optional")
+ec2.monitor_instances(**hosts)
+ec2.unmonitor_instances(**hosts)
+boto3.client("iam").create_instance_profile(InstanceProfileName="web")
+profile = {"IamInstanceProfile": {"Name": "web"}}
+held = ec2.associate_iam_instance_profile(**h, **profile)["IamInstanceProfileAssociation"]["AssociationId"]
+ec2.replace_iam_instance_profile_association(AssociationId=held, **profile)
+volume = {"VolumeId": ec2.create_volume(AvailabilityZone="us-east-1a", Size=1, Encrypted=True)["VolumeId"]}
+wait_for(lambda: ec2.describe_volumes(VolumeIds=[volume["VolumeId"]])["Volumes"][0]["State"] == "available")
+ec2.attach_volume(**volume, **h, Device="/dev/sdf")
+ec2.modify_volume(**volume, Size=2)
+ec2.start_instances(**hosts)
+ec2.stop_instances(**hosts)
+
+# Prefix lists, flow logs, public access and VPN gateways.
+entries = {"MaxEntries": 1, "Entries": [{"Cidr": "10.0.0.0/8"}]}
+listed = ec2.create_managed_prefix_list(PrefixListName="a", AddressFamily="IPv4", **entries)["PrefixList"]
+prefixes = {"PrefixListId": listed["PrefixListId"]}
+ec2.modify_managed_prefix_list(**prefixes, MaxEntries=2)
+ec2.get_managed_prefix_list_entries(**prefixes)
+to_bucket = {"LogDestinationType": "s3", "LogDestination": "arn:aws:s3:::logs"}
+logs = ec2.create_flow_logs(ResourceIds=[v["VpcId"]], ResourceType="VPC", TrafficType="ALL", **to_bucket)["FlowLogIds"]
+ec2.modify_vpc_block_public_access_options(InternetGatewayBlockMode="off")
+mode = {"InternetGatewayExclusionMode": "allow-egress"}
+excluded = ec2.create_vpc_block_public_access_exclusion(**v, **mode)["VpcBlockPublicAccessExclusion"]
+exclusion = {"ExclusionId": excluded["ExclusionId"]}
+customer = ec2.create_customer_gateway(Type="ipsec.1", IpAddress="192.0.2.1")["CustomerGateway"]["CustomerGatewayId"]
+vgw = {"VpnGatewayId": ec2.create_vpn_gateway(Type="ipsec.1")["VpnGateway"]["VpnGatewayId"]}
+ec2.attach_vpn_gateway(**vgw, **v)
+ec2.enable_vgw_route_propagation(**t, GatewayId=vgw["VpnGatewayId"])
+
+# Transit gateways.
+tgw = {"TransitGatewayId": ec2.create_transit_gateway()["TransitGateway"]["TransitGatewayId"]}
+wait_for(lambda: ec2.describe_transit_gateways()["TransitGateways"][0]["State"] == "available")
+ec2.modify_transit_gateway(**tgw, Options={"DefaultRouteTableAssociation": "disable"})
+ec2.modify_vpc_block_public_access_exclusion(**exclusion, **mode)
+joined = ec2.create_transit_gateway_vpc_attachment(**tgw, **v, SubnetIds=[s["SubnetId"]])["TransitGatewayVpcAttachment"]
+spoke = {"TransitGatewayAttachmentId": joined["TransitGatewayAttachmentId"]}
+wait_for(lambda: ec2.describe_transit_gateway_attachments()["TransitGatewayAttachments"][0]["State"] == "available")
+ec2.modify_transit_gateway_vpc_attachment(**spoke, Options={"DnsSupport": "disable"})
+hub = ec2.create_transit_gateway_route_table(**tgw)["TransitGatewayRouteTable"]
+hub = {"TransitGatewayRouteTableId": hub["TransitGatewayRouteTableId"]}
+ec2.associate_transit_gateway_route_table(**hub, **spoke)
+ec2.enable_transit_gateway_route_table_propagation(**hub, **spoke)
+ec2.create_transit_gateway_route(**hub, **spoke, DestinationCidrBlock="0.0.0.0/0")
+ec2.create_route(**t, **tgw, DestinationCidrBlock="192.168.0.0/16")
+ec2.get_transit_gateway_route_table_associations(**hub)
+ec2.get_transit_gateway_route_table_propagations(**hub)
+ec2.search_transit_gateway_routes(**hub, Filters=[{"Name": "state", "Values": ["active"]}])
+
+sources = "".join(path.read_text() for path in Path(__file__).parent.parent.glob("crates/aws-services/src/ec2/*.rs"))
+modelled = set(re.findall(r'\("([A-Z]\w+)", (?!json!)[a-z|]', sources)) & set(ec2.meta.service_model.operation_names)
 modelled -= {"DescribeVpcClassicLink", "DescribeVpcClassicLinkDnsSupport"}
 methods = {action: method for method, action in ec2.meta.method_to_api_mapping.items()}
 for action in modelled:
-    if action.startswith("Describe") and not action.endswith(("VpcAttribute", "InstanceAttribute")):
+    if action.startswith("Describe") and not action.endswith(("VpcAttribute", "InstanceAttribute", "TemplateVersions")):
         getattr(ec2, methods[action])()
 
+ec2.delete_transit_gateway_route(**hub, DestinationCidrBlock="0.0.0.0/0")
+ec2.disable_transit_gateway_route_table_propagation(**hub, **spoke)
+ec2.disassociate_transit_gateway_route_table(**hub, **spoke)
+ec2.delete_transit_gateway_route_table(**hub)
+ec2.disable_vgw_route_propagation(**t, GatewayId=vgw["VpnGatewayId"])
+ec2.detach_vpn_gateway(**vgw, **v)
+ec2.detach_volume(**volume)
+ec2.delete_transit_gateway_vpc_attachment(**spoke)
+wait_for(lambda: ec2.describe_transit_gateway_attachments()["TransitGatewayAttachments"][0]["State"] == "deleted")
+ec2.delete_transit_gateway(**tgw)
+ec2.delete_vpn_gateway(**vgw)
+ec2.delete_customer_gateway(CustomerGatewayId=customer)
+ec2.delete_vpc_block_public_access_exclusion(**exclusion)
+ec2.delete_flow_logs(FlowLogIds=logs)
+ec2.delete_managed_prefix_list(**prefixes)
+ec2.delete_volume(**volume)
+ec2.disassociate_iam_instance_profile(AssociationId=held)
+ec2.terminate_instances(InstanceIds=[second])
+ec2.delete_placement_group(GroupName="near")
+ec2.delete_launch_template_versions(**template, Versions=["1", "2"])
+ec2.delete_launch_template(**template)
 ec2.delete_vpc_peering_connection(VpcPeeringConnectionId=peering)
 ec2.delete_vpc(VpcId=far)
 ec2.release_ipam_pool_allocation(

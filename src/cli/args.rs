@@ -86,6 +86,9 @@ pub enum Command {
         /// Lift AWS's default quotas
         #[arg(long)]
         no_quotas: bool,
+        /// Know this machine image beside the public ones
+        #[arg(long = "image", value_name = "ID")]
+        images: Vec<String>,
         /// Accept only calls that are signed with this secret
         #[arg(long, value_name = "KEY")]
         secret_key: Option<String>,

@@ -79,7 +79,7 @@ async fn dispatch(cli: Cli, drivers: Vec<Arc<dyn Driver>>) -> Result<u8> {
                 baseline.map(|path| Baseline::read(&path, max_slowdown)).transpose()?.as_ref(),
             );
         }
-        Command::Sim { listen, instant, no_quotas, secret_key } => {
+        Command::Sim { listen, instant, no_quotas, images, secret_key } => {
             let listener =
                 tokio::net::TcpListener::bind(listen).await.with_context(|| format!("cannot listen on {listen}"))?;
             say(&format!("http://{}", listener.local_addr()?));
@@ -87,6 +87,7 @@ async fn dispatch(cli: Cli, drivers: Vec<Arc<dyn Driver>>) -> Result<u8> {
                 seed: rand::random(),
                 instant,
                 no_quotas,
+                images: images.into_iter().collect(),
                 secret: secret_key,
                 ..Default::default()
             };

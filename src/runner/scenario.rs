@@ -91,8 +91,9 @@ impl Execution {
                 let sims = || job.suite.sim.iter().chain(&job.scenario.sim);
                 let timings = sims().flat_map(|sim| &sim.timings).map(|(name, span)| (name.clone(), span.0)).collect();
                 let quotas = sims().flat_map(|sim| sim.quotas.clone()).collect();
+                let images = sims().flat_map(|sim| sim.images.clone()).collect();
                 let Embedding { cloud, embedded } =
-                    (platform.embed)(Settings { seed, timings, quotas, ..Settings::default() }, clock.clone())?;
+                    (platform.embed)(Settings { seed, timings, quotas, images, ..Settings::default() }, clock.clone())?;
                 let is_paced = job.clock == Mode::Skip && job.driver.abilities().timers != Timers::Shared;
                 (
                     cloud,

@@ -165,8 +165,8 @@ fn what_a_call_step_makes_is_swept_and_is_not_the_tools_leak() {
 
 #[test]
 fn what_the_embedded_cloud_lacks_is_an_error_and_no_finding() {
-    let scenario = run("steps: [{do: create}, {do: call, action: 'ec2:CreateTransitGateway'}]", 3);
-    assert!(scenario["reason"].as_str().unwrap().contains("does not model the action ec2:CreateTransitGateway"));
+    let scenario = run("steps: [{do: create}, {do: call, action: 'ec2:CreateCarrierGateway'}]", 3);
+    assert!(scenario["reason"].as_str().unwrap().contains("does not model the action ec2:CreateCarrierGateway"));
     assert_eq!(findings(&scenario), Vec::<String>::new());
 }
 

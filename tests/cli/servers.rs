@@ -150,8 +150,14 @@ impl Sim {
                      NetworkInterfaces SecurityGroups NetworkAcls Instances KeyPairs VpcEndpoints VpcPeeringConnections \
                      DhcpOptions Ipams IpamScopes IpamPools";
         let is_over = Regex::new("<(state|name|code)>(deleted|failed|terminated)<").unwrap();
-        let is_default =
-            Regex::new("<(main|default|isDefault)>true<|^<item>.{0,200}<groupName>default</groupName><groupD").unwrap();
+        let is_default = Regex::new(
+            "<(main|default|isDefault|defaultForAz)>true<|^<item>.{0,200}<groupName>default</groupName><groupD",
+        )
+        .unwrap();
+        let default_vpc = self.call(region, "Action=DescribeVpcs&Filter.1.Name=is-default&Filter.1.Value.1=true");
+        let default_vpc = Regex::new("<vpcId>[^<]+").unwrap().find(&default_vpc).map(|id| id.as_str());
+        let is_its_gateway =
+            |item: &str| item.contains("<internetGatewayId>") && default_vpc.is_some_and(|id| item.contains(id));
         let mut standing = Vec::new();
         for kind in kinds.split_whitespace() {
             let reply = self.call(region, &format!("Action=Describe{kind}"));
@@ -159,7 +165,8 @@ impl Sim {
             let document = roxmltree::Document::parse(body).unwrap();
             let set = document.root_element().children().find(|set| !set.has_tag_name("requestId")).unwrap();
             let items = set.children().map(|item| &body[item.range()]);
-            let alive = items.filter(|item| !is_over.is_match(item) && !is_default.is_match(item));
+            let alive =
+                items.filter(|item| !is_over.is_match(item) && !is_default.is_match(item) && !is_its_gateway(item));
             standing
                 .extend(alive.map(|item| item.split(['<', '>']).find(|text| text.contains("-0")).unwrap().to_owned()));
         }

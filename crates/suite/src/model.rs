@@ -79,6 +79,8 @@ maps! {
     pub struct Sim {
         pub timings: IndexMap<String, Span>,
         pub quotas: IndexMap<String, usize>,
+        /// The ids of machine images that the program pins.
+        pub images: Vec<String>,
     }
 
     pub struct Scenario {

@@ -36,6 +36,35 @@ pub(super) const fn add(set: &'static str, keys: &'static [(&'static str, &'stat
     Does::Add(Entry { set, keys })
 }
 
+/// Writes that no tag can make a run's own, as globs, by what they would do.
+const DANGERS: &[(&str, &[&str])] = &[
+    (
+        "change a setting of the whole account",
+        &[
+            "ModifyVpcBlockPublicAccessOptions",
+            "*ableEbsEncryptionByDefault",
+            "ResetEbsDefaultKmsKeyId",
+            "ModifyEbsDefaultKmsKeyId",
+            "*ableImageBlockPublicAccess",
+            "*ableSnapshotBlockPublicAccess",
+            "*ableSerialConsoleAccess",
+            "ModifyInstanceMetadataDefaults",
+            "ModifyDefaultCreditSpecification",
+        ],
+    ),
+    (
+        "make a purchase",
+        &["Purchase*", "AllocateHosts", "CreateCapacityReservation*", "AcceptReservedInstancesExchangeQuote"],
+    ),
+    ("share something outside the account", &["ModifySnapshotAttribute", "ModifyImageAttribute"]),
+    ("lock something against a sweep", &["LockSnapshot"]),
+];
+
+pub fn danger_of(action: &str) -> Option<&'static str> {
+    let is_it = |glob: &&str| wildmatch::WildMatch::new(glob).matches(action);
+    DANGERS.iter().find(|(_, globs)| globs.iter().any(is_it)).map(|(would, _)| *would)
+}
+
 pub fn writes() -> impl Iterator<Item = &'static Write> {
     FAMILIES.iter().flat_map(|family| family.writes)
 }

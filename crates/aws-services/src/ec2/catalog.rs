@@ -1,8 +1,7 @@
-//! What AWS itself offers: regions, zones, images, instance types and endpoint services.
+//! What AWS itself offers: regions, zones and endpoint services.
 
 use super::describe::filtered;
 use super::prelude::*;
-use super::stock::{IMAGES, Image};
 use chaos_core::random::stable_hash;
 
 pub static FAMILY: Family = Family { kinds: &[], writes: &[], actions: ACTIONS };
@@ -11,8 +10,6 @@ const ACTIONS: Actions = &[
     ("DescribeRegions", list_regions),
     ("DescribeAvailabilityZones", list_zones),
     ("DescribeAccountAttributes", account_attributes),
-    ("DescribeImages", list_images),
-    ("DescribeInstanceTypes", instance_types),
     ("DescribePrefixLists", prefix_lists),
     ("DescribeVpcEndpointServices", list_services),
 ];
@@ -21,8 +18,6 @@ const ACTIONS: Actions = &[
 const REGIONS: &str = "ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-southeast-1 ap-southeast-2 ca-central-1 \
                        eu-central-1 eu-north-1 eu-west-1 eu-west-2 eu-west-3 sa-east-1 us-east-1 us-east-2 us-west-1 us-west-2";
 const GATEWAY_SERVICES: [&str; 2] = ["s3", "dynamodb"];
-/// The alias of every stock image's owner.
-const IMAGE_ALIAS: &str = "amazon";
 
 pub fn zones(region: &str) -> Vec<String> {
     ('a'..='f').take(if region == "us-east-1" { 6 } else { 3 }).map(|letter| format!("{region}{letter}")).collect()
@@ -72,65 +67,14 @@ fn list_zones(region: &mut Region, params: &Params) -> Outcome {
     Ok(json!({"availabilityZoneInfo": filtered(params, known, zones)?}))
 }
 
-fn account_attributes(_: &mut Region, params: &Params) -> Outcome {
-    let asked = [("supported-platforms", "VPC"), ("default-vpc", "none")]
+fn account_attributes(region: &mut Region, params: &Params) -> Outcome {
+    let default_vpc = super::default_vpc::id(region);
+    let asked = [("supported-platforms", "VPC"), ("default-vpc", default_vpc.as_deref().unwrap_or("none"))]
         .into_iter()
         .filter(|(name, _)| is_asked(params, "AttributeName", name));
     let shown =
         asked.map(|(name, value)| json!({"attributeName": name, "attributeValueSet": [{"attributeValue": value}]}));
     Ok(json!({"accountAttributeSet": Value::from_iter(shown)}))
-}
-
-/// Any well-formed id passes for an image, so that programs with a pinned one run.
-pub fn check_image(id: &str) -> Outcome<()> {
-    if kinds::prefix_of(id) == Some("ami") {
-        Ok(())
-    } else {
-        refuse("InvalidAMIID.Malformed", format!("Invalid id: \"{id}\" (expecting \"ami-...\")"))
-    }
-}
-
-fn list_images(region: &mut Region, params: &Params) -> Outcome {
-    let mut images: Vec<_> = IMAGES
-        .iter()
-        .map(|image| (image.id(&region.name), image))
-        .filter(|(id, _)| is_asked(params, "ImageId", id))
-        .collect();
-    for id in params.list("ImageId") {
-        check_image(id)?;
-        if images.iter().all(|(known, _)| known != id) {
-            images.push((id.into(), &IMAGES[0]));
-        }
-    }
-    images.retain(|(_, image)| is_asked(params, "Owner", image.owner) || is_asked(params, "Owner", IMAGE_ALIAS));
-    let images = images.into_iter().map(|(id, Image { owner, name, architecture, .. })| {
-        json!({
-            "imageId": id, "name": name, "imageOwnerId": owner, "imageOwnerAlias": IMAGE_ALIAS, "imageState": "available",
-            "imageLocation": format!("{IMAGE_ALIAS}/{name}"), "creationDate": "2025-01-15T00:00:00.000Z", "isPublic": true,
-            "architecture": architecture, "imageType": "machine", "virtualizationType": "hvm", "hypervisor": "xen",
-            "rootDeviceType": "ebs", "rootDeviceName": "/dev/xvda", "enaSupport": true,
-            "blockDeviceMapping": [{"deviceName": "/dev/xvda", "ebs": {"volumeSize": 8, "volumeType": "gp3", "deleteOnTermination": true}}],
-        })
-    });
-    let known = &[
-        ("name", "name"),
-        ("image-id", "imageId"),
-        ("owner-id", "imageOwnerId"),
-        ("owner-alias", "imageOwnerAlias"),
-        ("state", "imageState"),
-        ("architecture", "architecture"),
-        ("image-type", "imageType"),
-        ("is-public", "isPublic"),
-        ("virtualization-type", "virtualizationType"),
-        ("root-device-type", "rootDeviceType"),
-        ("block-device-mapping.volume-type", "blockDeviceMapping.ebs.volumeType"),
-    ];
-    Ok(json!({"imagesSet": filtered(params, known, images)?}))
-}
-
-fn instance_types(_: &mut Region, params: &Params) -> Outcome {
-    let show = |name: &str| json!({"instanceType": name, "burstablePerformanceSupported": name.starts_with('t'), "processorInfo": {"supportedArchitectures": ["x86_64"]}});
-    Ok(json!({"instanceTypeSet": Value::from_iter(params.list("InstanceType").into_iter().map(show))}))
 }
 
 pub fn prefix_list_id(service: &str) -> String {

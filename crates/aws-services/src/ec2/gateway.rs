@@ -101,7 +101,7 @@ impl Described for Gateway {
 }
 
 fn create(region: &mut Region, params: &Params) -> Outcome {
-    region.within_quota(Quota::InternetGateway, || region.gateways.len())?;
+    region.within_quota(Quota::InternetGateway, || super::default_vpc::others_in(region, &region.gateways))?;
     let id = region.new_tagged(Gateway::KIND, params);
     region.gateways.insert(&id, Gateway { vpc: None });
     Ok(json!({"internetGateway": region.show::<Gateway>(&id)}))

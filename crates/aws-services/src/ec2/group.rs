@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::cidr;
 use super::describe::describe_among;
 use super::prelude::*;
+use super::{cidr, default_vpc};
 
 pub static SECURITY_GROUP: Kind = Kind {
     name: "security_group",
@@ -65,7 +65,7 @@ const ACTIONS: Actions = &[
     ("CreateSecurityGroup", create),
     ("DeleteSecurityGroup", delete),
     ("DescribeSecurityGroups", list),
-    ("DescribeSecurityGroupRules", describe::<Rule>),
+    ("DescribeSecurityGroupRules", list_rules),
     ("AuthorizeSecurityGroupIngress", |region, params| authorize(region, params, false)),
     ("AuthorizeSecurityGroupEgress", |region, params| authorize(region, params, true)),
     ("RevokeSecurityGroupIngress", |region, params| revoke(region, params, false)),
@@ -316,7 +316,7 @@ pub fn remove(region: &mut Region, id: &str) {
 
 fn create(region: &mut Region, params: &Params) -> Outcome {
     let (name, description) = (params.required("GroupName")?, params.required("GroupDescription")?);
-    let vpc = params.required("VpcId").or(refuse("VPCIdNotSpecified", "No default VPC for this user"))?;
+    let vpc = &*params.required("VpcId").map(String::from).or_else(|_| default_vpc::id(region))?;
     let has_ipv6 = region.vpcs.get(vpc)?.has_ipv6();
     if name.eq_ignore_ascii_case("default") {
         return refuse("InvalidGroup.Reserved", "The security group 'default' is reserved");
@@ -324,7 +324,7 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
     if region.groups.inside(vpc).any(|(_, group)| group.name.eq_ignore_ascii_case(name)) {
         return refuse("InvalidGroup.Duplicate", format!("The security group '{name}' already exists for VPC '{vpc}'"));
     }
-    region.within_quota(Quota::SecurityGroup, || region.groups.len())?;
+    region.within_quota(Quota::SecurityGroup, || region.groups.len() - usize::from(default_vpc::id(region).is_ok()))?;
     let id =
         add(region, Group { vpc: vpc.into(), name: name.into(), description: description.into() }, has_ipv6, params);
     let shown = region.show::<Group>(&id);
@@ -352,10 +352,21 @@ fn delete(region: &mut Region, params: &Params) -> Outcome {
 }
 
 fn list(region: &mut Region, params: &Params) -> Outcome {
-    if !params.list("GroupName").is_empty() {
-        return refuse("VPCIdNotSpecified", "No default VPC for this user");
+    let mut ids = params.owned_list("GroupId");
+    for name in params.list("GroupName") {
+        ids.push(default_vpc::group_named(region, name)?);
     }
-    describe_among::<Group>(region, params, params.owned_list("GroupId"), None)
+    describe_among::<Group>(region, params, ids, None)
+}
+
+/// Unlike other filters, the one on a rule's group refuses what is no id.
+fn list_rules(region: &mut Region, params: &Params) -> Outcome {
+    for filter in params.groups("Filter").iter().filter(|filter| filter.get("Name") == Some("group-id")) {
+        if let Some(id) = filter.list("Value").into_iter().find(|id| !SECURITY_GROUP.is_well_formed(id)) {
+            return refuse("InvalidGroupId.Malformed", format!("The security group ID '{id}' is malformed"));
+        }
+    }
+    describe::<Rule>(region, params)
 }
 
 fn authorize(region: &mut Region, params: &Params, egress: bool) -> Outcome {
@@ -384,7 +395,7 @@ fn named_rules(region: &Region, params: &Params, egress: bool) -> Outcome<Vec<(S
 }
 
 fn rule_in<'a>(region: &'a Region, group: &str, id: &str) -> Outcome<&'a Rule> {
-    region.rules.find(id).filter(|rule| rule.group == group).ok_or_else(|| Rule::KIND.not_found(id))
+    Some(region.rules.get(id)?).filter(|rule| rule.group == group).ok_or_else(|| Rule::KIND.not_found(id))
 }
 
 fn revoke(region: &mut Region, params: &Params, egress: bool) -> Outcome {
@@ -410,10 +421,14 @@ fn modify_rules(region: &mut Region, params: &Params) -> Outcome {
     region.groups.get(group)?;
     for update in params.groups("SecurityGroupRule") {
         let id = update.required("SecurityGroupRuleId")?;
+        let (fields, names) =
+            (update.under("SecurityGroupRule"), "cidrIp, cidrIpv6, prefixListId, or referencedGroupId");
+        let peer = match PEERS.iter().filter(|peer| fields.get(peer.in_rule.0).is_some()).collect::<Vec<_>>()[..] {
+            [peer] => peer,
+            [] => return refuse("MissingParameter", format!("The request must contain exactly one of: {names}")),
+            _ => return refuse("InvalidParameterCombination", format!("Only one of {names} can be specified")),
+        };
         let egress = rule_in(region, group, id)?.permit.egress;
-        let fields: Params =
-            update.iter().filter_map(|(name, value)| Some((name.strip_prefix("SecurityGroupRule.")?, value))).collect();
-        let peer = PEERS.iter().find(|peer| fields.get(peer.in_rule.0).is_some()).unwrap_or(&PEERS[1]);
         let rule = Rule::parse(group, egress, &fields, peer, fields.required(peer.in_rule.0)?, &fields)?;
         rule.check_new(region, rule.id_in(region).is_some_and(|other| other != id))?;
         changed.push((id.to_owned(), rule));

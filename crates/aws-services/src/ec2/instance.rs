@@ -1,9 +1,10 @@
-//! Instances, as far as networking needs them: each has a primary interface and a root volume.
+//! Instances, from their start to their end. They run nothing.
 
-use super::describe::{describe_among, filtered};
-use super::interface::{self, Draft, Interface};
+use super::describe::describe_among;
+use super::interface::{self, Interface};
 use super::prelude::*;
-use super::{address, catalog};
+use super::stock::Image;
+use super::{address, instance_type, volume};
 
 pub static INSTANCE: Kind = Kind {
     name: "instance",
@@ -18,8 +19,15 @@ pub static INSTANCE: Kind = Kind {
     not_found_code: "InvalidInstanceID.NotFound",
     noun: "instance ID",
     vpc_filter: Some("vpc-id"),
-    uses: &["vpcId", "subnetId", "groupSet.groupId", "networkInterfaceSet.networkInterfaceId"],
-    disturbs: &["route_table", "network_interface", "eip"],
+    uses: &[
+        "vpcId",
+        "subnetId",
+        "groupSet.groupId",
+        "networkInterfaceSet.networkInterfaceId",
+        "blockDeviceMapping.ebs.volumeId",
+        "placement.groupId",
+    ],
+    disturbs: &["route_table", "network_interface", "eip", "ebs_volume"],
     delete: Some(|it| ("TerminateInstances", json!({"InstanceId": [it.id()]}))),
     monthly_usd: 7.59,
     ..Kind::PLAIN
@@ -29,29 +37,27 @@ pub static FAMILY: Family = Family { kinds: &[&INSTANCE], writes: WRITES, action
 
 #[rustfmt::skip]
 static WRITES: &[Write] = &[
-    write("RunInstances", Create(&INSTANCE, "instancesSet.instanceId"), &["NetworkInterface.NetworkInterfaceId"]),
+    write("StopInstances", Change, &["InstanceId"]),
+    write("StartInstances", Change, &["InstanceId"]),
     write("TerminateInstances", Delete, &["InstanceId"]),
-    write("ModifyInstanceAttribute", Change, &["InstanceId"]),
 ];
 
 const ACTIONS: Actions = &[
-    ("RunInstances", run),
+    ("StopInstances", stop),
+    ("StartInstances", start),
     ("TerminateInstances", terminate),
     ("DescribeInstances", list),
-    ("DescribeInstanceAttribute", attribute),
-    ("ModifyInstanceAttribute", modify),
-    ("DescribeInstanceCreditSpecifications", credits),
-    ("DescribeVolumes", volumes),
-    ("GetInstanceUefiData", uefi_data),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum State {
+pub(super) enum State {
     Pending = 0,
     Running = 16,
     ShuttingDown = 32,
     Terminated = 48,
+    Stopping = 64,
+    Stopped = 80,
 }
 
 impl State {
@@ -60,19 +66,29 @@ impl State {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Instance {
-    vpc: String,
+    pub(super) vpc: String,
+    /// Its primary one, until it is terminated.
     pub interface: String,
-    zone: String,
-    state: State,
-    launched: String,
-    is_protected: bool,
+    /// Those that are or were attached to it.
+    pub(super) volumes: Vec<String>,
+    pub(super) zone: String,
+    pub(super) image: &'static Image,
+    /// The id and name of its placement group.
+    pub(super) placement: Option<(String, String)>,
+    pub(super) wants_public_ip: bool,
+    pub(super) state: State,
+    pub(super) launched: String,
     /// What it was launched with; most of it is only shown back.
-    request: Params,
+    pub(super) request: Params,
 }
 
 impl Instance {
+    pub(super) fn type_name(&self) -> &str {
+        self.request.get("InstanceType").unwrap_or("m1.small")
+    }
+
     pub fn primary<'a>(&self, region: &'a Region) -> Outcome<&'a Interface> {
         region.interfaces.get(&self.interface).or(refuse("IncorrectInstanceState", "The instance is terminated."))
     }
@@ -86,10 +102,6 @@ impl Record for Instance {
     }
 }
 
-fn volume_of(instance: &str) -> String {
-    instance.replacen("i-", "vol-", 1)
-}
-
 impl Described for Instance {
     const LISTS_EMPTY_TAGS: bool = false;
     const FILTERS: Filters = &[
@@ -99,6 +111,13 @@ impl Described for Instance {
         ("client-token", "clientToken"),
         ("image-id", "imageId"),
         ("key-name", "keyName"),
+        ("instance-type", "instanceType"),
+        ("availability-zone", "placement.availabilityZone"),
+        ("private-ip-address", "privateIpAddress"),
+        ("instance.group-id", "groupSet.groupId"),
+        ("placement-group-name", "placement.groupName"),
+        ("iam-instance-profile.arn", "iamInstanceProfile.arn"),
+        ("block-device-mapping.volume-id", "blockDeviceMapping.ebs.volumeId"),
     ];
 
     fn table(region: &Region) -> &Table<Self> {
@@ -123,174 +142,136 @@ impl Described for Instance {
             }
             shown
         });
-        let root = json!({"volumeId": volume_of(id), "status": "attached", "deleteOnTermination": true});
+        let volumes = volume::of_instance(region, id).into_iter();
+        let volumes = volumes.map(|(volume, own)| json!({"deviceName": own.device, "ebs": own.show(volume)}));
+        let (group_id, group_name) = self.placement.clone().unzip();
         json!({
             "instanceId": id, "imageId": asked("ImageId", ""), "instanceState": self.state.show(),
-            "instanceType": asked("InstanceType", "m1.small"), "keyName": self.request.get("KeyName"),
-            "clientToken": asked("ClientToken", ""), "launchTime": self.launched, "architecture": "x86_64",
+            "instanceType": self.type_name(), "keyName": self.request.get("KeyName"),
+            "clientToken": asked("ClientToken", ""), "launchTime": self.launched,
+            "architecture": instance_type::architecture(self.type_name()), "iamInstanceProfile": self.show_profile(region),
             "hypervisor": "xen", "virtualizationType": "hvm", "amiLaunchIndex": 0, "productCodes": [], "reason": "",
-            "placement": {"availabilityZone": self.zone, "tenancy": "default", "groupName": ""},
-            "monitoring": {"state": if asked("Monitoring.Enabled", "") == "true" { "enabled" } else { "disabled" }},
+            "placement": {
+                "availabilityZone": self.zone, "tenancy": asked("Placement.Tenancy", "default"),
+                "groupName": group_name.unwrap_or_default(), "groupId": group_id,
+            },
+            "monitoring": self.show_monitoring(), "metadataOptions": self.show_metadata(),
             "vpcId": primary.map(|own| &own.vpc), "subnetId": primary.map(|own| &own.subnet),
             "privateIpAddress": primary.map(|own| own.ip), "privateDnsName": primary.map(Interface::dns_name),
             "ipAddress": primary.and_then(|own| own.public_ip(region)), "dnsName": "",
             "sourceDestCheck": primary.map(|own| own.checks_source),
             "groupSet": interface::show_groups(region, primary.map_or(&[], |own| &own.groups)),
             "networkInterfaceSet": Value::from_iter(interfaces),
-            "rootDeviceType": "ebs", "rootDeviceName": "/dev/xvda", "ebsOptimized": asked("EbsOptimized", "false"),
-            "blockDeviceMapping": Value::from_iter(primary.map(|_| json!({"deviceName": "/dev/xvda", "ebs": root}))),
-            "metadataOptions": {
-                "state": "applied", "httpTokens": asked("MetadataOptions.HttpTokens", "required"),
-                "httpEndpoint": asked("MetadataOptions.HttpEndpoint", "enabled"),
-                "httpPutResponseHopLimit": asked("MetadataOptions.HttpPutResponseHopLimit", "2"),
-                "httpProtocolIpv6": "disabled", "instanceMetadataTags": "disabled",
+            "rootDeviceType": "ebs", "rootDeviceName": self.image.root().device,
+            "blockDeviceMapping": Value::from_iter(volumes), "ebsOptimized": asked("EbsOptimized", "false"),
+            "hibernationOptions": {"configured": asked("HibernationOptions.Configured", "false")},
+            "enclaveOptions": {"enabled": asked("EnclaveOptions.Enabled", "false")},
+            "maintenanceOptions": {"autoRecovery": asked("MaintenanceOptions.AutoRecovery", "default")},
+            "cpuOptions": self.request.get("CpuOptions.CoreCount").map(|cores| {
+                json!({"coreCount": cores, "threadsPerCore": asked("CpuOptions.ThreadsPerCore", "2")})
+            }),
+            "privateDnsNameOptions": {
+                "hostnameType": asked("PrivateDnsNameOptions.HostnameType", "ip-name"),
+                "enableResourceNameDnsARecord": asked("PrivateDnsNameOptions.EnableResourceNameDnsARecord", "false"),
+                "enableResourceNameDnsAAAARecord": asked("PrivateDnsNameOptions.EnableResourceNameDnsAAAARecord", "false"),
             },
         })
     }
 }
 
-fn reservation(instance: Value) -> Value {
-    let id = instance["instanceId"].as_str().unwrap_or_default().replacen("i-", "r-", 1);
-    json!({"reservationId": id, "ownerId": ACCOUNT, "groupSet": [], "instancesSet": [instance]})
+pub(super) fn reservation(instances: Value) -> Value {
+    let id = instances[0]["instanceId"].as_str().unwrap_or_default().replacen("i-", "r-", 1);
+    json!({"reservationId": id, "ownerId": ACCOUNT, "groupSet": [], "instancesSet": instances})
 }
 
-fn run(region: &mut Region, params: &Params) -> Outcome {
-    params.without(&["LaunchTemplate", "IamInstanceProfile", "InstanceMarketOptions", "BlockDeviceMapping"])?;
-    let nic = params.groups("NetworkInterface").pop().unwrap_or_default();
-    nic.without(&["NetworkInterfaceId"])?;
-    if params.number("MinCount")?.unwrap_or(1) != 1 {
-        return Err(ApiError::not_modelled("launching several instances in one call"));
-    }
-    catalog::check_image(params.required("ImageId")?)?;
-    if let Ok(name) = params.required("KeyName") {
-        super::key_pair::by_name(region, name)?;
-    }
-    let subnet_id = nic.required("SubnetId").or(params.required("SubnetId"));
-    let subnet_id = subnet_id.or(refuse("VPCIdNotSpecified", "No default VPC for this user"))?;
-    let groups = [params, &nic].iter().flat_map(|from| from.owned_list("SecurityGroupId")).collect();
-    let draft =
-        Draft::new(region, subnet_id, Some(groups), nic.get("PrivateIpAddress").or(params.get("PrivateIpAddress")))?;
-    let subnet = region.subnets[subnet_id].clone();
-
-    let id = region.new_tagged(Instance::KIND, params);
-    let interface = draft.make(region, "", params);
-    interface::plug(region, &interface, &id, 0);
-    if nic.flag("AssociatePublicIpAddress").unwrap_or(subnet.maps_public_ip()) {
+/// Each start brings a new public address, unless it has an elastic one.
+pub(super) fn boot(region: &mut Region, id: &str) {
+    let (interface, wants_ip) = (region.instances[id].interface.clone(), region.instances[id].wants_public_ip);
+    if wants_ip && region.interfaces[&interface].address.is_none() {
         let ip = address::new_public_ip(region);
         region.interfaces.update(&interface, |own| own.launch_ip = Some(ip));
     }
-    let (launched, is_protected) = (region.date(), params.flag("DisableApiTermination") == Some(true));
-    let (vpc, zone, request) = (subnet.vpc, subnet.zone, params.clone());
-    region
-        .instances
-        .insert(&id, Instance { vpc, interface, zone, state: State::Pending, launched, is_protected, request });
-    region.after(Timing::InstanceStart, &id, |region, id| {
-        region
-            .instances
-            .update(id, |own| own.state = if own.state == State::Pending { State::Running } else { own.state });
-    });
-    Ok(reservation(region.show::<Instance>(&id)))
+    region.instances.update(id, |own| own.state = State::Pending);
+    region.after(Timing::InstanceStart, id, |region, id| advance(region, id, State::Pending, State::Running));
 }
 
-fn terminate(region: &mut Region, params: &Params) -> Outcome {
-    let ids = params.list("InstanceId");
-    for id in &ids {
-        if region.instances.get(id)?.is_protected {
+fn advance(region: &mut Region, id: &str, from: State, to: State) {
+    region.instances.update(id, |own| own.state = if own.state == from { to } else { own.state });
+}
+
+/// Refuses unless each instance is in one of the `states` and lacks the `protection`, which is an attribute.
+fn check_all(region: &Region, params: &Params, verb: &str, states: &[State], protection: Option<&str>) -> Outcome<()> {
+    for id in params.list("InstanceId") {
+        let instance = region.instances.get(id)?;
+        if let Some(name) = protection.filter(|name| instance.request.flag(&format!("Disable{name}")) == Some(true)) {
             let message = format!(
-                "The instance '{id}' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again."
+                "The instance '{id}' may not be {verb}. Modify its 'disable{name}' instance attribute and try again."
             );
             return refuse("OperationNotPermitted", message);
         }
+        if !states.is_empty() && !states.contains(&instance.state) {
+            let message = format!("The instance '{id}' is not in a state from which it can be {verb}.");
+            return refuse("IncorrectInstanceState", message);
+        }
     }
-    let mut changes = Vec::new();
-    for id in ids {
+    Ok(())
+}
+
+fn change_all(region: &mut Region, params: &Params, change: fn(&mut Region, &str, State)) -> Outcome {
+    let changes = params.list("InstanceId").into_iter().map(|id| {
         let before = region.instances[id].state;
-        if matches!(before, State::Pending | State::Running) {
-            region.instances.update(id, |own| own.state = State::ShuttingDown);
+        change(region, id, before);
+        json!({"instanceId": id, "previousState": before.show(), "currentState": region.instances[id].state.show()})
+    });
+    Ok(json!({"instancesSet": Value::from_iter(changes)}))
+}
+
+fn stop(region: &mut Region, params: &Params) -> Outcome {
+    check_all(region, params, "stopped", &[State::Running, State::Stopping, State::Stopped], Some("ApiStop"))?;
+    change_all(region, params, |region, id, state| {
+        if state == State::Running {
+            advance(region, id, state, State::Stopping);
+            region.interfaces.update(&region.instances[id].interface, |own| own.launch_ip = None);
+            region.after(Timing::InstanceStop, id, |region, id| advance(region, id, State::Stopping, State::Stopped));
+        }
+    })
+}
+
+fn start(region: &mut Region, params: &Params) -> Outcome {
+    check_all(region, params, "started", &[State::Pending, State::Running, State::Stopped], None)?;
+    change_all(region, params, |region, id, state| {
+        if state == State::Stopped {
+            boot(region, id);
+        }
+    })
+}
+
+fn terminate(region: &mut Region, params: &Params) -> Outcome {
+    check_all(region, params, "terminated", &[], Some("ApiTermination"))?;
+    change_all(region, params, |region, id, state| {
+        if !matches!(state, State::ShuttingDown | State::Terminated) {
+            advance(region, id, state, State::ShuttingDown);
             region.after(Timing::InstanceTerminate, id, finish_terminating);
         }
-        changes.push(json!({"instanceId": id, "previousState": before.show(), "currentState": region.instances[id].state.show()}));
-    }
-    Ok(json!({"instancesSet": changes}))
+    })
 }
 
 fn finish_terminating(region: &mut Region, id: &str) {
-    let instance = region.instances[id].clone();
-    interface::remove(region, &instance.interface);
-    region
-        .interfaces
-        .update_inside(&instance.vpc, |own| drop(own.attachment.take_if(|attachment| attachment.to == id)));
-    region.instances.update(id, |own| own.state = State::Terminated);
+    for interface in region.interfaces.ids_inside(&region.instances[id].vpc) {
+        match region.interfaces[&interface].attachment.as_ref().filter(|own| own.to == id) {
+            Some(attachment) if attachment.goes_with_instance => interface::remove(region, &interface),
+            Some(_) => region.interfaces.update(&interface, |own| (own.attachment, own.launch_ip) = (None, None)),
+            None => {}
+        }
+    }
+    volume::release(region, id);
+    region.instances.update(id, |own| (own.state, own.interface) = (State::Terminated, String::new()));
     region.bury(id, |region, id| drop(region.remove(|region| &mut region.instances, id)));
 }
 
 fn list(region: &mut Region, params: &Params) -> Outcome {
     let listed = describe_among::<Instance>(region, params, params.owned_list("InstanceId"), None)?;
     let reservations: Value =
-        listed["instancesSet"].as_array().into_iter().flatten().cloned().map(reservation).collect();
+        listed["instancesSet"].as_array().into_iter().flatten().map(|own| reservation(json!([own]))).collect();
     Ok(json!({"reservationSet": reservations, "nextToken": listed["nextToken"]}))
-}
-
-fn attribute(region: &mut Region, params: &Params) -> Outcome {
-    let (id, name) = (params.required("InstanceId")?, params.required("Attribute")?);
-    let instance = region.instances.get(id)?;
-    let value = match name {
-        "disableApiTermination" => json!(instance.is_protected),
-        "disableApiStop" => json!(instance.request.flag("DisableApiStop").unwrap_or(false)),
-        "instanceInitiatedShutdownBehavior" => {
-            json!(instance.request.get("InstanceInitiatedShutdownBehavior").unwrap_or("stop"))
-        }
-        "userData" => json!(instance.request.get("UserData")),
-        "sourceDestCheck" => json!(instance.primary(region)?.checks_source),
-        _ => return Err(ApiError::not_modelled(format!("the instance attribute {name}"))),
-    };
-    Ok(json!({"instanceId": id, name: {"value": value}}))
-}
-
-fn modify(region: &mut Region, params: &Params) -> Outcome {
-    params.without(&["InstanceType", "UserData", "BlockDeviceMapping", "Attribute"])?;
-    let id = params.required("InstanceId")?;
-    let instance = region.instances.get(id)?;
-    instance.primary(region)?;
-    interface::change(region, &instance.interface.clone(), params, params.owned_list("GroupId"))?;
-    region.instances.update(id, |own| {
-        own.is_protected = params.flag("DisableApiTermination.Value").unwrap_or(own.is_protected);
-        for name in ["DisableApiStop", "InstanceInitiatedShutdownBehavior"] {
-            params.get(&format!("{name}.Value")).inspect(|value| own.request.set(name, *value));
-        }
-    });
-    done()
-}
-
-/// No instance has any.
-fn uefi_data(region: &mut Region, params: &Params) -> Outcome {
-    let id = params.required("InstanceId")?;
-    region.instances.get(id).map(|_| json!({"instanceId": id}))
-}
-
-fn credits(region: &mut Region, params: &Params) -> Outcome {
-    let show = |id| {
-        let credits = region.instances.get(id)?.request.get("CreditSpecification.CpuCredits").unwrap_or("standard");
-        Ok(json!({"instanceId": id, "cpuCredits": credits}))
-    };
-    Ok(
-        json!({"instanceCreditSpecificationSet": params.list("InstanceId").into_iter().map(show).collect::<Outcome<Value>>()?}),
-    )
-}
-
-fn volumes(region: &mut Region, params: &Params) -> Outcome {
-    let wanted = params.owned_list("VolumeId");
-    let with_volume = region.instances.iter().filter(|(_, own)| own.state != State::Terminated);
-    let volumes = with_volume.filter(|(id, _)| wanted.is_empty() || wanted.contains(&volume_of(id))).map(|(id, own)| {
-        json!({
-            "volumeId": volume_of(id), "size": 8, "volumeType": "gp3", "iops": 3000, "throughput": 125, "encrypted": false,
-            "status": "in-use", "availabilityZone": own.zone, "createTime": own.launched,
-            "attachmentSet": [{
-                "volumeId": volume_of(id), "instanceId": id, "device": "/dev/xvda", "status": "attached",
-                "deleteOnTermination": true,
-            }],
-        })
-    });
-    let known = &[("volume-id", "volumeId"), ("attachment.instance-id", "attachmentSet.instanceId")];
-    Ok(json!({"volumeSet": filtered(params, known, volumes)?}))
 }

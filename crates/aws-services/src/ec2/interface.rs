@@ -81,6 +81,7 @@ pub struct Attachment {
     /// An instance, NAT gateway or endpoint, or the name of another service.
     pub to: String,
     pub device: i64,
+    pub goes_with_instance: bool,
     since: String,
 }
 
@@ -152,7 +153,8 @@ pub fn check_groups(region: &Region, subnet: &str, groups: &[String]) -> Outcome
 
 pub fn plug(region: &mut Region, interface: &str, to: &str, device: i64) -> String {
     let id = region.new_id(if to.starts_with("i-") { "eni-attach" } else { "ela-attach" });
-    let attachment = Attachment { id: id.clone(), to: to.into(), device, since: region.date() };
+    let attachment =
+        Attachment { id: id.clone(), to: to.into(), device, goes_with_instance: false, since: region.date() };
     region.interfaces.update(interface, |own| own.attachment = Some(attachment));
     id
 }
@@ -243,6 +245,7 @@ impl Described for Interface {
         let kind = match self.attachment.as_ref().and_then(|attachment| kinds::prefix_of(&attachment.to)) {
             Some("nat") => "nat_gateway",
             Some("vpce") => "vpc_endpoint",
+            Some("tgw-attach") => "transit_gateway",
             _ if self.attachment.as_ref().is_some_and(|attachment| attachment.to == "lambda") => "lambda",
             _ => "interface",
         };
@@ -250,7 +253,7 @@ impl Described for Interface {
             json!({
                 "attachmentId": attachment.id, "instanceId": self.instance(), "deviceIndex": attachment.device,
                 "instanceOwnerId": if self.is_managed() { "amazon-aws" } else { ACCOUNT }, "networkCardIndex": 0,
-                "status": "attached", "attachTime": attachment.since, "deleteOnTermination": attachment.device == 0,
+                "status": "attached", "attachTime": attachment.since, "deleteOnTermination": attachment.goes_with_instance,
             })
         });
         let association = self.public_ip(region).map(|ip| {

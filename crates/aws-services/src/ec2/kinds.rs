@@ -10,18 +10,25 @@ pub use super::acl::NETWORK_ACL;
 pub use super::address::ADDRESS;
 pub use super::dhcp::DHCP_OPTIONS;
 pub use super::endpoint::ENDPOINT;
+pub use super::flow_log::FLOW_LOG;
 pub use super::gateway::{EGRESS_GATEWAY, INTERNET_GATEWAY};
 pub use super::group::{GROUP_RULE, SECURITY_GROUP};
 pub use super::instance::INSTANCE;
 pub use super::interface::INTERFACE;
 pub use super::ipam::{IPAM, IPAM_SCOPE};
 pub use super::key_pair::KEY_PAIR;
+pub use super::launch_template::LAUNCH_TEMPLATE;
 pub use super::nat::NAT_GATEWAY;
 pub use super::peering::PEERING;
+pub use super::placement_group::PLACEMENT_GROUP;
 pub use super::pool::{IPAM_ALLOCATION, IPAM_POOL};
 pub use super::route::ROUTE_TABLE;
 pub use super::subnet::SUBNET;
+pub use super::transit_attachment::TRANSIT_ATTACHMENT;
+pub use super::transit_gateway::TRANSIT_GATEWAY;
+pub use super::volume::VOLUME;
 pub use super::vpc::VPC;
+pub use super::vpn::{CUSTOMER_GATEWAY, VPN_GATEWAY};
 
 /// An action with its parameters.
 pub type Request = (&'static str, Value);
@@ -33,6 +40,8 @@ pub struct Kind {
     pub prefix: &'static str,
     /// Its `ResourceType` in a tag specification.
     pub tag_type: &'static str,
+    /// The parameter of its create that holds tag specifications.
+    pub tag_param: &'static str,
     /// The stem of its actions and parameters: `Vpc` gives `DeleteVpc`, `DescribeVpcs` and `VpcId`.
     pub stem: &'static str,
     pub describe: &'static str,
@@ -50,6 +59,8 @@ pub struct Kind {
     pub noun: &'static str,
     /// Paths to the ids that cannot be deleted while it exists.
     pub uses: &'static [&'static str],
+    /// The kinds that may use it and that no VPC leads to, each with the filter that finds them by its id.
+    pub users: &'static [(&'static str, &'static str)],
     /// The kinds that its delete can change, where AWS does not refuse it instead.
     pub disturbs: &'static [&'static str],
     /// Paths to the ids that it refers to in a rule, a route or an attachment.
@@ -96,6 +107,7 @@ impl Kind {
         name: "",
         prefix: "",
         tag_type: "",
+        tag_param: "TagSpecification",
         stem: "",
         describe: "",
         set: "",
@@ -107,6 +119,7 @@ impl Kind {
         not_found_code: "",
         noun: "",
         uses: &[],
+        users: &[],
         disturbs: &[],
         mentions: &[],
         serves: &[],
@@ -129,9 +142,35 @@ impl Kind {
         !self.tag_type.is_empty()
     }
 
+    pub fn is_well_formed(&self, id: &str) -> bool {
+        let digits = id.strip_prefix(self.prefix).and_then(|rest| rest.strip_prefix('-'));
+        digits.is_some_and(|own| (1..=17).contains(&own.len()) && own.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    }
+
+    /// The error for an id that names nothing, which depends on whether it could.
+    pub fn missing(&self, id: &str) -> ApiError {
+        let code = match self.name {
+            _ if self.is_well_formed(id) => return self.not_found(id),
+            "security_group" => "InvalidGroupId.Malformed".into(),
+            "ebs_volume" => "InvalidVolumeID.Malformed".into(),
+            "route_table" | "internet_gateway" | "network_interface" | "network_acl" | "vpc_peering_connection" => {
+                format!("Invalid{}Id.Malformed", self.stem)
+            }
+            "vpc" | "subnet" | "instance" | "nat_gateway" | "security_group_rule" | "launch_template" => {
+                self.not_found_code.replace("NotFound", "Malformed")
+            }
+            _ => return self.not_found(id),
+        };
+        ApiError::new(400, code, format!("Invalid id: \"{id}\" (expecting \"{}-...\")", self.prefix))
+    }
+
     pub fn not_found(&self, id: &str) -> ApiError {
         let message = if *self == NAT_GATEWAY {
             format!("NAT gateway {id} was not found")
+        } else if *self == LAUNCH_TEMPLATE {
+            format!("The specified launch template, with template ID {id}, does not exist.")
+        } else if *self == PLACEMENT_GROUP {
+            format!("The Placement Group '{id}' is unknown.")
         } else if *self == IPAM_ALLOCATION {
             format!("The IPAM pool allocation ({id}) does not exist.")
         } else {

@@ -2,9 +2,11 @@
 
 pub mod actions;
 mod cidr;
+mod default_vpc;
 mod describe;
 pub mod kinds;
 mod limits;
+pub(crate) mod neighbours;
 mod region;
 pub mod stock;
 mod table;
@@ -41,6 +43,19 @@ families! {
     group,
     acl,
     instance,
+    instance_settings,
+    instance_type,
+    image,
+    launch,
+    launch_template,
+    placement_group,
+    volume,
+    flow_log,
+    vpn,
+    transit_gateway,
+    transit_attachment,
+    transit_table,
+    public_access,
     key_pair,
     endpoint,
     peering,

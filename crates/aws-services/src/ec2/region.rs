@@ -1,6 +1,6 @@
 //! Everything in one region, and what all its resources share: ids, tags, client tokens, quotas and time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -43,6 +43,10 @@ pub struct Region {
     pub tags: HashMap<String, Tags>,
     /// The subnet of each route table and network ACL association.
     pub associations: BTreeMap<String, String>,
+    /// The ids of the default VPC, its subnets and its gateway.
+    pub defaults: BTreeSet<String>,
+    /// The mode of VPC Block Public Access, once it has been set.
+    pub public_access_block: Option<String>,
     /// Peerings that changed, with the other region that must hear of it.
     pub to_mirror: Vec<(String, String)>,
     settings: Arc<Settings>,
@@ -73,7 +77,16 @@ struct Transition {
 
 impl Region {
     pub fn new(name: &str, settings: Arc<Settings>) -> Self {
-        Self { name: name.into(), settings, ..Self::default() }
+        let unhindered = Settings { seed: settings.seed, instant: true, no_quotas: true, ..Settings::default() };
+        let mut region = Self { name: name.into(), settings: Arc::new(unhindered), ..Self::default() };
+        if !settings.no_default_vpc {
+            default_vpc::add(&mut region).expect("nothing refuses a VPC in an empty region");
+        }
+        Self { settings, ..region }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// Finishes the transitions that are due, each at its own time.
@@ -161,6 +174,8 @@ impl Region {
     }
 
     pub fn remove<T: Described>(&mut self, table: fn(&mut Self) -> &mut Table<T>, id: &str) -> Option<T> {
+        flow_log::end_all(self, id);
+        public_access::end_all(self, id);
         self.tags.remove(id);
         table(self).remove(id)
     }
@@ -217,11 +232,13 @@ impl Region {
 
 /// What tells a request from its siblings, without what differs from one execution to the next.
 fn request_identity(action: &str, params: &Params) -> String {
-    let is_stable = |name: &str| !name.starts_with("Tag") && !matches!(name, "ClientToken" | "GroupName" | "KeyName");
+    let is_stable = |name: &str| {
+        !name.starts_with("Tag") && !matches!(name, "ClientToken" | "GroupName" | "KeyName" | "LaunchTemplateName")
+    };
     let mut identity = action.to_owned();
     identity
         .extend(params.iter().filter(|(name, _)| is_stable(name)).flat_map(|(name, value)| ["&", name, "=", value]));
-    let tags = params.groups("TagSpecification").into_iter().flat_map(|specification| specification.groups("Tag"));
+    let tags = tags::specifications(params).into_iter().flat_map(|specification| specification.groups("Tag"));
     identity.extend(tags.filter(|tag| tag.get("Key") == Some("Name")).filter_map(|tag| tag.owned("Value")));
     identity
 }

@@ -1,7 +1,9 @@
 //! Route tables, routes and associations.
 
 use super::prelude::*;
-use super::{cidr, subnet};
+use super::transit_gateway::State;
+use super::vpn::VpnGateway;
+use super::{cidr, subnet, transit_attachment};
 
 pub static ROUTE_TABLE: Kind = Kind {
     name: "route_table",
@@ -33,6 +35,8 @@ pub static ROUTE_TABLE: Kind = Kind {
         "routeSet.vpcPeeringConnectionId",
         "routeSet.networkInterfaceId",
         "routeSet.instanceId",
+        "routeSet.transitGatewayId",
+        "propagatingVgwSet.gatewayId",
         "routeSet.destinationPrefixListId",
     ],
     serves: &["associationSet.subnetId", "associationSet.gatewayId"],
@@ -77,8 +81,9 @@ const ACTIONS: Actions = &[
 /// Parameters, and the fields that show them.
 const DESTINATIONS: [(&str, &str); 2] =
     [("DestinationCidrBlock", "destinationCidrBlock"), ("DestinationIpv6CidrBlock", "destinationIpv6CidrBlock")];
-const TARGETS: [&str; 6] = [
+const TARGETS: [&str; 7] = [
     "GatewayId",
+    "TransitGatewayId",
     "NatGatewayId",
     "EgressOnlyInternetGatewayId",
     "VpcPeeringConnectionId",
@@ -90,6 +95,8 @@ const TARGETS: [&str; 6] = [
 pub struct RouteTable {
     pub vpc: String,
     routes: Vec<Route>,
+    /// The VPN gateway that propagates its routes here.
+    pub propagating: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -148,7 +155,8 @@ impl Described for RouteTable {
         });
         json!({
             "routeTableId": id, "vpcId": self.vpc, "ownerId": ACCOUNT, "routeSet": routes,
-            "associationSet": Value::from_iter(main.into_iter().chain(explicit)), "propagatingVgwSet": [],
+            "associationSet": Value::from_iter(main.into_iter().chain(explicit)),
+            "propagatingVgwSet": Value::from_iter(self.propagating.iter().map(|id| json!({"gatewayId": id}))),
         })
     }
 }
@@ -160,7 +168,7 @@ fn destination_field(range: &ipnet::IpNet) -> &'static str {
 impl Route {
     fn render(&self, region: &Region, vpc: &str) -> Value {
         let field = Kind::of_id(&self.target)
-            .filter(|kind| **kind != kinds::INTERNET_GATEWAY)
+            .filter(|kind| ![&kinds::INTERNET_GATEWAY, &kinds::VPN_GATEWAY].contains(kind))
             .map_or("gatewayId", |kind| kind.id_field);
         let instance = region.interfaces.find(&self.target).and_then(|interface| interface.instance());
         json!({
@@ -179,6 +187,12 @@ fn leads_from(region: &Region, target: &str, vpc: &str) -> Outcome<bool> {
         "eigw" => region.egress_gateways.get(target)?.vpc == vpc,
         "eni" => region.interfaces.get(target)?.vpc == vpc,
         "pcx" => region.peerings.get(target)?.joins(vpc),
+        "vgw" => VpnGateway::table(region).get(target)?.is_on(vpc),
+        // Until the VPC is attached, AWS says that the gateway does not exist.
+        "tgw" => match transit_attachment::between(region, target, vpc) {
+            Some(State::Available | State::Deleting) => true,
+            _ => return Err(kinds::TRANSIT_GATEWAY.not_found(target)),
+        },
         "nat" => match region.nats.find(target).filter(|nat| nat.is_routable()) {
             Some(nat) => nat.vpc == vpc,
             None => {
@@ -191,7 +205,7 @@ fn leads_from(region: &Region, target: &str, vpc: &str) -> Outcome<bool> {
 
 pub fn add_table(region: &mut Region, vpc: &str, params: &Params) -> String {
     let id = region.new_tagged(RouteTable::KIND, params);
-    region.route_tables.insert(&id, RouteTable { vpc: vpc.into(), routes: Vec::new() });
+    region.route_tables.insert(&id, RouteTable { vpc: vpc.into(), routes: Vec::new(), propagating: None });
     id
 }
 
@@ -227,7 +241,7 @@ fn locate<'a>(region: &Region, params: &'a Params) -> Outcome<(&'a str, ipnet::I
 }
 
 fn checked_target(region: &Region, params: &Params, table: &str) -> Outcome<String> {
-    params.without(&["TransitGatewayId", "VpcEndpointId", "LocalGatewayId", "CarrierGatewayId", "CoreNetworkArn"])?;
+    params.without(&["VpcEndpointId", "LocalGatewayId", "CarrierGatewayId", "CoreNetworkArn"])?;
     let named: Vec<&str> = TARGETS.into_iter().filter_map(|name| params.required(name).ok()).collect();
     let [target] = named[..] else {
         return refuse(

@@ -111,6 +111,7 @@ impl Described for Subnet {
         ("availabilityZone", "availabilityZone"),
         ("availability-zone-id", "availabilityZoneId"),
         ("default-for-az", "defaultForAz"),
+        ("defaultForAz", "defaultForAz"),
         ("map-public-ip-on-launch", "mapPublicIpOnLaunch"),
         ("ipv6-cidr-block-association.association-id", "ipv6CidrBlockAssociationSet.associationId"),
         ("owner-id", "ownerId"),
@@ -129,7 +130,7 @@ impl Described for Subnet {
             "ipv6CidrBlockAssociationSet": Value::from_iter(self.ipv6.iter().map(|entry| cidr::show_ipv6(entry, "associated"))),
             "availableIpAddressCount": self.free(),
             "availabilityZone": self.zone, "availabilityZoneId": catalog::zone_id(&self.zone),
-            "defaultForAz": false, "mapPublicIpOnLaunch": public, "mapCustomerOwnedIpOnLaunch": false,
+            "defaultForAz": region.defaults.contains(id), "mapPublicIpOnLaunch": public, "mapCustomerOwnedIpOnLaunch": false,
             "assignIpv6AddressOnCreation": ipv6, "enableDns64": dns64, "ipv6Native": false,
             "privateDnsNameOptionsOnLaunch": {
                 "hostnameType": self.hostname_type,

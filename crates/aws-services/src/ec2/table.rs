@@ -36,11 +36,11 @@ impl<T: Record> Table<T> {
     }
 
     pub fn get(&self, id: &str) -> Outcome<&T> {
-        self.rows.get(id).ok_or_else(|| missing(T::KIND, id))
+        self.rows.get(id).ok_or_else(|| T::KIND.missing(id))
     }
 
     pub fn get_mut(&mut self, id: &str) -> Outcome<&mut T> {
-        self.rows.get_mut(id).ok_or_else(|| missing(T::KIND, id))
+        self.rows.get_mut(id).ok_or_else(|| T::KIND.missing(id))
     }
 
     /// Changes a row if it still exists.
@@ -103,19 +103,4 @@ impl<T, Id: AsRef<str>> Index<Id> for Table<T> {
     fn index(&self, id: Id) -> &T {
         &self.rows[id.as_ref()]
     }
-}
-
-fn missing(kind: &Kind, id: &str) -> ApiError {
-    if id.strip_prefix(kind.prefix).is_some_and(|rest| rest.starts_with('-')) {
-        return kind.not_found(id);
-    }
-    let code = match kind.name {
-        "security_group" => "InvalidGroupId.Malformed".into(),
-        "route_table" | "internet_gateway" | "network_interface" | "network_acl" | "vpc_peering_connection" => {
-            format!("Invalid{}Id.Malformed", kind.stem)
-        }
-        "vpc" | "subnet" | "instance" | "nat_gateway" => kind.not_found_code.replace("NotFound", "Malformed"),
-        _ => return kind.not_found(id),
-    };
-    ApiError::new(400, code, format!("Invalid id: \"{id}\" (expecting \"{}-...\")", kind.prefix))
 }

@@ -26,9 +26,13 @@ fn parse(params: &Params) -> impl Iterator<Item = (String, String)> + use<> {
         .map(|tag| (tag.owned("Key").unwrap_or_default(), tag.owned("Value").unwrap_or_default()))
 }
 
+fn is_reserved(key: &str) -> bool {
+    key.starts_with("aws:")
+}
+
 fn check(tags: &Tags) -> Outcome<()> {
     for (key, value) in tags {
-        if key.starts_with("aws:") {
+        if is_reserved(key) {
             return invalid("Tag keys starting with 'aws:' are reserved for internal use");
         }
         if !(1..=128).contains(&key.chars().count()) || value.chars().count() > 256 {
@@ -42,13 +46,21 @@ fn check(tags: &Tags) -> Outcome<()> {
     }
 }
 
+/// A few calls spell the parameter in the plural.
+pub fn specifications(params: &Params) -> Vec<Params> {
+    [params.groups("TagSpecification"), params.groups("TagSpecifications")].concat()
+}
+
 pub fn specified(params: &Params, kind: &Kind) -> Tags {
-    let specifications = params.groups("TagSpecification");
-    specifications.iter().filter(|spec| spec.get("ResourceType") == Some(kind.tag_type)).flat_map(parse).collect()
+    specifications(params)
+        .iter()
+        .filter(|spec| spec.get("ResourceType") == Some(kind.tag_type))
+        .flat_map(parse)
+        .collect()
 }
 
 pub fn check_specifications(params: &Params, creates: Option<&Kind>) -> Outcome<()> {
-    for specification in params.groups("TagSpecification") {
+    for specification in specifications(params) {
         let named = specification.get("ResourceType").unwrap_or_default();
         let fits = match creates {
             Some(kind) if *kind == kinds::INSTANCE => matches!(named, "instance" | "volume" | "network-interface"),
@@ -83,8 +95,10 @@ fn targets<'a>(region: &Region, params: &'a Params) -> Outcome<Vec<&'a str>> {
 
 fn create(region: &mut Region, params: &Params) -> Outcome {
     let merge = |id: &str| {
-        let merged = region.tags[id].clone().into_iter().chain(parse(params)).collect();
-        check(&merged).map(|()| (id.to_owned(), merged))
+        let (reserved, mut merged): (Tags, Tags) =
+            region.tags[id].clone().into_iter().partition(|(key, _)| is_reserved(key));
+        merged.extend(parse(params));
+        check(&merged).map(|()| (id.to_owned(), merged.into_iter().chain(reserved).collect()))
     };
     let merged: Vec<_> = targets(region, params)?.into_iter().map(merge).collect::<Outcome<_>>()?;
     region.tags.extend(merged);
@@ -97,7 +111,11 @@ fn delete(region: &mut Region, params: &Params) -> Outcome {
         named.iter().any(|tag| tag.get("Key") == Some(key) && tag.get("Value").is_none_or(|named| named == value))
     };
     for id in targets(region, params)? {
-        region.tags.entry(id.into()).or_default().retain(|key, value| !named.is_empty() && !is_named(key, value));
+        region
+            .tags
+            .entry(id.into())
+            .or_default()
+            .retain(|key, value| is_reserved(key) || !named.is_empty() && !is_named(key, value));
     }
     done()
 }

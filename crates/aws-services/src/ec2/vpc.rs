@@ -118,7 +118,7 @@ impl Described for Vpc {
             "cidrBlock": self.ranges[0].1, "cidrBlockAssociationSet": shown(false),
             "ipv6CidrBlockAssociationSet": self.has_ipv6().then(|| shown(true)),
             "dhcpOptionsId": self.dhcp_options.as_deref().unwrap_or("default"),
-            "instanceTenancy": self.tenancy, "isDefault": false,
+            "instanceTenancy": self.tenancy, "isDefault": region.defaults.contains(id),
         })
     }
 }
@@ -154,7 +154,7 @@ fn amazon_range(region: &mut Region) -> IpNet {
 
 fn create(region: &mut Region, params: &Params) -> Outcome {
     let range = wanted_range(region, params)?;
-    region.within_quota(Quota::Vpc, || region.vpcs.len())?;
+    region.within_quota(Quota::Vpc, || super::default_vpc::others_in(region, &region.vpcs))?;
     let id = region.new_tagged(&VPC, params);
     let mut ranges = vec![(region.new_id("vpc-cidr-assoc"), range)];
     if params.flag("AmazonProvidedIpv6CidrBlock") == Some(true) {
@@ -187,6 +187,7 @@ fn delete(region: &mut Region, params: &Params) -> Outcome {
     let beside_defaults =
         [region.groups.count_inside(id), region.route_tables.count_inside(id), region.acls.count_inside(id)];
     if vpc.gateway.is_some()
+        || super::vpn::is_attached_to(region, id)
         || region.subnets.count_inside(id) + region.egress_gateways.count_inside(id) > 0
         || beside_defaults != [1; 3]
         || region.endpoints.count_inside(id) > 0

@@ -105,8 +105,11 @@ impl Store {
 
     /// Answers a call to EC2, once the other services have done what is due there.
     pub fn perform_ec2(&mut self, region: &str, action: &str, params: &Params) -> Outcome {
-        self.catch_up(self.clock.now(), self.clock.date());
-        self.ec2.perform(region, action, params)
+        let (now, date) = (self.clock.now(), self.clock.date());
+        self.catch_up(now, date);
+        let place = Place { account: crate::ACCOUNT.into(), region: region.into() };
+        let params = ec2::neighbours::resolved(&Scene::new(self, place, now, date), params)?;
+        self.ec2.perform(region, action, &params)
     }
 
     /// Finishes the transitions that are due, each at its own time.

@@ -16,7 +16,7 @@ pub use self::hide::hide;
 pub use self::writes::Writes;
 
 /// A role, a queue and a bucket may all be called `app`, so each gets a key that says more.
-fn handle(kind: &Kind, id: &str, region: &str) -> Handle {
+pub(crate) fn handle(kind: &Kind, id: &str, region: &str) -> Handle {
     let key = match kind.scope {
         Scope::Region => format!("{}:{region}:{id}", kind.name),
         Scope::Account | Scope::Partition => format!("{}::{id}", kind.name),

@@ -19,7 +19,9 @@ pub(crate) fn filter(name: &str, values: &[&str]) -> Params {
 }
 
 pub(crate) fn is_not_found(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<ApiError>().is_some_and(|error| error.code.ends_with("NotFound"))
+    error
+        .downcast_ref::<ApiError>()
+        .is_some_and(|error| error.code.ends_with("NotFound") || error.code == PLACEMENT_GROUP.not_found_code)
 }
 
 impl Aws {
@@ -156,7 +158,8 @@ impl Aws {
 /// `None` for a tombstone of something deleted.
 fn resource(kind: &Kind, region: &str, detail: Value) -> Option<Resource> {
     let field = |path: &str| xml::text(&detail, path);
-    let state = ["state", "instanceState.name", "status.code"].into_iter().find_map(field).unwrap_or_default();
+    let state =
+        ["state", "instanceState.name", "status.code", "status"].into_iter().find_map(field).unwrap_or_default();
     let life = match state.to_lowercase().as_str() {
         "deleted" | "terminated" | "delete-complete" => return None,
         "deleting" | "shutting-down" | "delete-in-progress" => Life::Deleting,
@@ -167,7 +170,8 @@ fn resource(kind: &Kind, region: &str, detail: Value) -> Option<Resource> {
     let tag = |tag: &Value| Some((xml::text(tag, "key")?, xml::text(tag, "value").unwrap_or_default()));
     let id = field(kind.id_field)?;
     let part_of = (kind.whole)(&detail);
-    let attached_to: &[&str] = if *kind == INTERFACE && part_of.is_none() { &["attachment.instanceId"] } else { &[] };
+    let is_attachable = [&INTERFACE, &VOLUME].contains(&kind) && part_of.is_none();
+    let attached_to: &[&str] = if is_attachable { &["attachment.instanceId", "attachmentSet.instanceId"] } else { &[] };
     let (mentions, serves) = (kind.mentions, kind.serves);
     let mut holds = BTreeMap::new();
     if *kind == ROUTE_TABLE {
@@ -185,7 +189,7 @@ fn resource(kind: &Kind, region: &str, detail: Value) -> Option<Resource> {
         mentions: all(mentions).into_iter().chain(all(attached_to)).filter(|other| *other != id).unique().collect(),
         serves: served,
         holds,
-        created: ["createTime", "launchTime", "creationTimestamp"]
+        created: ["createTime", "launchTime", "creationTimestamp", "creationTime"]
             .into_iter()
             .find_map(|path| humantime::parse_rfc3339_weak(&field(path)?).ok()),
         handle: Handle { kind: kind.name.into(), id, region: region.into(), ..Handle::default() },

@@ -2,6 +2,7 @@
 
 pub mod form;
 pub(crate) mod inventory;
+mod launch;
 mod ownership;
 mod surroundings;
 mod teardown;

@@ -6,18 +6,24 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::inventory::filter;
+use super::inventory::{filter, is_not_found};
 use super::surroundings::{came_with, possible_whole};
 use super::xml;
 use crate::Aws;
 use crate::review::Review;
 use chaos_aws_services::ec2::actions::{Does, Write};
 use chaos_aws_services::ec2::kinds::*;
-use chaos_core::cloud::{ApiError, Call, Cloud, FIRST_TABLE_TAG, Handle, KEEP_TAG, RUN_TAG, Resource};
+use chaos_core::cloud::{ApiError, Call, Cloud, FIRST_TABLE_TAG, Handle, KEEP_TAG, Params, RUN_TAG, Resource};
 
 /// Writes that take something away from a resource that they do not name.
-const DETACHING: [&str; 4] =
-    ["DetachInternetGateway", "DetachNetworkInterface", "AssociateAddress", "DisassociateAddress"];
+const DETACHING: [&str; 6] = [
+    "DetachInternetGateway",
+    "DetachNetworkInterface",
+    "DetachVolume",
+    "DetachVpnGateway",
+    "AssociateAddress",
+    "DisassociateAddress",
+];
 
 pub struct Ledger {
     run: String,
@@ -52,7 +58,7 @@ impl Ledger {
         let is_new = |id: &&str| {
             prefix_of(id).is_some() && Kind::of_id(id).is_none() && call.params.iter().all(|(_, sent)| sent != *id)
         };
-        let said = chaos_core::cloud::Params::flatten(answer);
+        let said = Params::flatten(answer);
         self.untracked.lock().extend(said.iter().map(|(_, value)| value).filter(is_new).map(String::from));
     }
 
@@ -65,10 +71,11 @@ impl Ledger {
         let named: Vec<(&str, &str)> =
             write.changes.iter().flat_map(|param| call.params.all(param).map(move |name| (*param, name))).collect();
         for (param, name) in named {
-            if param == "GroupName" && call.params.get("GroupId").is_none() {
+            let names_security_group = param == "GroupName" && call.action.contains(SECURITY_GROUP.stem);
+            if names_security_group && call.params.get("GroupId").is_none() {
                 // A bare name means the default VPC, where names prove nothing.
                 review.foreign.push((handle(call, name), "a security group must be named by its id".into()));
-            } else if param != "GroupName" {
+            } else if !names_security_group {
                 match resolve(aws, call, param, name).await? {
                     Ok(id) => self.review_id(aws, call, Some(write), &id, &mut review).await?,
                     Err(_) if self.has(name) => {}
@@ -76,7 +83,42 @@ impl Ledger {
                 }
             }
         }
+        match call.action.as_str() {
+            "CreateCustomerGateway" => self.review_adoption(aws, call, &mut review).await?,
+            "CreateFlowLogs" => self.review_log_bucket(aws, call, &mut review).await?,
+            _ => {}
+        }
         Ok(review)
+    }
+
+    /// AWS answers with the customer gateway that has this address and number, and might put the run's tags on it.
+    async fn review_adoption(&self, aws: &Aws, call: &Call, review: &mut Review) -> Result<()> {
+        let sent = |names: [&str; 2]| names.into_iter().find_map(|name| call.params.owned(name));
+        let (ip, asn) = (sent(["IpAddress", "PublicIp"]), sent(["BgpAsn", "BgpAsnExtended"]).unwrap_or("65000".into()));
+        let standing = aws.list(&call.region, &CUSTOMER_GATEWAY, &Params::default()).await?;
+        let is_same = |own: &&Resource| {
+            xml::text(&own.detail, "ipAddress") == ip
+                && (own.detail["bgpAsn"] == asn || own.detail["bgpAsnExtended"] == asn)
+        };
+        if let Some(other) = standing.iter().filter(is_same).find(|own| !self.is_marked(own)) {
+            review.kept = Some(format!("{} would adopt {}, which is not this run's", call.action, other.id()));
+        }
+        Ok(())
+    }
+
+    /// AWS rewrites the policy of the bucket that a flow log delivers to, if the bucket is the account's.
+    async fn review_log_bucket(&self, aws: &Aws, call: &Call, review: &mut Review) -> Result<()> {
+        let path = call.params.get("LogDestination").and_then(|arn| arn.split_once(":s3:::"));
+        let name = path.and_then(|(_, path)| path.split('/').next());
+        let Some((kind, name)) = chaos_aws_services::services::kind_named("s3_bucket").zip(name) else { return Ok(()) };
+        for bucket in aws.read(&[crate::declared::handle(kind, name, &call.region)]).await? {
+            if bucket.is_kept() || bucket.tag(RUN_TAG) != Some(&self.run) {
+                review
+                    .foreign
+                    .push((bucket.handle, format!("AWS would rewrite the policy of {name}, which is not this run's")));
+            }
+        }
+        Ok(())
     }
 
     /// For a write that chaos does not know: unless it only builds, it may change whatever it names.
@@ -210,6 +252,11 @@ fn lookup_for(param: &str, name: &str) -> Option<Lookup> {
     let lookup = |kind, filter, at, not_found| Some(Lookup { kind, filter, at, not_found });
     match (param, prefix_of(name).unwrap_or_default()) {
         ("KeyName", _) => lookup(&KEY_PAIR, "key-name", "keyName", KEY_PAIR.not_found_code),
+        ("GroupName", _) => lookup(&PLACEMENT_GROUP, "group-name", "groupName", PLACEMENT_GROUP.not_found_code),
+        ("LaunchTemplateName", _) => {
+            let not_found = "InvalidLaunchTemplateName.NotFoundException";
+            lookup(&LAUNCH_TEMPLATE, "launch-template-name", "launchTemplateName", not_found)
+        }
         ("PublicIp", _) => lookup(&ADDRESS, "public-ip", "publicIp", "InvalidAddress.NotFound"),
         (_, "eipassoc") => lookup(&ADDRESS, "association-id", "associationId", ASSOCIATION),
         (_, "sgr") => lookup(&GROUP_RULE, GROUP_RULE.id_filter, GROUP_RULE.id_field, GROUP_RULE.not_found_code),
@@ -238,6 +285,9 @@ fn lookup_for(param: &str, name: &str) -> Option<Lookup> {
 
 /// The id of the resource that a parameter changes.
 async fn resolve(aws: &Aws, call: &Call, param: &str, name: &str) -> Result<Result<String, ApiError>> {
+    if param == "AssociationId" && prefix_of(name) == Some("iip-assoc") {
+        return instance_with_profile(aws, call, name).await;
+    }
     let Some(lookup) = lookup_for(param, name) else { return Ok(Ok(name.into())) };
     let mut ways = vec![(lookup.filter, lookup.at)];
     if *lookup.kind == VPC {
@@ -252,6 +302,19 @@ async fn resolve(aws: &Aws, call: &Call, param: &str, name: &str) -> Result<Resu
     }
     let noun = if name.contains("assoc-") { "association ID" } else { lookup.kind.noun };
     Ok(Err(ApiError::new(400, lookup.not_found, format!("The {noun} '{name}' does not exist"))))
+}
+
+async fn instance_with_profile(aws: &Aws, call: &Call, association: &str) -> Result<Result<String, ApiError>> {
+    let (action, set) = ("DescribeIamInstanceProfileAssociations", "iamInstanceProfileAssociationSet");
+    let params = [("AssociationId.1", association)].into_iter().collect();
+    let listed = match aws.pages(&call.region, action, set, params).await {
+        Err(error) if is_not_found(&error) => Vec::new(),
+        listed => listed?,
+    };
+    let instance =
+        listed.iter().find(|own| own["associationId"] == association).and_then(|own| xml::text(own, "instanceId"));
+    let message = format!("An invalid association-id of '{association}' was given");
+    Ok(instance.ok_or_else(|| ApiError::new(400, "InvalidAssociationID.NotFound", message)))
 }
 
 /// Moving an association changes its subnet, or for a main one its VPC, and not the table or ACL.

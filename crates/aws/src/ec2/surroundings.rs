@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::inventory::filter;
+use super::launch::attached_later;
 use super::xml;
 use crate::Aws;
 use chaos_aws_services::ec2::kinds::{self, *};
@@ -29,6 +30,9 @@ pub(crate) fn came_with(part: &Resource, whole: &Resource) -> bool {
         return first == part.id();
     }
     let was_there_at_launch = || {
+        if part.handle.kind == VOLUME.name {
+            return attached_later(whole).iter().all(|later| later != part.id());
+        }
         let attachments = xml::items(&whole.detail, "networkInterfaceSet.attachment");
         let primary = attachments.into_iter().find(|attachment| attachment["deviceIndex"] == "0");
         let (own, launch) = (&part.detail["attachment"], primary.and_then(|primary| primary["attachTime"].as_str()));
@@ -60,6 +64,7 @@ impl Aws {
             for pool in ids(&IPAM_POOL) {
                 here.add(Listing::of(region, IPAM_ALLOCATION.name, self.pool_users(region, pool).await));
             }
+            here.add(self.list_linked(region, &resources).await);
             note_gateway_users(&mut here.resources);
             note_true_parts(&mut here.resources, &resources);
             found.add(here);
@@ -82,6 +87,8 @@ impl Aws {
         if disturbed.contains(&&ADDRESS) {
             around.extend(self.list(region, &ADDRESS, &Params::default()).await?);
         }
+        let linked = self.list_linked(region, &[resource]).await.whole()?;
+        around.extend(linked.into_iter().filter(|other| kind.disturbs.contains(&other.handle.kind.as_str())));
         // Whatever else is in a VPC makes AWS refuse.
         let is_cut_off = |other: &Resource| *kind != VPC || other.handle.kind == PEERING.name;
         around.retain(|other| {
@@ -97,6 +104,24 @@ impl Aws {
         let Some(main) = tables.iter().find(|table| table.part_of.as_deref() == Some(vpc)) else { return Ok(()) };
         let params = json!({"ResourceId": [vpc], "Tag": [{"Key": FIRST_TABLE_TAG, "Value": main.id()}]});
         self.ec2(region, "CreateTags", &Params::flatten(&params)).await.map(drop)
+    }
+
+    /// What uses the resources, or is attached to them, and would not be found through a VPC.
+    async fn list_linked(&self, region: &str, resources: &[&Resource]) -> Listing {
+        let of_kind = |kind: &Kind| resources.iter().filter(|own| own.handle.kind == kind.name).collect_vec();
+        let volumes = of_kind(&INSTANCE).into_iter().flat_map(|instance| attached_later(instance)).collect_vec();
+        let mut searches = vec![(&VOLUME, VOLUME.id_filter, volumes.iter().map(String::as_str).collect_vec())];
+        for kind in kinds::ALL.iter() {
+            let ids = of_kind(kind).into_iter().map(|own| own.id()).collect_vec();
+            searches.extend(
+                kind.users.iter().filter_map(|(user, filter)| Some((Kind::named(user)?, *filter, ids.clone()))),
+            );
+        }
+        let mut found = Listing::default();
+        for (kind, filter, ids) in searches.into_iter().filter(|(.., ids)| !ids.is_empty()).collect_vec() {
+            found.add(Listing::of(region, kind.name, self.list_by(region, kind, filter, &ids).await));
+        }
+        found
     }
 
     async fn list_in_vpcs(&self, region: &str, vpcs: &[&str], wanted: &[&'static Kind]) -> Listing {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use chaos_aws_services::ec2::actions::{Does, write_named};
-use chaos_aws_services::ec2::kinds::{Kind, PEERING, VPC, prefix_of};
+use chaos_aws_services::ec2::kinds::{Kind, PEERING, VOLUME, VPC, prefix_of};
 use chaos_core::cloud::*;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -50,7 +50,8 @@ impl Writes {
             Ok(effect) => effect,
             Err(stop) => return Ok(Err(stop)),
         };
-        effect.untracked |= write.is_none() || may_outlive_its_instance(&call.params);
+        let leftovers = self.aws.leftovers(call).await?;
+        effect.untracked |= write.is_none() || leftovers.is_untracked;
         if effect.untracked && !allow.tolerates(call) {
             return Ok(untracked());
         }
@@ -60,7 +61,7 @@ impl Writes {
             Some(Does::Create(kind, _)) if !is_rehearsal => {
                 let source = call.params.owned("Ipv4IpamPoolId").or(call.params.owned("IpamPoolId"));
                 effect.creates = Some(Handle { source, ..Handle::new(kind.name, "", &call.region) });
-                self.mark_create(received, kind);
+                self.mark_create(received, [kind].into_iter().chain(leftovers.has_volume.then_some(&VOLUME)));
             }
             _ => {}
         }
@@ -68,7 +69,7 @@ impl Writes {
     }
 
     fn run_tags(&self, params: &Params, kind: &Kind) -> Params {
-        let specifications = params.numbered("TagSpecification");
+        let specifications = params.numbered(kind.tag_param);
         let mut added = Params::default();
         let (index, used) = match specifications
             .iter()
@@ -77,18 +78,18 @@ impl Writes {
             Some((index, spec)) => (u64::from(*index), spec.numbered("Tag").into_keys().last().map_or(0, u64::from)),
             None => {
                 let index = specifications.keys().last().map_or(1, |last| u64::from(*last) + 1);
-                added.set(format!("TagSpecification.{index}.ResourceType"), kind.tag_type);
+                added.set(format!("{}.{index}.ResourceType", kind.tag_param), kind.tag_type);
                 (index, 0)
             }
         };
         for (number, (key, value)) in (used + 1..).zip(self.grant.owner.tags()) {
-            added.set(format!("TagSpecification.{index}.Tag.{number}.Key"), key);
-            added.set(format!("TagSpecification.{index}.Tag.{number}.Value"), value);
+            added.set(format!("{}.{index}.Tag.{number}.Key", kind.tag_param), key);
+            added.set(format!("{}.{index}.Tag.{number}.Value", kind.tag_param), value);
         }
         added
     }
 
-    fn mark_create(&self, received: &mut Received, kind: &Kind) {
+    fn mark_create(&self, received: &mut Received, kinds: impl Iterator<Item = &'static Kind>) {
         let (head, params) = (&mut received.head, &received.call.params);
         // A call made with GET carries its form in the query.
         let query = head.uri.query().unwrap_or_default().as_bytes();
@@ -99,8 +100,8 @@ impl Writes {
             form.set("ClientToken", &own);
             self.tokens.lock().insert(own, token.into());
         }
-        if kind.is_taggable() {
-            self.run_tags(params, kind).iter().for_each(|(name, value)| form.set(name, value));
+        for kind in kinds.filter(|kind| kind.is_taggable()) {
+            self.run_tags(&form, kind).iter().for_each(|(name, value)| form.set(name, value));
         }
         received.body = Payload::Whole(form.encode().into());
         head.method = http::Method::POST;
@@ -129,6 +130,10 @@ impl Writes {
         match (write.does, &effect.creates) {
             (Does::Create(kind, path), Some(intent)) => {
                 let ids = xml::texts(answer, path);
+                // A batch reports its failures inside a 200.
+                if ids.is_empty() && xml::text(answer, "unsuccessful.error.code").is_some() {
+                    return Ok(());
+                }
                 let Some(first) = ids.first().filter(|id| Kind::of_id(id) == Some(kind)) else {
                     return Err(Unreadable(format!("the reply to {} names no new {}", call.action, kind.name)).into());
                 };
@@ -172,13 +177,4 @@ impl Writes {
             _ => None,
         })
     }
-}
-
-/// A volume or a new interface that stays when its instance goes carries no tag. A launch template may ask for either.
-fn may_outlive_its_instance(params: &Params) -> bool {
-    let stays =
-        |part: &Params| part.flag("DeleteOnTermination") == Some(false) && part.get("NetworkInterfaceId").is_none();
-    params.all("BlockDeviceMapping.Ebs.DeleteOnTermination").any(|value| value == "false")
-        || params.groups("NetworkInterface").iter().any(stays)
-        || params.iter().any(|(name, _)| name.starts_with("LaunchTemplate."))
 }

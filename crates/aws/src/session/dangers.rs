@@ -55,6 +55,9 @@ const HARMLESS_STS: [&str; 6] = [
 pub fn of(call: &Call, decoded: &Decoded) -> Option<&'static str> {
     let mut declared = decoded.service().into_iter().flat_map(|service| service.dangers);
     let danger = declared.find(|danger| call.matches(danger.action) && (danger.when)(decoded.input(), &decoded.place));
+    if call.service == "ec2" {
+        return chaos_aws_services::ec2::actions::danger_of(&call.action);
+    }
     hands_out_credentials(call).then_some("hand real credentials to the tool").or(danger.map(|danger| danger.would))
 }
 

@@ -98,6 +98,11 @@ impl Params {
         self.numbered(name).into_values().collect()
     }
 
+    /// The members of the structure `name`, without that prefix.
+    pub fn under(&self, name: &str) -> Params {
+        self.iter().filter_map(|(key, value)| Some((key.strip_prefix(name)?.strip_prefix('.')?, value))).collect()
+    }
+
     /// The values of `name`, whatever list numbers stand in their keys: `A.B` also finds `A.1.B.2`.
     pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         self.iter().filter(move |(key, _)| *key == name || unnumbered(key) == name).map(|(_, value)| value)

@@ -1,6 +1,6 @@
 //! How an embedded cloud is set up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,10 @@ pub struct Settings {
     pub instant: bool,
     /// Lifts every quota that `quotas` does not name.
     pub no_quotas: bool,
+    /// Starts as an account whose default VPCs have been deleted.
+    pub no_default_vpc: bool,
+    /// The ids of machine images that exist beside the public ones that the cloud knows.
+    pub images: BTreeSet<String>,
     /// With a secret, callers must prove that they know it.
     pub secret: Option<String>,
 }

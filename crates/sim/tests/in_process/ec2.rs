@@ -140,7 +140,7 @@ fn missing_things_fail_by_id_and_are_left_out_by_filter() {
         DescribeAddresses Filter.1.Name=allocation-id Filter.1.Value.1=54.221.202.53 => addressesSet.allocationId=
         CreateTags Tag.1.Key=a => MissingParameter: The request must contain the parameter resourceIdSet
         DescribeVpcs Filter.1.Name=colour Filter.1.Value.1=red => NotModelled: the embedded cloud does not model the filter 'colour'
-        CreateTransitGateway => NotModelled: the embedded cloud does not model the action ec2:CreateTransitGateway"]);
+        CreateCarrierGateway => NotModelled: the embedded cloud does not model the action ec2:CreateCarrierGateway"]);
 }
 
 #[test]
@@ -197,7 +197,10 @@ fn tokens_quotas_tags_and_pages() {
 
 #[test]
 fn the_gateway_knows_exactly_the_writes_that_the_cloud_has() {
-    let modelled = ec2::action_names().filter(|action| !actions::is_read(action)).sorted().collect_vec();
+    let modelled = ec2::action_names()
+        .filter(|action| !actions::is_read(action) && actions::danger_of(action).is_none())
+        .sorted()
+        .collect_vec();
     assert_eq!(modelled, actions::writes().map(|write| write.action).sorted().collect_vec());
 }
 

@@ -21,7 +21,7 @@ async fn a_glob_lifts_no_ownership_and_an_exact_name_is_journalled_with_what_it_
     world.others.run(THEIR_VPC);
     world.assert_refused("DeleteVpc VpcId=$theirs", "$theirs does not belong to this run").await;
     world.assert_refused("ModifyVpcTenancy VpcId=$theirs", "only `--allow ec2:ModifyVpcTenancy`").await;
-    world.assert_refused("DeleteVolume VolumeId=vol-0123456789abcdef0", "not the id of anything").await;
+    world.assert_refused("DeleteSnapshot SnapshotId=snap-0123456789abcdef0", "not the id of anything").await;
     world.tool("ModifyVpcAttribute VpcId=$theirs EnableDnsHostnames.Value=true").await;
     let verdict = chaos_engine::judge::judge(&Default::default(), &journal::read(world.folder.path()).unwrap());
     assert_eq!(verdict.foreign_changed, [world.others.fill("vpc $theirs (ModifyVpcAttribute)")]);
@@ -29,23 +29,23 @@ async fn a_glob_lifts_no_ownership_and_an_exact_name_is_journalled_with_what_it_
 
 #[tokio::test]
 async fn a_glob_lets_the_tool_undo_its_own_untracked_write() {
-    let mut world = World::new(&["ec2:*Volume"]).await;
+    let mut world = World::new(&["ec2:*Snapshot"]).await;
     world.meddle(|action, _| {
-        let body = format!("<{action}Response><volumeId>vol-0123456789abcdef0</volumeId></{action}Response>");
+        let body = format!("<{action}Response><snapshotId>snap-0123456789abcdef0</snapshotId></{action}Response>");
         Some(response(200, "text/xml", body))
     });
-    world.tool("CreateVolume Size=1\nDeleteVolume VolumeId=vol-0123456789abcdef0").await;
+    world.tool("CreateSnapshot Description=x\nDeleteSnapshot SnapshotId=snap-0123456789abcdef0").await;
 }
 
 #[tokio::test]
 async fn run_tags_can_be_neither_forged_nor_removed_whatever_is_allowed() {
-    let mut world = World::new(&["ec2:CreateTags", "ec2:DeleteTags", "ec2:CreateVpc", "ec2:CreateVolume"]).await;
+    let mut world = World::new(&["ec2:CreateTags", "ec2:DeleteTags", "ec2:CreateVpc", "ec2:CreateSnapshot"]).await;
     world.tool(VPC).await;
     for key in ["chaos:run", "chaos:scenario", "CHAOS:Expires", "chaos:first-table"] {
         let specification = format!("TagSpecification.1.ResourceType=vpc TagSpecification.1.Tag.1.Key={key}");
         for line in [
             format!("CreateVpc CidrBlock=10.1.0.0/16 {specification}"),
-            format!("CreateVolume {specification}"),
+            format!("CreateSnapshot {specification}"),
             format!("CreateTags ResourceId.1=$vpc Tag.1.Key={key} Tag.1.Value=other"),
             format!("DeleteTags ResourceId.1=$vpc Tag.1.Key={key}"),
         ] {

@@ -1,10 +1,12 @@
 //! The embedded clouds, and the gateway and the sweep against them, with no tool and no SDK.
 
 mod azure;
+mod compute;
 mod ec2;
 mod gateway;
 mod guards;
 mod kinds;
+mod links;
 mod promises;
 mod script;
 mod sweep;

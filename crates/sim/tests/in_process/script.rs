@@ -43,7 +43,12 @@ pub const POOL: &str = "
     wait 1m";
 
 impl Script {
+    /// Without a default VPC, so that a listing shows only what a script has made.
     pub fn new(settings: Settings) -> Self {
+        Self::exactly(Settings { no_default_vpc: true, ..settings })
+    }
+
+    pub fn exactly(settings: Settings) -> Self {
         let clock = Clock::new(Mode::Skip);
         Self { account: Arc::new(Account::new(settings, clock.clone())), clock, ids: HashMap::new(), tags: Vec::new() }
     }
@@ -53,7 +58,7 @@ impl Script {
     }
 
     pub fn fill(&self, text: &str) -> String {
-        regex::Regex::new(r"\$(\w+)")
+        regex::Regex::new(r"\$([a-z]\w*)")
             .unwrap()
             .replace_all(text, |found: &regex::Captures| self.ids[&found[1]].clone())
             .into()
@@ -64,10 +69,10 @@ impl Script {
             && kind.is_taggable()
             && !self.tags.is_empty()
         {
-            params.set("TagSpecification.1.ResourceType", kind.tag_type);
+            params.set(format!("{}.1.ResourceType", kind.tag_param), kind.tag_type);
             for (number, (key, value)) in (1..).zip(&self.tags) {
-                params.set(format!("TagSpecification.1.Tag.{number}.Key"), *key);
-                params.set(format!("TagSpecification.1.Tag.{number}.Value"), value);
+                params.set(format!("{}.1.Tag.{number}.Key", kind.tag_param), *key);
+                params.set(format!("{}.1.Tag.{number}.Value", kind.tag_param), value);
             }
         }
         let (call, head, body) = form::request("ec2", "us-east-1", action, &params).unwrap();

@@ -145,7 +145,7 @@ proptest! {
             // What came with one of our resources goes with it.
             let text = item.to_string();
             let is_default = ["\"groupName\":\"default\",\"groupD", "\"main\":\"true\"", "\"default\":\"true\""].iter().any(|sign| text.contains(sign));
-            let holder = chaos_aws::ec2::xml::text(item, "attachment.instanceId").or(item["description"].as_str().and_then(|text| text.strip_prefix("Interface for NAT Gateway ")).map(Into::into));
+            let holder = chaos_aws::ec2::xml::text(item, "attachment.instanceId").or(chaos_aws::ec2::xml::text(item, "attachmentSet.instanceId")).or(item["description"].as_str().and_then(|text| text.strip_prefix("Interface for NAT Gateway ")).map(Into::into));
             if !holder.or(is_default.then(|| item["vpcId"].as_str().unwrap().into())).is_some_and(|whole| is_ours(&whole)) {
                 prop_assert_eq!(after.get(id), Some(item));
             }
@@ -224,7 +224,7 @@ fn the_documented_policy_allows_every_call_and_limits_every_change_by_tag() {
     let (_, _, swept_with, _) = sweep(&script, Whose::Run("ours".into()), 0.0, 0);
     let of_tools =
         chaos_sim::aws::action_names().filter(|action| !matches!(*action, "GetCallerIdentity" | "AssumeRole"));
-    for action in of_tools.map(String::from).chain(swept_with) {
+    for action in of_tools.filter(|action| actions::danger_of(action).is_none()).map(String::from).chain(swept_with) {
         assert!(!statements(&action).is_empty(), "the policy lacks {action}");
     }
     let is_limited = |statement: &&serde_json::Value| {
