@@ -13,6 +13,7 @@ use chaos_suite::Span;
 
 const EXAMPLES: &str = "\
 Examples:
+  chaos run ./network             create, check and destroy a folder on the embedded cloud
   chaos init                      write a suite around the project in this folder
   chaos run chaos.yaml            run it on the embedded cloud
   chaos explore ./network         find what one fault or one kill leaves behind
@@ -37,12 +38,12 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run suites
+    /// Run suites, or create, check and destroy a bare folder
     #[command(
         after_help = "Examples:\n  chaos run suites/\n  chaos run suite.yaml --driver terraform --scenario '*lost*'\n  chaos run suite.yaml --cloud aws --account 123456789012"
     )]
     Run {
-        /// Suite files, or folders of them
+        /// Suite files, folders of them, or Terraform or Pulumi folders
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
@@ -204,6 +205,12 @@ pub struct RunArgs {
     /// Let a write that chaos cannot track, or another host, through; repeatable, takes globs
     #[arg(long, value_name = "SERVICE:ACTION|HOST")]
     pub allow: Vec<String>,
+    /// For a bare folder: test the change from this git revision to the working tree, as an upgrade
+    #[arg(long, value_name = "GIT_REF")]
+    pub since: Option<String>,
+    /// For a bare folder: run its provisioners and `external` data sources
+    #[arg(long)]
+    pub side_effects: bool,
     /// On the embedded cloud, keep Terraform's provider running between commands
     #[arg(long, env = "CHAOS_SHORTCUTS")]
     pub shortcuts: bool,

@@ -25,23 +25,15 @@ pub struct Usage {
     line: usize,
 }
 
-pub fn is_supported(block: &Block) -> bool {
-    static COVERED: std::sync::LazyLock<Vec<chaos_core::cloud::Covered>> =
-        std::sync::LazyLock::new(chaos_aws_services::coverage::covered);
-    // The provider has two names for each type of a load balancer.
-    let name = block.label().replacen("aws_alb", "aws_lb", 1);
-    COVERED.iter().any(|own| if block.kind == "data" { &own.data_sources } else { &own.resources }.contains(&name))
-}
-
 fn usages(index: &Index, dir: &Path) -> Vec<Usage> {
     let blocks = index.blocks("resource").chain(index.blocks("data")).filter(|block| block.label().starts_with("aws_"));
     let root = dir.canonicalize().unwrap_or(dir.into());
     let usage = |blocks: Vec<&Block>| Usage {
         name: blocks[0].label().into(),
         block: blocks[0].kind.clone(),
-        supported: is_supported(blocks[0]),
+        supported: chaos_aws_services::coverage::supports(blocks[0].label(), blocks[0].kind == "data"),
         count: blocks.len(),
-        file: blocks[0].place.file.strip_prefix(&root).unwrap_or(&blocks[0].place.file).display().to_string(),
+        file: blocks[0].place.file_within(&root),
         line: blocks[0].place.line,
     };
     let by_type = blocks.into_group_map_by(|block| (block.label(), &block.kind));

@@ -23,21 +23,16 @@ use chaos_engine::journal::{self, Entry, Planned, Trial, write_whole};
 use chaos_engine::judge::{Status, Verdict};
 use chaos_suite::{self as suite, Context, Loaded, Scenario};
 
-/// A suite, or one made up around a bare folder.
-fn subject(path: &Path, context: &Context) -> Result<Loaded> {
-    if !path.is_dir() {
-        return suite::load(path, context);
+/// A suite, the one that lies in a folder, or one made up around that.
+fn subject(path: &Path, args: &RunArgs, context: &Context) -> Result<Loaded> {
+    let own = Some(path.join(super::init::FILE)).filter(|file| file.is_file() && args.since.is_none());
+    match own {
+        None if path.is_dir() => super::bare::suite(path, args, context),
+        _ if args.since.is_some() => {
+            bail!("--since needs a program's folder\nhint: in a suite, write `ref:` beside a program's `dir`")
+        }
+        own => suite::load(own.as_deref().unwrap_or(path), context),
     }
-    let Some(driver) = super::init::driver_for(path) else {
-        bail!(
-            "{} holds no Terraform or Pulumi project\nhint: name a folder with .tf files or a Pulumi.yaml, or a suite file",
-            path.display()
-        );
-    };
-    let dir = path.canonicalize()?;
-    let name = dir.file_name().unwrap_or_default().to_string_lossy();
-    let made_up = json!({"name": name, "program": {driver: dir}, "scenarios": [{"name": "clean run", "steps": [{"do": "create"}]}]});
-    suite::from_text(path, &made_up.to_string(), context)
 }
 
 /// The runs that trials are derived from: the scenarios that have no faults, or else all, with their faults removed.
@@ -101,6 +96,10 @@ async fn derive(live: &mut LiveRun, clean: Vec<Job>, args: &ExploreArgs) -> Resu
     let mut trials = trials
         .into_iter()
         .filter(|job| job.planned.trial.as_ref().is_some_and(is_chosen))
+        .filter(|job| {
+            args.run.since.is_none()
+                || explore::struck_step(&job.scenario).is_some_and(|step| step.verb == suite::Verb::Mutate)
+        })
         .unique_by(|job| job.planned.key())
         .collect_vec();
     for planned in trials.iter_mut().map(|job| &mut job.planned) {
@@ -185,7 +184,7 @@ async fn confirm(live: &mut LiveRun, tried: &[Job]) -> Result<()> {
 pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet: bool) -> Result<u8> {
     let started = Instant::now();
     let context = super::load::context(&drivers, &args.run.vars)?;
-    let loaded = subject(&args.path, &context)?;
+    let loaded = subject(&args.path, &args.run, &context)?;
     let baseline = args.baseline.as_deref().map(|path| Baseline::read(path, None)).transpose()?;
     baseline.iter().try_for_each(|baseline| baseline.check_covers([&*loaded.suite.name]))?;
     if args.run.keep {

@@ -7,7 +7,9 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::args::VarArgs;
+use super::args::{RunArgs, VarArgs};
+use super::bare;
+use super::init::driver_for;
 use crate::driver::Driver;
 use chaos_suite::{self as suite, Context, Invalid, Loaded, Vars};
 
@@ -50,21 +52,40 @@ fn suites_in(folder: &Path) -> Result<Vec<PathBuf>> {
             .is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"));
         is_yaml && !name.starts_with('.') && !name.starts_with("Pulumi.") && path.is_file()
     };
-    let found = std::fs::read_dir(folder)?.flatten().map(|entry| entry.path()).filter(is_suite).sorted().collect_vec();
-    if found.is_empty() {
-        bail!(
-            "there is no suite in {}\nhint: `chaos init` writes one, and `chaos explore` needs none",
-            folder.display()
-        );
-    }
-    Ok(found)
+    let found = std::fs::read_dir(folder)?.flatten().map(|entry| entry.path()).filter(is_suite).sorted();
+    // A program has YAML files of its own, such as a chart's values.
+    let is_program = driver_for(folder).is_some();
+    let has_scenarios = |file: &PathBuf| suite::read_text(file).is_ok_and(|text| text.contains("scenarios"));
+    Ok(found.filter(|file| !is_program || has_scenarios(file)).collect())
 }
 
-/// Reports what is wrong with all of them, not just the first.
-pub fn suites(paths: &[PathBuf], context: &Context) -> Result<Vec<Loaded>> {
-    let files: Vec<Vec<PathBuf>> =
-        paths.iter().map(|path| if path.is_dir() { suites_in(path) } else { Ok(vec![path.clone()]) }).try_collect()?;
-    let files = files.into_iter().flatten().unique_by(|file| file.canonicalize().unwrap_or(file.clone()));
-    let (loaded, errors): (Vec<_>, Vec<_>) = files.map(|file| suite::load(&file, context)).partition_result();
-    if errors.is_empty() { Ok(loaded) } else { Err(anyhow!(Invalid(errors.iter().map(super::describe).join("\n")))) }
+fn load(path: &Path, context: &Context, args: Option<&RunArgs>) -> Vec<Result<Loaded>> {
+    let files = if path.is_dir() { suites_in(path) } else { Ok(vec![path.into()]) };
+    match (files, args.filter(|_| driver_for(path).is_some())) {
+        (Err(error), _) => vec![Err(error)],
+        (Ok(files), Some(args)) if files.is_empty() || args.since.is_some() => vec![bare::suite(path, args, context)],
+        _ if args.is_some_and(|args| args.since.is_some()) => {
+            vec![Err(anyhow!(
+                "--since needs a program's folder\nhint: in a suite, write `ref:` beside a program's `dir`"
+            ))]
+        }
+        (Ok(files), _) if files.is_empty() => {
+            let hint = bare::roots_hint(path, "run")
+                .unwrap_or("hint: `chaos init` writes one, and `chaos explore` needs none".into());
+            vec![Err(anyhow!("there is no suite in {}\n{hint}", path.display()))]
+        }
+        (Ok(files), _) => files.iter().map(|file| suite::load(file, context)).collect(),
+    }
+}
+
+/// Reports what is wrong with all of them, not just the first. With `args`, a bare folder counts as a suite.
+pub fn suites(paths: &[PathBuf], context: &Context, args: Option<&RunArgs>) -> Result<Vec<Loaded>> {
+    let (loaded, errors): (Vec<Loaded>, Vec<_>) =
+        paths.iter().flat_map(|path| load(path, context, args)).partition_result();
+    let distinct = loaded.into_iter().unique_by(|own| own.path.canonicalize().unwrap_or(own.path.clone()));
+    if errors.is_empty() {
+        Ok(distinct.collect())
+    } else {
+        Err(anyhow!(Invalid(errors.iter().map(super::describe).join("\n"))))
+    }
 }

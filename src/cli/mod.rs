@@ -2,6 +2,7 @@
 
 mod account;
 mod args;
+mod bare;
 mod budget;
 mod coverage;
 mod doctor;
@@ -94,7 +95,7 @@ async fn dispatch(cli: Cli, drivers: Vec<Arc<dyn Driver>>) -> Result<u8> {
             chaos_sim::server::serve(listener, settings).await?;
         }
         Command::Validate { paths, vars } => {
-            for loaded in load::suites(&paths, &load::context(&drivers, &vars)?)?.iter().filter(|_| !cli.quiet) {
+            for loaded in load::suites(&paths, &load::context(&drivers, &vars)?, None)?.iter().filter(|_| !cli.quiet) {
                 say(&format!(
                     "{}: ok, {}",
                     loaded.path.display(),

@@ -38,12 +38,17 @@ fn replay_flags(args: &RunArgs, seed: u64) -> Vec<String> {
             .filter(|_| args.clock != ClockChoice::Auto)
             .map(|clock| ("--clock", clock.get_name().into())),
     );
+    flags.extend(args.since.iter().map(|revision| ("--since", revision.clone())));
     flags.extend(args.allow.iter().map(|pattern| ("--allow", pattern.clone())));
     if let Some(cloud) = args.cloud.cloud.clone().filter(|cloud| cloud != "sim") {
         flags.extend([("--cloud", cloud), ("--account", args.cloud.account.clone().unwrap_or_default())]);
         flags.extend(args.cloud.endpoint.iter().map(|url| ("--endpoint", url.to_string())));
     }
-    flags.into_iter().flat_map(|(flag, value)| [flag.into(), value]).collect()
+    flags
+        .into_iter()
+        .flat_map(|(flag, value)| [flag.into(), value])
+        .chain(args.side_effects.then(|| "--side-effects".into()))
+        .collect()
 }
 
 impl PreparedRun {
@@ -123,7 +128,8 @@ fn check_something_runs(jobs: &mut [Job]) -> Result<()> {
 
 pub async fn run(paths: &[PathBuf], args: &RunArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet: bool) -> Result<u8> {
     let context = super::load::context(&drivers, &args.vars)?;
-    let mut prepared = PreparedRun::new(&super::load::suites(paths, &context)?, context, drivers, args).await?;
+    let mut prepared =
+        PreparedRun::new(&super::load::suites(paths, &context, Some(args))?, context, drivers, args).await?;
     let all = plan::repeated(std::mem::take(&mut prepared.jobs), args.repeat);
     let (own, fingerprint) = shard::share(all, args.shard);
     prepared.jobs = own;

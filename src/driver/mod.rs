@@ -5,6 +5,7 @@ mod exec;
 mod log;
 pub(crate) mod process;
 mod pulumi;
+mod revision;
 mod scratch;
 mod sdk;
 mod terraform;

@@ -13,7 +13,8 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::log::Log;
-use super::{Exit, Program, environment, process, scratch};
+use super::revision;
+use super::{Exit, Program, environment, process};
 use chaos_core::clock::Clock;
 use chaos_engine::journal::{Event, Journal};
 use chaos_suite::Signal;
@@ -37,6 +38,7 @@ pub(crate) struct Site {
     pub allowed: Vec<String>,
     /// Whether the tool may be run in a cheaper way than a user would run it.
     pub may_take_shortcuts: bool,
+    pub is_embedded: bool,
     /// Where operations are recorded. What the harness makes for itself is not.
     pub journal: Option<Arc<Journal>>,
 }
@@ -59,6 +61,8 @@ pub struct Workspace {
     pub(crate) activity: Arc<Activity>,
     /// The signals sent during the present attempt.
     pub(crate) signals: watch::Sender<Vec<Signal>>,
+    /// What the driver has fitted the program to, until the runner has made it.
+    pub(crate) fitted: Mutex<Option<chaos_fit::Fitted>>,
     log: Mutex<Log>,
     routing: OnceLock<Vec<(OsString, OsString)>>,
     started: Mutex<HashMap<(String, String), f64>>,
@@ -71,6 +75,7 @@ impl Workspace {
             site,
             activity: Arc::default(),
             signals,
+            fitted: Mutex::default(),
             log: Mutex::default(),
             routing: OnceLock::new(),
             started: Mutex::default(),
@@ -84,7 +89,7 @@ impl Workspace {
 
     /// Copies a program, with what it reaches through `../`, and returns the copy's folder.
     pub fn copy(&self, program: &Program) -> Result<PathBuf> {
-        scratch::copy_program(&program.dir, &self.site.dir.join("copy"))
+        revision::copy(program, &self.site.dir.join("copy"))
     }
 
     /// A command with the user's environment and `program`'s, that can reach only the gateway.

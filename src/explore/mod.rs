@@ -150,6 +150,10 @@ fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(
     }
 }
 
+pub fn struck_step(trial: &Scenario) -> Option<&Step> {
+    trial.steps.iter().find(|step| !step.faults.is_empty() || step.interrupt.is_some())
+}
+
 /// Scenarios that may reproduce what a trial found, the shortest first. None takes a shortcut.
 pub fn reproductions(trial: &Job, verdict: &Verdict) -> Vec<Scenario> {
     let full = &trial.scenario;

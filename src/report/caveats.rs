@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use chaos_core::assumption::Assumption;
 use chaos_core::text::count;
 use chaos_engine::judge::Verdict;
 
@@ -14,6 +15,11 @@ pub struct Caveats {
     /// The resources that were changed though they are not the run's.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     foreign_changed: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    assumptions: Vec<Assumption>,
+    /// The same as text.
+    #[serde(skip)]
+    assumed: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -28,7 +34,14 @@ impl Caveats {
     pub fn of(verdicts: &[Verdict]) -> Self {
         let all =
             |list: fn(&Verdict) -> &Vec<String>| verdicts.iter().flat_map(list).cloned().sorted().dedup().collect();
-        Self { untracked: all(|verdict| &verdict.untracked), foreign_changed: all(|verdict| &verdict.foreign_changed) }
+        let assumptions =
+            verdicts.iter().flat_map(|verdict| &verdict.assumptions).cloned().sorted().dedup().collect_vec();
+        Self {
+            untracked: all(|verdict| &verdict.untracked),
+            foreign_changed: all(|verdict| &verdict.foreign_changed),
+            assumed: assumptions.iter().map(ToString::to_string).collect(),
+            assumptions,
+        }
     }
 
     /// Those that apply.
@@ -43,6 +56,11 @@ impl Caveats {
             heading: "Foreign resources changed under --allow",
             items: &self.foreign_changed,
         };
-        [untracked, foreign].into_iter().filter(|caveat| !caveat.items.is_empty()).collect()
+        let assumed = Caveat {
+            brief: count(self.assumed.len(), "assumption"),
+            heading: "Assumed, so that the program could run",
+            items: &self.assumed,
+        };
+        [untracked, foreign, assumed].into_iter().filter(|caveat| !caveat.items.is_empty()).collect()
     }
 }

@@ -45,7 +45,8 @@ pub fn finding_line(finding: &Finding) -> String {
         Finding { warning: true, .. } => " (warning)",
         _ => "",
     };
-    format!("{}{mark}: {}", finding.kind, finding.message)
+    let origin = finding.origin.text().map_or(String::new(), |origin| format!("; it comes from {origin}"));
+    format!("{}{mark}: {}{origin}", finding.kind, finding.message)
 }
 
 pub fn timing(verdict: &Verdict) -> String {

@@ -6,6 +6,7 @@ pub mod plan;
 pub mod platform;
 mod scenario;
 pub mod shard;
+mod stand_ins;
 mod teardown;
 
 use std::path::PathBuf;

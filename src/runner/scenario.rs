@@ -41,6 +41,7 @@ pub(super) struct Execution {
     pub stop: CancellationToken,
     /// Whether the tool has run since its last full destroy.
     pub needs_destroy: bool,
+    pub stand_ins: super::stand_ins::Made,
     /// Last, so that it outlives the tool.
     _scratch: tempfile::TempDir,
 }
@@ -131,6 +132,7 @@ impl Execution {
             clock: clock.clone(),
             allowed: run.allow.clone(),
             may_take_shortcuts: job.shortcut.is_some() || (run.takes_shortcuts && run.account.is_none()),
+            is_embedded: run.account.is_none(),
             journal: Some(journal.clone()),
         });
         Ok(Self {
@@ -139,6 +141,7 @@ impl Execution {
             known: Known::new(owner, job.region.clone()),
             stop: run.cancel.gently.child_token(),
             needs_destroy: false,
+            stand_ins: Default::default(),
             _scratch: scratch,
             run,
             job,
@@ -235,6 +238,7 @@ impl Execution {
         // The added destroy uses the last description that could be prepared.
         if operation.is_some() && number <= written {
             self.prepare(number).await?;
+            self.make_stand_ins().await.context("cannot make the stand-ins")?;
         }
         self.arm(number, step)?;
         self.journal.append(Event::StepStarted { step: number });
@@ -314,7 +318,7 @@ impl Execution {
         let params = self.draft.resolve(&json!(step.params), &mut |reference| self.known.lookup(reference))?;
         let reply = self
             .gateway
-            .call(self.session.compose(action, &params)?)
+            .call(self.session.compose(action, &params, &self.job.region)?)
             .await
             .with_context(|| format!("{action} got no answer"))?;
         if let (Some(name), None) = (&step.save, &reply.error) {

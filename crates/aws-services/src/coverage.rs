@@ -1,6 +1,7 @@
 //! Which of Terraform's types work, going by the catalogue.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use chaos_core::cloud::Covered;
 
@@ -39,4 +40,12 @@ pub fn covered() -> Vec<Covered> {
         Covered { service: service.id, resources, data_sources: prefixed(service.data_sources.iter().copied()) }
     }));
     all
+}
+
+/// Whether a type such as `aws_vpc` works, as a resource or as a data source.
+pub fn supports(name: &str, is_data_source: bool) -> bool {
+    static COVERED: LazyLock<Vec<Covered>> = LazyLock::new(covered);
+    // The provider has two names for each type of a load balancer.
+    let name = name.replacen("aws_alb", "aws_lb", 1);
+    COVERED.iter().any(|own| if is_data_source { &own.data_sources } else { &own.resources }.contains(&name))
 }

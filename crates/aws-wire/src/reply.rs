@@ -192,7 +192,7 @@ impl Call {
     }
 
     fn wrong_root(&self, root: Node) -> Error {
-        self.not_a_reply(format!("its root is <{:.80}>", root.tag_name().name()))
+        self.not_a_reply(format!("a document named <{:.80}>", root.tag_name().name()))
     }
 
     fn read_reply_document(&self, operation: &Operation, body: &[u8]) -> Result<Fields> {

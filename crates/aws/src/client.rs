@@ -26,7 +26,10 @@ const USUAL_TOKENS: [(&str, &str); 3] =
 pub fn answer(decoded: chaos_aws_wire::Result<Value>) -> Result<Value> {
     decoded.map_err(|error| match error {
         Error::Api(refusal) => refusal.into(),
-        Error::NotAReply { .. } => Unreadable(format!("what came is {error}; is a proxy in the way?")).into(),
+        Error::NotAReply { action, found } => {
+            let action = action.rsplit(':').next().unwrap_or_default();
+            Unreadable(format!("what came is not a reply to {action}, but {found}; is a proxy in the way?")).into()
+        }
         _ => Unreadable(format!("the reply cannot be read: {error}")).into(),
     })
 }

@@ -309,7 +309,7 @@ impl Session for AzureSession {
     }
 
     /// `Id` names the resource, or `ResourceGroup` and `Name` do. The other parameters are the body.
-    fn compose(&self, action: &str, params: &Value) -> Result<Request<Body>> {
+    fn compose(&self, action: &str, params: &Value, _region: &str) -> Result<Request<Body>> {
         let (segment, verb) = action
             .trim_start_matches("arm:")
             .split_once('.')

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to `chaos`. It has no public API: anything here may change in any release.
 
+pub mod assumption;
 pub mod clock;
 pub mod cloud;
 pub mod idle;

@@ -1,6 +1,6 @@
 //! A block, the same whether it was written in HCL or in JSON.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hcl_edit::expr::{Expression, ObjectKey, ObjectValue};
 use hcl_edit::template::Element;
@@ -14,6 +14,16 @@ use super::evaluate::{constant, path_of};
 pub struct Place {
     pub file: PathBuf,
     pub line: usize,
+}
+
+impl Place {
+    /// The way to its file from a folder, which may lead through `..`.
+    pub fn file_within(&self, dir: &Path) -> String {
+        let mut ways =
+            dir.ancestors().enumerate().filter_map(|(up, above)| Some((up, self.file.strip_prefix(above).ok()?)));
+        ways.next()
+            .map_or(self.file.display().to_string(), |(up, rest)| format!("{}{}", "../".repeat(up), rest.display()))
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -48,7 +48,8 @@ impl<'a> Scope<'a> {
         both(own, self.call().map_or(Some(true), |(caller, call)| caller.is_enabled(call)))
     }
 
-    fn call(self) -> Option<(Self, &'a Block)> {
+    /// The calling module, and its `module` block.
+    pub fn call(self) -> Option<(Self, &'a Block)> {
         self.index.call_of(self.position).map(|(position, call)| (Self { position, ..self }, call))
     }
 }

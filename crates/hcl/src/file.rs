@@ -52,6 +52,16 @@ fn parse(file: &Path, text: &str) -> Result<Body, Problem> {
     text.parse().map_err(|error: hcl_edit::parser::Error| Problem::at(file, error.location().line(), error.message()))
 }
 
+/// A folder's configuration files that are not JSON.
+pub fn native_files(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    files_in(dir).filter(|file| is_configuration(file) && !is_json(file))
+}
+
+/// A file's syntax, for editing.
+pub fn read_body(file: &Path) -> Result<Body, Problem> {
+    parse(file, &read_text(file)?)
+}
+
 /// A whole file, as a block that holds its blocks.
 pub fn read_blocks(file: &Path) -> Result<Block, Problem> {
     fn convert(body: &Body, place: Place, line_ends: &[usize]) -> Block {

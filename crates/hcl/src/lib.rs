@@ -20,7 +20,10 @@ use serde_json::Value;
 
 pub use self::block::Block;
 pub use self::evaluate::{Scope, Values, variable_from_text};
-pub use self::file::{CliConfig, Problem, automatic_variable_files, is_configuration, read_blocks, read_variables};
+pub use self::file::{
+    CliConfig, Problem, automatic_variable_files, is_configuration, native_files, read_blocks, read_body,
+    read_variables,
+};
 
 /// Modules that call others several times multiply.
 const MODULE_LIMIT: usize = 5000;
@@ -60,11 +63,22 @@ impl Module {
 
     /// The blocks that configure a provider, whatever `required_providers` calls it here.
     pub fn providers<'a>(&'a self, provider: &'a str) -> impl Iterator<Item = &'a Block> {
-        self.blocks("provider").filter(move |block| {
-            let required = self.settings("required_providers").find_map(|names| names.attributes.get(block.label()));
-            let source = required.and_then(|required| block::field(required, "source")?.as_str());
-            source.map_or(block.label(), |source| source.rsplit('/').next().unwrap_or(source)) == provider
-        })
+        self.blocks("provider").filter(move |block| self.provider_source(block.label()) == provider)
+    }
+
+    /// The provider that a local name stands for here, without its namespace.
+    pub fn provider_source<'a>(&'a self, name: &'a str) -> &'a str {
+        let required = self.settings("required_providers").find_map(|names| names.attributes.get(name));
+        let source = required.and_then(|required| block::field(required, "source")?.as_str());
+        source.map_or(name, |source| source.rsplit('/').next().unwrap_or(source))
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn all_blocks(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter()
     }
 
     /// A resource's address, such as `module.net.aws_vpc.this`.

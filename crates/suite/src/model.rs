@@ -64,6 +64,13 @@ maps! {
         pub args: Vec<Text>,
         /// Terraform variable files, relative to `dir` or to the suite file.
         pub var_files: Vec<PathBuf>,
+        /// On the embedded cloud: supply what a Terraform program looks up or requires, and leave out what cannot run.
+        pub fit: bool,
+        /// With `fit`: run provisioners and `external` data sources all the same.
+        pub side_effects: bool,
+        /// A git revision, to run the folder as it was then.
+        #[serde(rename = "ref")]
+        pub revision: Option<Text>,
         /// A Pulumi stack file to start from, relative to `dir` or to the suite file.
         pub stack_file: Option<PathBuf>,
         /// For `exec`: the command for `create` and `mutate`.

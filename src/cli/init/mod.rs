@@ -13,7 +13,7 @@ use crate::report::{say, warn};
 use chaos_hcl::{self as hcl, Index, Values};
 use chaos_suite::{Program, Vars};
 
-const FILE: &str = "chaos.yaml";
+pub const FILE: &str = "chaos.yaml";
 
 const EXAMPLE: &str = "\
 # No Terraform or Pulumi project was found, so this describes a small network of its own.

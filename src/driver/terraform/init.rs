@@ -1,6 +1,6 @@
 //! One `init` per program and provider version, which every scenario of the run then copies.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -9,7 +9,9 @@ use anyhow::{Result, anyhow};
 use serde_json::json;
 
 use super::{generate, settings};
-use crate::driver::{Program, Workspace, scratch};
+use crate::driver::{Program, Workspace, revision};
+use chaos_engine::journal::Source;
+use chaos_fit::Fitted;
 use chaos_hcl::{self as hcl, CliConfig, Index};
 
 /// Override files apply in the order of their names, and this one must have the last word.
@@ -27,6 +29,9 @@ pub struct Template {
     /// The types that it uses, if one provider that is kept running can serve it.
     pub types: Option<Arc<HashSet<String>>>,
     pub schemas: super::warm::Schemas,
+    pub fitted: Option<Fitted>,
+    /// By address, as the user wrote them.
+    pub sources: BTreeMap<String, Source>,
 }
 
 /// Behind one lock, since a plugin cache cannot take two `init`s at once.
@@ -40,68 +45,137 @@ impl Templates {
         workspace: &Workspace,
         program: Option<&Program>,
         variables: &[String],
+        inputs: &hcl::Values,
     ) -> Result<Template> {
-        let key = format!("{:?} {:?}", program.map(|program| &program.dir), workspace.site.provider);
+        let key = format!(
+            "{:?} {:?}",
+            program.map(|own| (&own.dir, &own.revision, own.fit.then_some(inputs))),
+            workspace.site.provider
+        );
         let mut templates = self.0.lock().await;
         if !templates.contains_key(&key) {
-            let root = workspace.site.shared.join(format!("{cli}-{}", chaos_core::random::random_word(6)));
-            let made = initialise(cli, workspace, program, variables, root).await;
+            let mut job = Init { cli, workspace, program, variables, inputs, has_utilities: true };
+            let mut made = job.run().await;
+            // A mirror often holds the cloud's provider alone.
+            if job.fits() && made.as_ref().is_err_and(|error| error.to_string().contains("provider")) {
+                job.has_utilities = false;
+                made = job.run().await;
+            }
             templates.insert(key.clone(), made.map_err(|error| format!("{error:#}")));
         }
         templates[&key].clone().map_err(|message| anyhow!(message))
     }
 }
 
-async fn initialise(
-    cli: &str,
-    workspace: &Workspace,
-    program: Option<&Program>,
-    variables: &[String],
-    root: PathBuf,
-) -> Result<Template> {
-    let site = &workspace.site;
-    let dir = match program {
-        Some(program) => scratch::copy_program(&program.dir, &root)?,
-        None => {
-            let empty = generate::configuration(&Default::default(), &site.region, None);
-            chaos_engine::journal::write_whole(&root.join(GENERATED), empty.to_string().as_bytes())?;
-            root.clone()
-        }
-    };
-    if !std::fs::read_dir(&dir)?.flatten().any(|entry| hcl::is_configuration(&entry.path())) {
-        anyhow::bail!("{} holds no Terraform files", program.map_or(dir.as_path(), |program| &program.dir).display());
-    }
-    let mut forced = json!({"backend": {"local": {}}});
-    if let (name, Some(version)) = &site.provider {
-        forced["required_providers"] =
-            json!({*name: {"source": format!("hashicorp/{name}"), "version": format!("= {version}")}});
-        let _ = std::fs::remove_file(dir.join(".terraform.lock.hcl"));
-    }
-    std::fs::write(dir.join(OVERRIDE), json!({"terraform": forced}).to_string())?;
+struct Init<'a> {
+    cli: &'a str,
+    workspace: &'a Workspace,
+    program: Option<&'a Program>,
+    variables: &'a [String],
+    inputs: &'a hcl::Values,
+    has_utilities: bool,
+}
 
-    let mut command = workspace.command(cli, program)?;
-    command.args(["init", "-input=false", "-no-color"]).current_dir(&dir);
-    if settings::is_encrypted(cli, &Index::read(&dir)) {
-        command.args(variables);
+impl Init<'_> {
+    /// A real account gets no assumptions.
+    fn fits(&self) -> bool {
+        let site = &self.workspace.site;
+        site.is_embedded && site.provider.0 == "aws" && self.program.is_some_and(|program| program.fit)
     }
-    share_downloads(&mut command, &site.shared)?;
-    let exit = workspace.run(command).await?;
-    if !exit.is_success() {
-        let said = exit.tail.find("Error").map_or(exit.explanation(), |at| exit.tail[at..].trim().into());
-        let hint = "providers come from the registry, or from the mirror that TF_CLI_CONFIG_FILE names";
-        anyhow::bail!(
-            "`{cli} init` failed: {said}{}",
-            if said.contains("provider") { format!("\nhint: {hint}") } else { String::new() }
-        );
+
+    fn copy(&self, root: &Path) -> Result<PathBuf> {
+        let (site, program) = (&self.workspace.site, self.program);
+        let dir = match program {
+            Some(program) => revision::copy(program, root)?,
+            None => {
+                let empty = generate::configuration(&Default::default(), &site.region, None);
+                chaos_engine::journal::write_whole(&root.join(GENERATED), empty.to_string().as_bytes())?;
+                root.into()
+            }
+        };
+        if !std::fs::read_dir(&dir)?.flatten().any(|entry| hcl::is_configuration(&entry.path())) {
+            anyhow::bail!(
+                "{} holds no Terraform files",
+                program.map_or(dir.as_path(), |program| &program.dir).display()
+            );
+        }
+        let mut forced = json!({"backend": {"local": {}}});
+        if let (name, Some(version)) = &site.provider {
+            forced["required_providers"] =
+                json!({*name: {"source": format!("hashicorp/{name}"), "version": format!("= {version}")}});
+            let _ = std::fs::remove_file(dir.join(".terraform.lock.hcl"));
+        }
+        std::fs::write(dir.join(OVERRIDE), json!({"terraform": forced}).to_string())?;
+
+        Ok(dir)
     }
-    let index = Index::read(&dir);
-    Ok(Template {
-        inside: dir.strip_prefix(&root)?.into(),
-        types: settings::types_for_one_provider(&index, site.provider.0).map(Arc::new),
-        index: Arc::new(index),
-        schemas: Default::default(),
-        root,
-    })
+
+    async fn command(&self, dir: &Path, args: &[&str]) -> Result<()> {
+        let Self { cli, workspace, program, variables, .. } = *self;
+        let mut command = workspace.command(cli, program)?;
+        command.args(args).arg("-no-color").current_dir(dir);
+        if settings::is_encrypted(cli, &Index::read(dir)) {
+            command.args(variables);
+        }
+        share_downloads(&mut command, &workspace.site.shared)?;
+        let exit = workspace.run(command).await?;
+        if !exit.is_success() {
+            let said = exit.tail.find("Error").map_or(exit.explanation(), |at| exit.tail[at..].trim().into());
+            let hint = "providers come from the registry, or from the mirror that TF_CLI_CONFIG_FILE names";
+            anyhow::bail!(
+                "`{cli} {}` failed: {said}{}",
+                args[0],
+                if said.contains("provider") { format!("\nhint: {hint}") } else { String::new() }
+            );
+        }
+        Ok(())
+    }
+
+    fn fit(&self, dir: &Path) -> Result<Fitted> {
+        let keeps_side_effects = self.program.is_some_and(|program| program.side_effects);
+        let (inputs, region) = (self.inputs.clone(), &self.workspace.site.region);
+        chaos_fit::fit(&chaos_fit::Request {
+            dir,
+            inputs,
+            region,
+            has_utilities: self.has_utilities,
+            keeps_side_effects,
+        })
+    }
+
+    async fn run(&self) -> Result<Template> {
+        let site = &self.workspace.site;
+        let root = site.shared.join(format!("{}-{}", self.cli, chaos_core::random::random_word(6)));
+        let dir = self.copy(&root)?;
+        if self.fits() && !Index::read(&dir).is_complete() {
+            self.command(&dir, &["get"]).await?;
+        }
+        // Fitting moves lines.
+        let mut sources = sources_in(&Index::read(&dir), &dir);
+        let fitted = if self.fits() { Some(self.fit(&dir)?) } else { None };
+        self.command(&dir, &["init", "-input=false"]).await?;
+        let index = Index::read(&dir);
+        sources = sources_in(&index, &dir).into_iter().chain(sources).collect();
+        Ok(Template {
+            inside: dir.strip_prefix(&root)?.into(),
+            types: settings::types_for_one_provider(&index, site.provider.0).map(Arc::new),
+            index: Arc::new(index),
+            schemas: Default::default(),
+            root,
+            fitted,
+            sources,
+        })
+    }
+}
+
+fn sources_in(index: &Index, dir: &Path) -> BTreeMap<String, Source> {
+    let dir = dir.canonicalize().unwrap_or(dir.into());
+    let resources = index.modules.iter().flat_map(|module| module.blocks("resource").map(move |block| (module, block)));
+    resources
+        .map(|(module, own)| {
+            (module.address_of(own), Source { file: own.place.file_within(&dir), line: own.place.line })
+        })
+        .collect()
 }
 
 /// Gives the run a plugin cache, unless the user has one.

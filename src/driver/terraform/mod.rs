@@ -200,6 +200,13 @@ impl Project {
         Ok((exit, events))
     }
 
+    /// A fitted program that cannot even be planned lacks something that fitting could not supply.
+    fn is_unfitted(&self, events: &output::Events) -> bool {
+        self.template.as_ref().is_some_and(|template| template.fitted.is_some())
+            && events.failed_to_plan()
+            && !self.dir.join(STATE).exists()
+    }
+
     async fn edit_state(&self, args: &[&str], name: &str) -> Result<Attempt> {
         let mut command = self.state_command(args)?;
         command.arg("--").arg(self.address(name));
@@ -226,11 +233,16 @@ impl Tool for Project {
         description.program.as_ref().map(check_args).transpose()?;
         let program = description.program.as_ref();
         std::fs::write(self.variables_file(), serde_json::to_vec(&description.vars)?)?;
-        let template = self.templates.get(self.cli, &self.workspace, program, &self.variable_flags(program)).await?;
         let inputs = program.map(|program| program.terraform_inputs(&description.vars)).unwrap_or_default();
+        let (flags, values) = (self.variable_flags(program), inputs.iter().cloned().collect());
+        let template = self.templates.get(self.cli, &self.workspace, program, &flags, &values).await?;
         chaos_suite::note_terraform_secrets(&template.index, &inputs);
-        self.profiles = settings::profiles(&template.index, &inputs.into_iter().collect());
+        self.profiles = settings::profiles(&template.index, &values);
         if self.template.as_ref().is_none_or(|current| current.root != template.root) {
+            self.workspace.fitted.lock().clone_from(&template.fitted);
+            if let Some(journal) = self.workspace.site.journal.as_ref().filter(|_| !template.sources.is_empty()) {
+                journal.append(chaos_engine::journal::Event::Sources { places: template.sources.clone() });
+            }
             let root = self.workspace.dir().join(chaos_core::random::random_word(4));
             scratch::clone_tree(&template.root, &root).context("cannot copy the initialised program")?;
             let before = std::mem::replace(&mut self.dir, root.join(&template.inside)).join(STATE);
@@ -270,6 +282,9 @@ impl Tool for Project {
         // A provider goes with the command that was signalled.
         self.warm.take_if(|_| !self.workspace.signals.borrow().is_empty());
         Ok(match operation {
+            Operation::Apply { .. } if !exit.is_success() && self.is_unfitted(&events) => {
+                Attempt::Unusable(events.unfitted())
+            }
             _ if !exit.is_success() => events.failure(&exit),
             Operation::Plan => Attempt::Planned(events.changes),
             _ => Attempt::Succeeded,

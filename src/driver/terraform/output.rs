@@ -13,6 +13,8 @@ pub struct Events {
     errors: Vec<String>,
     /// Whether a resource or a provider had a part in some error.
     blames_the_cloud: bool,
+    /// Whether it got as far as changing a resource.
+    has_begun: bool,
     pub changes: Changes,
 }
 
@@ -47,7 +49,18 @@ impl Events {
             _ => {}
         }
         self.blames_the_cloud |= event["type"] == "apply_start";
+        self.has_begun |= event["type"] == "apply_start" && action != "read";
         Some(plain(&event["@message"]))
+    }
+
+    pub fn failed_to_plan(&self) -> bool {
+        !self.errors.is_empty() && !self.has_begun
+    }
+
+    pub fn unfitted(&self) -> String {
+        let hint = "hint: chaos could not supply all that the program needs; give the variables involved a value with --var or \
+                    --var-file, or run `chaos init` and set them under `vars`";
+        format!("{}\n{hint}", self.errors.join("\n"))
     }
 
     pub fn failure(self, exit: &Exit) -> Attempt {

@@ -36,7 +36,7 @@ fn a_request_id_does_not_make_another_document_a_reply() {
     let other = "<DescribeSubnetsResponse/>";
     assert_eq!(
         refusal("ec2:DescribeVpcs", other),
-        "not a reply to ec2:DescribeVpcs: its root is <DescribeSubnetsResponse>"
+        "not a reply to ec2:DescribeVpcs: a document named <DescribeSubnetsResponse>"
     );
     assert_eq!(
         refusal("iam:ListRoles", "<ListRolesResponse/>"),
@@ -44,7 +44,7 @@ fn a_request_id_does_not_make_another_document_a_reply() {
     );
     assert_eq!(
         refusal("s3:ListBuckets", "<ListBucketResult/>"),
-        "not a reply to s3:ListBuckets: its root is <ListBucketResult>"
+        "not a reply to s3:ListBuckets: a document named <ListBucketResult>"
     );
     assert_eq!(refusal("s3:ListBuckets", ""), "not a reply to s3:ListBuckets: it has no body");
     assert_eq!(refusal("sqs:ListQueues", "[]"), "not a reply to sqs:ListQueues: it is not a JSON object");

@@ -188,8 +188,8 @@ impl Session for AwsSession {
         }
     }
 
-    fn compose(&self, action: &str, params: &Value) -> Result<Request<Body>> {
-        let ((service, action), region) = (crate::service_and_action(action), &self.grant.region);
+    fn compose(&self, action: &str, params: &Value, region: &str) -> Result<Request<Body>> {
+        let (service, action) = crate::service_and_action(action);
         let (call, mut head, body) = match service {
             "ec2" | "sts" => form::request(service, region, action, &Params::flatten(params))?,
             _ => typed_request(service, region, action, params)?,

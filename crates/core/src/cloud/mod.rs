@@ -151,7 +151,7 @@ pub trait Session: Send + Sync {
     fn hide(&self, received: &Received, reply: &Reply, marker: &Marker) -> Option<Reply>;
 
     /// The request that a tool would send for a `call` step.
-    fn compose(&self, action: &str, params: &Value) -> Result<Request<Body>>;
+    fn compose(&self, action: &str, params: &Value, region: &str) -> Result<Request<Body>>;
 }
 
 /// From a parameter's name and value: the part of the value that is the same in every execution, if any is.

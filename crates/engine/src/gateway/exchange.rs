@@ -76,7 +76,7 @@ impl Shared {
         let (made, took_effect) = (record.made.clone(), record.took_effect == Some(true));
         self.journal.append(Event::Call(Box::new(record)));
         if let Some(fault) = fault.filter(|own| own.inject == Inject::Meanwhile && took_effect) {
-            self.meddle(&fault, &made.unwrap_or_default()).await;
+            self.meddle(&fault, &made.unwrap_or_default(), &received.call.region).await;
         }
         if !withhold(When::After).await {
             return None;

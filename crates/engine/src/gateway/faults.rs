@@ -111,15 +111,15 @@ impl Shared {
     }
 
     /// Makes a `meanwhile`'s call. If that fails, the scenario has not tested what it says.
-    pub(super) async fn meddle(&self, fault: &Fault, made: &str) {
+    pub(super) async fn meddle(&self, fault: &Fault, made: &str, region: &str) {
         let action = fault.action.as_deref().unwrap_or_default();
-        if let Err(error) = self.third_party_call(action, &fault.params_with(made)).await {
+        if let Err(error) = self.third_party_call(action, &fault.params_with(made), region).await {
             self.journal.append(Event::Error { message: format!("the `meanwhile` call {action} failed: {error:#}") });
         }
     }
 
-    async fn third_party_call(&self, action: &str, params: &serde_json::Value) -> Result<()> {
-        let mut received = self.session.decode(self.session.compose(action, params)?).await?;
+    async fn third_party_call(&self, action: &str, params: &serde_json::Value, region: &str) -> Result<()> {
+        let mut received = self.session.decode(self.session.compose(action, params, region)?).await?;
         let mut record = CallRecord { by_harness: true, ..self.new_record(&received.call) };
         let reply = self.deliver(&mut received, &mut record).await;
         self.journal.append(Event::Call(Box::new(record)));

@@ -1,9 +1,11 @@
 //! What a journal holds. Old journals must stay readable: add fields with defaults, and never rename one.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use chaos_core::assumption::Assumption;
 use chaos_core::clock::Mode;
 use chaos_core::cloud::{ApiError, Call, Handle, Held, Owner, Resource};
 use chaos_suite::{Inject, Outcome, Scenario, Signal};
@@ -27,6 +29,14 @@ pub enum Event {
     Start(Box<Header>),
     Skipped {
         reason: String,
+    },
+    /// What was supplied or left out so that the program could run.
+    Assumed {
+        assumptions: Vec<Assumption>,
+    },
+    /// Where the program declares each resource, by its address without instance keys.
+    Sources {
+        places: BTreeMap<String, Source>,
     },
     StepStarted {
         step: usize,
@@ -113,8 +123,10 @@ impl Event {
             Self::Inventory { resources, .. } | Self::FinalInventory { resources } => {
                 resources.iter_mut().flat_map(|resource| resource.tags.values_mut()).for_each(scrub)
             }
+            Self::Assumed { assumptions } => assumptions.iter_mut().for_each(|own| scrub(&mut own.message)),
             Self::Swept(swept) => swept.remaining.iter_mut().for_each(|left| scrub(&mut left.reason)),
             Self::Start(_)
+            | Self::Sources { .. }
             | Self::StepStarted { .. }
             | Self::StepEnded { .. }
             | Self::Intent { .. }
@@ -220,6 +232,13 @@ pub struct Changes {
     pub replace: usize,
     /// Resources that would be deleted.
     pub delete: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    /// Relative to the program's folder.
+    pub file: String,
+    pub line: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! A pure function from a journal to a verdict.
 
 mod leaks;
+mod origin;
 mod pins;
 mod steps;
 mod trial;
@@ -50,6 +51,7 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
     verdict.findings.extend(unfired(scenario, entries, &verdict.steps));
     verdict.findings.extend(wasted(scenario, entries));
     let mut errors = collect(header, saved, &mut verdict);
+    verdict.findings.iter_mut().for_each(|finding| finding.origin = origin::of(entries, finding));
     let was_cancelled = verdict.was_cancelled;
     let missed_pins = pins::apply(&scenario.expect, &mut verdict.findings, verdict.leaks_were_judged);
 
@@ -232,6 +234,7 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
                 verdict.remaining = swept.remaining.iter().map(|left| left.handle.id.clone()).collect();
                 verdict.blocked.clone_from(&swept.remaining);
             }
+            Event::Assumed { assumptions } => verdict.assumptions.extend(assumptions.iter().cloned()),
             Event::Error { message } => errors.push(message.clone()),
             Event::End { cancelled } => end = Some(*cancelled),
             _ => {}

@@ -44,6 +44,9 @@ pub struct Verdict {
     /// Resources that are not the run's, each with the action that `--allow` let change it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub foreign_changed: Vec<String>,
+    /// The report lists those of all its scenarios once.
+    #[serde(skip)]
+    pub assumptions: Vec<chaos_core::assumption::Assumption>,
     /// For a trial: how it differs from the clean run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<TrialOutcome>,
@@ -135,9 +138,34 @@ pub struct Finding {
     /// For a leak: the other leak that keeps it from being deleted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_by: Option<String>,
+    #[serde(flatten)]
+    pub origin: Origin,
     /// It depends on the order of parallel calls, so it stays out of `result.json`.
     #[serde(skip)]
     pub call_number: Option<u64>,
+}
+
+/// The part of the program that a finding is about.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Origin {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    /// In place of an address, where the journal cannot tell which of several it was.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+}
+
+impl Origin {
+    /// Such as `aws_vpc.main (main.tf:3)`.
+    pub fn text(&self) -> Option<String> {
+        let place = self.file.as_ref().zip(self.line).map_or(String::new(), |(file, line)| format!(" ({file}:{line})"));
+        let several = (!self.candidates.is_empty()).then(|| format!("one of {}", self.candidates.join(", ")));
+        self.address.clone().or(several).map(|address| address + &place)
+    }
 }
 
 impl Finding {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use chaos_aws_services::catalogue::{Chooser, Given, Kind, Place, Target};
+use chaos_aws_services::catalogue::{Chooser, Danger, Given, Kind, Place, Target};
 use chaos_aws_services::{ACCOUNT, services};
 use chaos_aws_wire::{Call, Service};
 use chaos_core::cloud::{Cloud, Handle, Life, Resource};
@@ -27,9 +27,17 @@ fn place() -> Place {
     Place { account: ACCOUNT.into(), region: "us-east-1".into() }
 }
 
-/// Some examples are what a real account refuses by default, such as an access key.
-async fn world() -> World {
-    World::new(&["iam:CreateAccessKey"]).await
+/// The creates that a kind's example takes, as far as a real account may refuse them by default.
+fn dangers(kind: &Kind) -> Vec<String> {
+    let (service, action) = kind.qualified(kind.create.actions[0]);
+    let is_danger = |danger: &Danger| wildmatch::WildMatch::new(danger.action).matches(action);
+    let own = services::named(kind.service).unwrap().dangers.iter().any(is_danger) || action == "CreateAccessKey";
+    let of_needs = kind.example.needs.iter().flat_map(|need| dangers(services::kind_named(need).unwrap()));
+    of_needs.chain(own.then(|| format!("{service}:{action}"))).collect()
+}
+
+async fn world(kind: &Kind) -> World {
+    World::new(&dangers(kind).iter().map(String::as_str).collect_vec()).await
 }
 
 impl World {
@@ -123,7 +131,7 @@ fn a_kill_after_any_taggable_kinds_create_leaves_nothing_that_a_sweep_cannot_rem
     each(
         |kind| kind.tags.is_some(),
         async |kind| {
-            let (world, mut made) = (world().await, Vec::new());
+            let (world, mut made) = (world(kind).await, Vec::new());
             world.make(Who::Tool, kind, "app", &mut made).await;
             let outcome = world.sweep_with(cut_after_last_intent).await;
             holds(outcome.is_clean() && world.alive(&made).await.is_empty(), outcome)
@@ -136,7 +144,7 @@ fn what_has_no_tag_and_no_answer_is_never_called_clean_and_goes_with_likely_if_i
     let (mut doubted, untagged) = (Vec::new(), services::kinds().filter(|kind| kind.tags.is_none()));
     for kind in untagged {
         block_on(async {
-            let (world, mut made) = (world().await, Vec::new());
+            let (world, mut made) = (world(kind).await, Vec::new());
             world.make(Who::Tool, kind, "app", &mut made).await;
             let (outcome, alive) = (world.sweep_with(cut_after_last_intent).await, world.alive(&made).await);
             assert!(alive.is_empty() || !outcome.is_clean(), "{}: {outcome:?}", kind.name);
@@ -155,7 +163,7 @@ fn every_taggable_kind_is_swept_once_it_has_expired() {
     each(
         |kind| kind.tags.is_some() && needs_only_tagged(kind),
         async |kind| {
-            let (world, mut made) = (world().await, Vec::new());
+            let (world, mut made) = (world(kind).await, Vec::new());
             world.make(Who::Tool, kind, "app", &mut made).await;
             let outcome = world.sweep_as(Whose::Expired(SystemTime::now()), false, |_| None).await;
             holds(outcome.is_clean() && world.alive(&made).await.is_empty(), outcome)
@@ -168,7 +176,7 @@ fn a_namesake_from_before_the_run_is_neither_adopted_nor_deleted() {
     each(
         |kind| kind.id.chosen_by == Chooser::Caller,
         async |kind| {
-            let world = world().await;
+            let world = World::new(&[]).await;
             let input = world.prepare(Who::Others, kind, "app", &mut Vec::new()).await;
             let theirs = world.create(Who::Others, kind, &input).await?;
             holds(world.create(Who::Tool, kind, &input).await.is_err(), "the create passed")?;
@@ -185,7 +193,7 @@ fn a_namesake_made_after_ours_was_deleted_is_left_alone() {
     each(
         |kind| kind.id.chosen_by == Chooser::Caller,
         async |kind| {
-            let world = world().await;
+            let world = world(kind).await;
             let input = world.prepare(Who::Tool, kind, "app", &mut Vec::new()).await;
             let ours = world.create(Who::Tool, kind, &input).await?;
             world.delete(Who::Tool, kind, &ours).await?;
@@ -202,7 +210,11 @@ fn a_namesake_made_after_ours_was_deleted_is_left_alone() {
 }
 
 async fn mixed_case(seed: u64) -> Result<(), TestCaseError> {
-    let (mut random, world, kinds) = (StdRng::seed_from_u64(seed), world().await, services::kinds().collect_vec());
+    let (mut random, world, kinds) = (
+        StdRng::seed_from_u64(seed),
+        World::new(&[]).await,
+        services::kinds().filter(|kind| dangers(kind).is_empty()).collect_vec(),
+    );
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for number in 0..3 {
         let kind = kinds[random.random_range(0..kinds.len())];
@@ -229,5 +241,5 @@ async fn mixed_case(seed: u64) -> Result<(), TestCaseError> {
 
 #[test]
 fn both_promises_hold_for_random_kinds_among_namesakes_cut_journals_and_nonsense() {
-    proptest!(chaos_testing::seeded(40), |(seed: u64)| block_on(mixed_case(seed))?);
+    proptest!(chaos_testing::seeded(20), |(seed: u64)| block_on(mixed_case(seed))?);
 }

@@ -44,6 +44,7 @@ const RETAGGINGS: [&str; 4] = [
 /// Returns whether the sweep said clean.
 async fn mixed_case(seed: u64) -> Result<bool, TestCaseError> {
     let (mut random, mut world) = (StdRng::seed_from_u64(seed), World::new(&["ec2:*"]).await);
+    world.kinds = chaos_aws_services::ec2::kinds::ALL.iter().map(|kind| kind.name.into()).collect();
     let look_alikes = [("chaos:run", "ours-2"), ("chaos:scenario", "scenario"), ("Name", "ours")];
     world.tool(VPC).await.tool("subnet = CreateSubnet VpcId=$vpc CidrBlock=10.0.1.0/24").await;
     world.name("main", ("associationSet.main", "true"), "associationSet.routeTableAssociationId");

@@ -62,6 +62,8 @@ pub struct World {
     pub folder: tempfile::TempDir,
     /// The ids of what the tool made.
     pub made: Vec<String>,
+    /// Unless empty, the only kinds that a sweep looks at.
+    pub kinds: Vec<String>,
 }
 
 impl World {
@@ -101,7 +103,7 @@ impl World {
             remembers_reads: false,
         };
         let gateway = Gateway::start(setup).await.unwrap();
-        Self { others, path, cloud, session, gateway, journal, folder, made: Vec::new() }
+        Self { others, path, cloud, session, gateway, journal, folder, made: Vec::new(), kinds: Vec::new() }
     }
 
     /// One line of a script, through the gateway.
@@ -113,7 +115,7 @@ impl World {
             .map(|pair| pair.split_once('=').unwrap())
             .map(|(key, value)| (key, self.others.fill(value)))
             .collect();
-        let request = self.session.compose(action, &params).unwrap();
+        let request = self.session.compose(action, &params, "us-east-1").unwrap();
         let reply = self.others.clock.drive(self.gateway.call(request)).await?;
         self.made.extend(reply.created.iter().map(|handle| handle.id.clone()));
         self.others.ids.extend(name.map(String::from).zip(reply.marker.as_ref().map(|marker| marker.value.clone())));
@@ -122,7 +124,11 @@ impl World {
 
     /// A call of any service through the gateway.
     pub async fn typed(&self, action: &str, input: &Value) -> Reply {
-        self.others.clock.drive(self.gateway.call(self.session.compose(action, input).unwrap())).await.unwrap()
+        self.others
+            .clock
+            .drive(self.gateway.call(self.session.compose(action, input, "us-east-1").unwrap()))
+            .await
+            .unwrap()
     }
 
     pub async fn tool(&mut self, script: &str) -> &mut Self {
@@ -172,7 +178,7 @@ impl World {
             has_all_journals: journal.is_some(),
             was_clean_before: false,
             regions: Vec::new(),
-            kinds: Vec::new(),
+            kinds: self.kinds.clone(),
             limit: Some(200),
         };
         let (mut outcome, clock) = (Outcome::default(), &self.others.clock);

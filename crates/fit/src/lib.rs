@@ -1,0 +1,87 @@
+//! Fitting a real Terraform folder to the embedded cloud, so that it runs with nothing written by hand.
+//!
+//! It edits a copy. What the program expects to find, or makes somewhere that chaos cannot follow, gives way to a
+//! local value with the attributes that the program uses. Where such a value must be real, as a subnet's id must, it
+//! names a stand-in that is made through the API. Each of these is an [`Assumption`].
+//!
+//! This crate is internal to `chaos`. It has no public API: anything here may change in any release.
+
+mod choose;
+mod guess;
+mod rewrite;
+mod shape;
+mod stand_ins;
+#[cfg(test)]
+mod tests;
+mod variables;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use chaos_core::assumption::{Assumption, AssumptionKind};
+use chaos_hcl::{Block, Index, Module, Values};
+use itertools::Itertools;
+
+use self::guess::Guesser;
+pub use self::stand_ins::StandIn;
+
+pub struct Request<'a> {
+    /// The copy, with its modules downloaded.
+    pub dir: &'a Path,
+    /// The values that the user has given to variables.
+    pub inputs: Values,
+    /// For a program that names none.
+    pub region: &'a str,
+    /// Whether providers such as `random` can be installed.
+    pub has_utilities: bool,
+    pub keeps_side_effects: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Fitted {
+    pub assumptions: Vec<Assumption>,
+    /// To be made in this order before the program runs.
+    pub stand_ins: Vec<StandIn>,
+    pub region: String,
+}
+
+pub fn fit(request: &Request) -> Result<Fitted> {
+    let (index, dir) = (Index::read(request.dir), request.dir.canonicalize()?);
+    let mut inputs = request.inputs.clone();
+    let from_files = variables::from_own_files(&index, &dir, &inputs);
+    inputs.extend(from_files.iter().map(|(name, (value, _))| (name.clone(), value.clone())));
+    let region = region_of(&index, &inputs).unwrap_or(request.region.into());
+    let (guesser, mut notes, mut written) =
+        (Guesser { region: &region }, Notes { root: &dir, all: Vec::new() }, String::new());
+
+    let supplied = variables::supply(&index, &from_files, &guesser, &mut inputs, &mut notes);
+    std::fs::write(dir.join("zzzz_chaos.auto.tfvars.json"), serde_json::to_vec(&supplied.plain)?)?;
+    let by_folder = index.scopes(&inputs).into_group_map_by(|scope| scope.module().dir());
+    for (folder, scopes) in by_folder.into_iter().sorted_by_key(|(folder, _)| *folder) {
+        let replaced = choose::replaced(&scopes, request, &mut notes);
+        let variables = (folder == dir).then_some(&supplied);
+        let module = rewrite::Rewrite { module: scopes[0].module(), replaced, variables, guesser: &guesser, request };
+        written += &module.apply(&mut notes).with_context(|| format!("cannot fit {}", folder.display()))?;
+    }
+    Ok(Fitted { assumptions: notes.all, stand_ins: stand_ins::named_in(&written, &region), region })
+}
+
+fn region_of(index: &Index, inputs: &Values) -> Option<String> {
+    let root = index.scopes(inputs).next()?;
+    let provider = root.module().providers("aws").find(|block| !block.attributes.contains_key("alias"))?;
+    root.attribute(provider, "region")?.as_str().filter(|region| !region.is_empty()).map(Into::into)
+}
+
+struct Notes<'a> {
+    root: &'a Path,
+    all: Vec<Assumption>,
+}
+
+impl Notes<'_> {
+    fn add(&mut self, kind: AssumptionKind, module: &Module, block: &Block, message: impl Into<String>) {
+        let prefix = Some(block.kind.replace("variable", "var")).filter(|kind| kind != "resource");
+        let named = Block { labels: prefix.into_iter().chain(block.labels.clone()).collect(), ..Block::default() };
+        let (file, line) = (block.place.file_within(self.root), block.place.line);
+        self.all.push(Assumption { kind, address: module.address_of(&named), message: message.into(), file, line });
+    }
+}

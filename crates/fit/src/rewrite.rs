@@ -1,0 +1,298 @@
+//! Editing one module's files in the copy.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use chaos_core::assumption::AssumptionKind;
+use chaos_hcl::{Block, Module};
+use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
+use hcl_edit::structure::{self, Body};
+use hcl_edit::visit_mut::{self, VisitMut};
+use hcl_edit::{Decorate, Decorated, Ident};
+use serde_json::Value;
+
+use crate::choose::{address, keeps_provider};
+use crate::guess::Guesser;
+use crate::shape::{self, Shape, Step};
+use crate::stand_ins::{ARCHIVE, ARCHIVE_BYTES, lookups_for};
+use crate::variables::Supplied;
+use crate::{Notes, Request};
+
+const FILE: &str = "zzzz_chaos_fit.tf";
+/// What ties a provider to the team's own accounts, or leads it past the gateway.
+#[rustfmt::skip]
+const ACCOUNT_SETTINGS: [&str; 12] = [
+    "allowed_account_ids", "forbidden_account_ids", "assume_role", "assume_role_with_web_identity", "access_key", "secret_key",
+    "token", "profile", "shared_config_files", "shared_credentials_file", "shared_credentials_files", "endpoints",
+];
+
+pub struct Rewrite<'a> {
+    pub module: &'a Module,
+    pub replaced: Vec<&'a Block>,
+    /// For the root.
+    pub variables: Option<&'a Supplied>,
+    pub guesser: &'a Guesser<'a>,
+    pub request: &'a Request<'a>,
+}
+
+fn local_name(names: &[String]) -> String {
+    format!("chaos_{}", names.join("_"))
+}
+
+/// A `dynamic` block counts as what it makes.
+fn kind_of(block: &structure::Block) -> &str {
+    if block.has_ident("dynamic") {
+        block.labels.first().map_or("", |label| label.as_str())
+    } else {
+        block.ident.as_str()
+    }
+}
+
+fn remove(body: &mut Body, is_unwanted: impl Fn(&str) -> bool) {
+    keep(body, |structure| {
+        !is_unwanted(
+            structure.as_block().map_or_else(|| structure.as_attribute().map_or("", |own| own.key.as_str()), kind_of),
+        )
+    });
+}
+
+fn keep(body: &mut Body, is_wanted: impl Fn(&structure::Structure) -> bool) {
+    for position in (0..body.len()).rev() {
+        if body.get(position).is_some_and(|structure| !is_wanted(structure)) {
+            body.remove(position);
+        }
+    }
+}
+
+impl Rewrite<'_> {
+    /// Returns the module's code as it is afterwards.
+    pub fn apply(&self, notes: &mut Notes) -> Result<String> {
+        self.note_settings(notes);
+        let (uses, folder) = (shape::uses(self.module), self.module.dir());
+        let mut locals: BTreeMap<Vec<String>, String> =
+            self.replaced.iter().map(|block| (address(block), self.value_of(block, &uses))).collect();
+        let computed = self.variables.into_iter().flat_map(|supplied| &supplied.computed);
+        locals.extend(computed.map(|(name, value)| (vec!["var".into(), name.clone()], as_code(value))));
+        let lines: String =
+            locals.iter().map(|(names, value)| format!("  {} = {value}\n", local_name(names))).collect();
+
+        let (mut references, mut all) =
+            (References { locals: &locals, guesser: self.guesser, ids: HashMap::new() }, String::new());
+        for file in chaos_hcl::native_files(folder) {
+            // Terraform says what is wrong with a file that cannot be read.
+            let Ok(mut body) = chaos_hcl::read_body(&file) else { continue };
+            let before = body.to_string();
+            self.prune(&mut body, &locals);
+            body.blocks_mut()
+                .filter(|block| !block.has_ident("variable"))
+                .for_each(|block| references.visit_block_mut(block));
+            let after = body.to_string();
+            if after != before {
+                std::fs::write(&file, &after)?;
+            }
+            all += &after;
+        }
+        for id in references.ids.keys().collect::<std::collections::BTreeSet<_>>() {
+            let holder =
+                self.module.all_blocks().find(|block| block.and_inner().iter().any(|own| own.texts("").contains(id)));
+            holder.inspect(|block| {
+                notes.add(AssumptionKind::StandIn, self.module, block, format!("a stand-in takes the place of {id}"))
+            });
+        }
+        let mut added: Body = format!("locals {{\n{lines}}}\n").parse()?;
+        references.visit_body_mut(&mut added);
+        all += &added.to_string();
+        all += &self.variables.map_or(String::new(), |supplied| Value::from(supplied.plain.clone()).to_string());
+        if all.contains(ARCHIVE) {
+            std::fs::write(self.request.dir.join(ARCHIVE), ARCHIVE_BYTES)?;
+        }
+        if !locals.is_empty() || !references.ids.is_empty() {
+            std::fs::write(folder.join(FILE), format!("{added}{}", lookups_for(&all)))?;
+        }
+        Ok(all)
+    }
+
+    /// As many stand-ins as there would have been instances.
+    fn value_of(&self, block: &Block, uses: &Shape) -> String {
+        let (count, for_each) = (block.attributes.get("count"), block.attributes.get("for_each"));
+        let mut shape = Shape::default();
+        ["id", "arn", "name"].iter().for_each(|name| shape.add(&[Step::Field(name.to_string())]));
+        if let Some(used) = shape::at(uses, &address(block)) {
+            match count.or(for_each) {
+                Some(_) => used.0.values().for_each(|instance| merge(&mut shape, instance)),
+                None => merge(&mut shape, used),
+            }
+        }
+        // A parameter's or a secret's type says nothing of what it holds, and its name may.
+        let holds_anything =
+            ["ssm_parameter", "secret_version", "remote_state"].iter().any(|end| block.label().ends_with(end));
+        let subject = if holds_anything {
+            block.labels.last().map_or("", String::as_str)
+        } else {
+            block.label().trim_start_matches("aws_")
+        };
+        let mut one = self.guesser.value(subject, &shape, 0);
+        if !block.label().starts_with("aws_") && one["id"].is_string() {
+            one["id"] = self.guesser.text(&block.labels.join("_id_"), 0);
+        }
+        match (count, for_each, as_code(&one)) {
+            (Some(count), _, one) => format!("[for chaos_index in range({count}\n) : {one}]"),
+            (_, Some(each), one) => format!("{{for chaos_key, chaos_item in ({each}\n) : chaos_key => {one}}}"),
+            (.., one) => one,
+        }
+    }
+
+    /// Whether the provider that the module calls by this name stays.
+    fn keeps(&self, name: &str) -> bool {
+        keeps_provider(name, self.request) || self.module.provider_source(name) == "aws"
+    }
+
+    fn prune(&self, body: &mut Body, locals: &BTreeMap<Vec<String>, String>) {
+        keep(body, |structure| {
+            let Some(block) = structure.as_block() else { return true };
+            let labels = block.labels.iter().map(|label| label.as_str().to_owned());
+            match block.ident.as_str() {
+                "import" | "check" | "removed" => false,
+                "provider" => labels.take(1).all(|name| self.keeps(&name)),
+                "resource" => !locals.contains_key(&labels.collect::<Vec<_>>()),
+                kind => !locals
+                    .contains_key(&[kind.replace("variable", "var")].into_iter().chain(labels).collect::<Vec<_>>()),
+            }
+        });
+        for block in body.blocks_mut() {
+            let label = block.labels.first().map_or(String::new(), |label| label.as_str().into());
+            match block.ident.as_str() {
+                "provider" if label == "aws" => remove(&mut block.body, |name| ACCOUNT_SETTINGS.contains(&name)),
+                "variable" if self.variables.is_some_and(|own| own.guessed.contains(&label)) => {
+                    remove(&mut block.body, |name| name == "validation")
+                }
+                "terraform" => {
+                    remove(&mut block.body, |name| name == "required_version");
+                    block
+                        .body
+                        .get_blocks_mut("required_providers")
+                        .for_each(|names| remove(&mut names.body, |name| !self.keeps(name)));
+                }
+                "module" => {
+                    let Some(mut providers) = block.body.get_attribute_mut("providers") else { continue };
+                    let Expression::Object(entries) = providers.value_mut() else { continue };
+                    let keys: Vec<_> = entries.iter().map(|(key, _)| key.clone()).collect();
+                    let name = |key: &hcl_edit::expr::ObjectKey| {
+                        key.as_ident().map(|own| own.to_string()).or(key.as_expr().map(ToString::to_string))
+                    };
+                    for key in keys.iter().filter(|key| {
+                        name(key).is_some_and(|own| !self.keeps(own.trim().split('.').next().unwrap_or_default()))
+                    }) {
+                        entries.remove(key);
+                    }
+                }
+                "resource" => {
+                    remove(&mut block.body, |name| {
+                        matches!(name, "provisioner" | "connection") && !self.request.keeps_side_effects
+                    });
+                    block
+                        .body
+                        .get_blocks_mut("lifecycle")
+                        .for_each(|own| remove(&mut own.body, |name| name == "prevent_destroy"));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn note_settings(&self, notes: &mut Notes) {
+        let mut note = |kind, block: &Block, message: &str| notes.add(kind, self.module, block, message);
+        for provider in self.module.providers("aws") {
+            let kinds = provider.blocks.iter().map(|own| if own.kind == "dynamic" { own.label() } else { &own.kind });
+            let set: Vec<&str> = provider
+                .attributes
+                .keys()
+                .map(String::as_str)
+                .chain(kinds)
+                .filter(|name| ACCOUNT_SETTINGS.contains(name))
+                .collect();
+            if !set.is_empty() {
+                note(
+                    AssumptionKind::Account,
+                    provider,
+                    &format!("it works in the one embedded account, without its {}", set.join(", ")),
+                );
+            }
+        }
+        self.module
+            .blocks("import")
+            .for_each(|block| note(AssumptionKind::LeftOut, block, "its resource is created instead of imported"));
+        for resource in self.module.blocks("resource") {
+            if !self.request.keeps_side_effects && resource.blocks.iter().any(|own| own.kind == "provisioner") {
+                note(AssumptionKind::LeftOut, resource, "its provisioners are not run; --side-effects runs them");
+            }
+            if resource
+                .blocks
+                .iter()
+                .any(|own| own.kind == "lifecycle" && own.constant("prevent_destroy") == Some(true.into()))
+            {
+                note(AssumptionKind::LeftOut, resource, "its prevent_destroy is lifted");
+            }
+        }
+    }
+}
+
+fn merge(shape: &mut Shape, other: &Shape) {
+    other.0.iter().for_each(|(step, inner)| merge(shape.0.entry(step.clone()).or_default(), inner));
+}
+
+/// JSON is HCL too, but a text that is one whole `${…}` is written bare, since quotes inside it are not escaped.
+fn as_code(value: &Value) -> String {
+    let joined = |items: Vec<String>| items.join(", ");
+    match value {
+        Value::String(text) => {
+            text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).map_or(value.to_string(), Into::into)
+        }
+        Value::Array(items) => format!("[{}]", joined(items.iter().map(as_code).collect())),
+        Value::Object(fields) => format!(
+            "{{{}}}",
+            joined(fields.iter().map(|(name, own)| format!("{} = {}", Value::from(&**name), as_code(own))).collect())
+        ),
+        other => other.to_string(),
+    }
+}
+
+/// Points references at the locals, and ids that are written out at stand-ins.
+struct References<'a> {
+    locals: &'a BTreeMap<Vec<String>, String>,
+    guesser: &'a Guesser<'a>,
+    /// Each with its number among those of its kind, so that two subnets stay two.
+    ids: HashMap<String, usize>,
+}
+
+impl VisitMut for References<'_> {
+    fn visit_expr_mut(&mut self, expression: &mut Expression) {
+        if let Some(id) = expression.as_str().filter(|text| self.guesser.for_id(text, 0).is_some()) {
+            let alike = self.ids.keys().filter(|other| other.split('-').next() == id.split('-').next()).count();
+            let stand_in = self.guesser.for_id(id, *self.ids.entry(id.into()).or_insert(alike));
+            if let Some(mut new) = stand_in.and_then(|own| as_code(&own).parse::<Expression>().ok()) {
+                *new.decor_mut() = expression.decor().clone();
+                *expression = new;
+            }
+        }
+        visit_mut::visit_expr_mut(self, expression);
+    }
+
+    fn visit_traversal_mut(&mut self, traversal: &mut Traversal) {
+        let fields = traversal.operators.iter().map_while(|operator| match operator.value() {
+            TraversalOperator::GetAttr(name) => Some(name.as_str().to_owned()),
+            _ => None,
+        });
+        if let Expression::Variable(head) = &mut traversal.expr {
+            let names: Vec<String> = [head.as_str().to_owned()].into_iter().chain(fields).collect();
+            if let Some(replaced) =
+                [2, 3].into_iter().filter_map(|length| names.get(..length)).find(|own| self.locals.contains_key(*own))
+            {
+                *head.value_mut() = Ident::new("local");
+                let name = TraversalOperator::GetAttr(Decorated::new(Ident::new_sanitized(local_name(replaced))));
+                traversal.operators.splice(..replaced.len() - 1, [Decorated::new(name)]);
+            }
+        }
+        visit_mut::visit_traversal_mut(self, traversal);
+    }
+}

@@ -1,0 +1,84 @@
+use chaos_core::assumption::AssumptionKind::{self, *};
+
+use super::*;
+
+/// Gives what was assumed, and the folder's code afterwards without white space.
+fn fitted(files: &[(&str, &str)]) -> (Fitted, String) {
+    let dir = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        std::fs::create_dir_all(dir.path().join(name).parent().unwrap()).unwrap();
+        std::fs::write(dir.path().join(name), text).unwrap();
+    }
+    let request = Request {
+        dir: dir.path(),
+        inputs: Values::new(),
+        region: "us-east-1",
+        has_utilities: true,
+        keeps_side_effects: false,
+    };
+    let fitted = fit(&request).unwrap();
+    assert!(Index::read(dir.path()).problems.is_empty());
+    let files = walkdir::WalkDir::new(dir.path()).into_iter().flatten();
+    let code: String = files.filter_map(|entry| std::fs::read_to_string(entry.path()).ok()).collect();
+    (fitted, code.split_whitespace().collect())
+}
+
+fn assumed(fitted: &Fitted) -> Vec<(AssumptionKind, &str)> {
+    fitted.assumptions.iter().map(|own| (own.kind, own.address.as_str())).collect()
+}
+
+#[test]
+fn a_folder_that_needs_nothing_is_left_as_it_is() {
+    let main = "data \"aws_region\" \"here\" {}\nresource \"aws_vpc\" \"a\" { cidr_block = \"10.0.0.0/16\" }\n\
+                data \"aws_subnets\" \"own\" { tags = { vpc = aws_vpc.a.id } }\n";
+    let (fitted, code) = fitted(&[("main.tf", main)]);
+    assert_eq!((assumed(&fitted), fitted.stand_ins.len()), (vec![], 0));
+    assert_eq!(code.replacen("{}", "", 2), main.split_whitespace().collect::<String>().replacen("{}", "", 1));
+}
+
+#[test]
+fn variables_come_from_the_folders_files_then_from_validation_then_from_their_names() {
+    let main = "variable \"size\" {}\nvariable \"region\" {}\nprovider \"aws\" { region = var.region }\nvariable \"azs\" { type = list(string) }\n\
+                variable \"tier\" {\nvalidation { condition = contains([\"gold\", \"tin\"], var.tier) }\n}\n";
+    let (fitted, code) = fitted(&[
+        ("main.tf", main),
+        ("env/prod.tfvars", "size = 9\nregion = \"us-west-2\""),
+        ("env/dev.tfvars", "size = 2\nregion = \"eu-west-2\""),
+    ]);
+    assert_eq!(fitted.region, "eu-west-2");
+    assert!(
+        code.contains(
+            r#"{"size":2,"region":"eu-west-2","azs":["eu-west-2a","eu-west-2b","eu-west-2c"],"tier":"gold"}"#
+        ),
+        "{code}"
+    );
+}
+
+#[test]
+fn remote_state_gets_the_outputs_that_are_used_and_they_name_one_network() {
+    let main = "data \"terraform_remote_state\" \"net\" { backend = \"s3\" }\nlocals { net = data.terraform_remote_state.net.outputs }\n\
+                output \"a\" { value = \"${local.net.vpc_id} ${local.net[\"private_subnet_ids\"][1]}\" }\n";
+    let (fitted, code) = fitted(&[("main.tf", main)]);
+    assert_eq!(assumed(&fitted), [(RemoteState, "data.terraform_remote_state.net")]);
+    assert!(
+        code.contains(r#""vpc_id"=data.aws_vpc.chaos_stand_in.id"#) && code.contains("chaos_stand_in[2].id]"),
+        "{code}"
+    );
+    assert_eq!(
+        fitted.stand_ins.iter().filter(|own| own.action == "CreateSubnet" && own.params["VpcId"] == "$vpc").count(),
+        3
+    );
+}
+
+#[test]
+fn other_systems_unknown_types_and_side_effects_are_left_out_and_said() {
+    let main = "terraform {\nrequired_providers {\ngithub = { source = \"integrations/github\" }\n}\n}\nprovider \"github\" {}\n\
+                resource \"github_repository\" \"app\" { count = 2 }\nresource \"aws_braket_job\" \"a\" {}\n\
+                resource \"aws_braket_job\" \"off\" { count = 0 }\nresource \"aws_route\" \"r\" { gateway_id = aws_braket_job.a.id }\n\
+                resource \"aws_sqs_queue\" \"q\" {\nname = github_repository.app[0].name\nprovisioner \"local-exec\" { command = \"deploy\" }\n}\n";
+    let (fitted, code) = fitted(&[("main.tf", main)]);
+    let addresses = ["github_repository.app", "aws_braket_job.a", "aws_route.r", "aws_sqs_queue.q"];
+    assert_eq!(assumed(&fitted), addresses.map(|address| (LeftOut, address)));
+    assert!(code.contains("name=local.chaos_github_repository_app[0].name"), "{code}");
+    assert!(!code.contains("deploy") && !code.contains("integrations/"), "{code}");
+}

@@ -1,0 +1,163 @@
+//! Values for the root's variables: from the folder's own files first, and else by type, name, validation and use.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use chaos_core::assumption::AssumptionKind;
+use chaos_hcl::{Block, Index, Values};
+use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
+use hcl_edit::visit::{self, Visit};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::Notes;
+use crate::guess::Guesser;
+use crate::shape::{self, Shape};
+
+/// A file for one of these is likelier to be small and harmless than production's.
+const PREFERRED: [&str; 7] = ["example", "sample", "test", "dev", "sandbox", "integration", "staging"];
+
+#[derive(Default)]
+pub struct Supplied {
+    pub plain: Values,
+    /// Those that refer to a stand-in, which a variable cannot. They become locals.
+    pub computed: BTreeMap<String, Value>,
+    /// Their validations go, since a guess may not pass them.
+    pub guessed: Vec<String>,
+}
+
+fn required<'a>(index: &'a Index, inputs: &'a Values) -> impl Iterator<Item = &'a Block> {
+    index
+        .root()
+        .blocks("variable")
+        .filter(|own| !own.attributes.contains_key("default") && !inputs.contains_key(own.label()))
+}
+
+/// For each required variable that the best of the folder's variable files has: the value, and that file.
+pub fn from_own_files(index: &Index, dir: &Path, inputs: &Values) -> BTreeMap<String, (Value, String)> {
+    let is_candidate = |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().contains(".tfvars"));
+    let walk = walkdir::WalkDir::new(dir).max_depth(3).sort_by_file_name().into_iter();
+    let files = walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'));
+    let read = |file: PathBuf| {
+        Some((file.strip_prefix(dir).ok()?.display().to_string(), chaos_hcl::read_variables(&file).ok()?))
+    };
+    let candidates = files.flatten().map(walkdir::DirEntry::into_path).filter(is_candidate).filter_map(read);
+    let wanted = required(index, inputs).map(Block::label).collect_vec();
+    let is_filled_in = |value: &&Value| {
+        value.as_str().is_none_or(|text| !text.is_empty() && !text.starts_with('<') && !text.contains("${"))
+    };
+    let rank = |(name, values): &(String, Values)| {
+        let lacking = wanted.iter().filter(|own| !values.contains_key(**own)).count();
+        (lacking, PREFERRED.iter().position(|word| name.contains(word)).unwrap_or(PREFERRED.len()))
+    };
+    let Some((file, values)) = candidates.min_by_key(rank) else { return BTreeMap::new() };
+    wanted
+        .into_iter()
+        .filter_map(|name| Some((name.into(), (values.get(name).filter(is_filled_in)?.clone(), file.clone()))))
+        .collect()
+}
+
+/// The first choice in a validation such as `contains(["dev", "prod"], var.stage)`.
+fn first_allowed(variable: &Block) -> Option<Value> {
+    struct First(Option<Value>);
+    impl Visit for First {
+        fn visit_func_call(&mut self, call: &FuncCall) {
+            let choices =
+                call.args.get(0).filter(|_| call.name.name.as_str() == "contains").and_then(Expression::as_array);
+            self.0 = self.0.take().or(choices.and_then(|choices| Some(choices.get(0)?.as_str()?.into())));
+            visit::visit_func_call(self, call);
+        }
+    }
+    let mut first = First(None);
+    variable
+        .blocks
+        .iter()
+        .filter_map(|validation| validation.attributes.get("condition"))
+        .for_each(|own| first.visit_expr(own));
+    first.0
+}
+
+fn of_type(guesser: &Guesser, name: &str, declared: &Expression, shape: &Shape, number: usize) -> Value {
+    let inner = |name: &str, declared, number| of_type(guesser, name, declared, &Shape::default(), number);
+    let call = declared.as_func_call().and_then(|call| Some((call.name.name.as_str(), call.args.get(0)?)));
+    match (declared.to_string().trim().trim_matches('"'), call) {
+        ("string", _) => guesser.number(name).map_or_else(|| guesser.text(name, number), |own| own.to_string().into()),
+        ("number", _) => guesser.number(name).unwrap_or(1).into(),
+        ("bool", _) => false.into(),
+        ("list", _) => guesser.list(name, |number| guesser.text(name, number)),
+        (_, Some(("list" | "set", item))) => guesser.list(name, |number| inner(name, item, number)),
+        (_, Some(("tuple", Expression::Array(items)))) => items.iter().map(|item| inner(name, item, number)).collect(),
+        (_, Some(("map", _))) | ("map", _) if shape.0.is_empty() => json!({}),
+        (_, Some(("object", Expression::Object(fields)))) => {
+            let named = fields.iter().filter_map(|(key, own)| {
+                if let ObjectKey::Ident(key) = key { Some((key.as_str(), own.expr())) } else { None }
+            });
+            let needed =
+                named.filter(|(_, own)| own.as_func_call().is_none_or(|call| call.name.name.as_str() != "optional"));
+            needed.map(|(key, own)| (key, inner(&format!("{name}_{key}"), own, number))).collect()
+        }
+        _ => guesser.value(name, shape, number),
+    }
+}
+
+/// The value with stand-ins for the ids in it.
+fn without_ids(guesser: &Guesser, value: &Value, number: usize) -> Value {
+    match value {
+        Value::String(text) => {
+            guesser.for_id(text, number).unwrap_or_else(|| text.replace("${", "$${").replace("%{", "%%{").into())
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(number, item)| without_ids(guesser, item, number)).collect()
+        }
+        Value::Object(fields) => {
+            fields.iter().enumerate().map(|(number, (name, own))| (name, without_ids(guesser, own, number))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+/// Adds the plain guesses to `inputs`.
+pub fn supply(
+    index: &Index,
+    from_files: &BTreeMap<String, (Value, String)>,
+    guesser: &Guesser,
+    inputs: &mut Values,
+    notes: &mut Notes,
+) -> Supplied {
+    let (root, mut supplied) = (index.root(), Supplied::default());
+    let (uses, unused) = (shape::uses(root), Shape::default());
+    let needs_stand_in = |value: &Value| value.to_string().contains(".chaos_stand_in");
+    for variable in root.blocks("variable") {
+        let (name, mut note) =
+            (variable.label(), |message: String| notes.add(AssumptionKind::Variable, root, variable, message));
+        if let Some((value, file)) = from_files.get(name) {
+            note(format!("its value is from {file}"));
+            supplied.plain.insert(name.into(), value.clone());
+        }
+        if let Some(known) = inputs.get(name).cloned().or_else(|| variable.constant("default")) {
+            let fitted = without_ids(guesser, &known, 0);
+            if needs_stand_in(&fitted) {
+                note("the ids in it are stand-ins' ids".into());
+                supplied.plain.remove(name);
+                supplied.computed.insert(name.into(), fitted);
+            }
+        } else if !variable.attributes.contains_key("default") {
+            let shape = shape::at(&uses, &["var".into(), name.into()]).unwrap_or(&unused);
+            let guess = match variable.attributes.get("type") {
+                Some(declared) => of_type(guesser, name, declared, shape, 0),
+                None => guesser.value(name, shape, 0),
+            };
+            let guess = first_allowed(variable).filter(|_| guess.is_string()).unwrap_or(guess);
+            supplied.guessed.push(name.into());
+            if needs_stand_in(&guess) || guess.to_string().contains("${") {
+                note("it names stand-ins".into());
+                supplied.computed.insert(name.into(), guess);
+            } else {
+                note(format!("it is taken to be {}", chaos_core::text::shorten(&guess.to_string(), 80)));
+                inputs.insert(name.into(), guess.clone());
+                supplied.plain.insert(name.into(), guess);
+            }
+        }
+    }
+    supplied
+}
