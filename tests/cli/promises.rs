@@ -133,28 +133,28 @@ fn untracked_writes_are_always_named_and_are_an_error_once_something_goes_wrong_
     let sim = Sim::start();
     let flags = with_other_services(&sim, |_| reply(200, "{}"));
     let run = |step: serde_json::Value, destroy: &str, code: i32| {
-        let create = "aws dynamodb create-table --table-name table --key-schema AttributeName=a,KeyType=HASH --attribute-definitions AttributeName=a,AttributeType=S";
+        let create = "aws kinesis create-stream --stream-name stream";
         let program = json!({"exec": {"dir": "app", "create": create, "destroy": destroy}});
         let sandbox = Sandbox::with_suite(
             &json!({"program": program, "scenarios": [{"name": "s", "steps": [step]}]}).to_string(),
         )
         .with_keys();
         sandbox.write("app/empty", "");
-        let ended = sandbox.chaos(&format!("run suite.yaml --allow 'dynamodb:*' --out out {flags}"));
-        ended.is(code, "dynamodb:CreateTable");
+        let ended = sandbox.chaos(&format!("run suite.yaml --allow 'kinesis:*' --out out {flags}"));
+        ended.is(code, "kinesis:CreateStream");
         sandbox
             .chaos("sweep --from out --delete --account 123456789012")
-            .is(code, "neither judged nor swept: dynamodb:CreateTable");
+            .is(code, "neither judged nor swept: kinesis:CreateStream");
         assert!(
             ["out/junit.xml", "out/sweep/junit.xml"]
                 .iter()
-                .all(|file| sandbox.read(file).contains("dynamodb:CreateTable"))
+                .all(|file| sandbox.read(file).contains("kinesis:CreateStream"))
         );
         ended
     };
     run(json!({"do": "create"}), "true", 0);
     run(json!({"do": "create"}), "false", 3).is(3, "the destroy failed");
-    run(json!({"do": "create", "interrupt": {"call": "dynamodb:CreateTable", "signal": "kill"}}), "true", 3)
+    run(json!({"do": "create", "interrupt": {"call": "kinesis:CreateStream", "signal": "kill"}}), "true", 3)
         .is(3, "struck step 1");
 }
 
@@ -209,10 +209,10 @@ fn a_fault_on_a_create_that_can_never_succeed_proves_nothing() {
 #[test]
 fn a_rest_call_that_the_embedded_cloud_lacks_is_named_with_what_to_do() {
     if has(&["aws"]) {
-        let sandbox = script("aws lambda delete-function --function-name f", json!({"do": "create"}));
+        let sandbox = script("aws amplify delete-app --app-id a", json!({"do": "create"}));
         sandbox
             .chaos("run suite.yaml")
-            .is(3, "does not model the service lambda")
+            .is(3, "does not model the action amplify:DeleteApp")
             .is(3, "hint: leave that resource out");
     }
 }

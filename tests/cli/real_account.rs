@@ -124,6 +124,7 @@ fn other_services_pass_through_take_faults_and_need_leave_to_write() {
         "PUT" => {
             reply(200, "").inspect(|_| seen.lock().unwrap().push(call.contains(KEY) && call.contains("the content")))
         }
+        "HEAD" => Some("HTTP/1.1 403 X\r\nx-amz-request-id: a\r\ncontent-length: 0\r\n\r\n".into()),
         _ if call.contains("ListTables") => reply(200, r#"{"TableNames":["t"]}"#),
         _ => exchange(&upstream, call),
     }));
@@ -134,9 +135,11 @@ fn other_services_pass_through_take_faults_and_need_leave_to_write() {
     let sandbox =
         script(create, json!({"do": "create", "faults": [{"call": "dynamodb:ListTables", "inject": "throttle"}]}))
             .with_keys();
-    sandbox.chaos(&format!("run suite.yaml {flags}")).is(1, "`--allow s3:PutObject` lets it through");
+    sandbox
+        .chaos(&format!("run suite.yaml --allow s3:Put* {flags}"))
+        .is(1, "only `--allow s3:PutObject` lets the tool");
     assert_eq!(
-        sandbox.results(&format!("run suite.yaml --allow s3:Put* {flags}"), 3)[0]["untracked"],
+        sandbox.results(&format!("run suite.yaml --allow s3:PutObject {flags}"), 3)[0]["untracked"],
         json!(["s3:PutObject"])
     );
     assert_eq!(*uploads.lock().unwrap(), [true]);

@@ -7,6 +7,7 @@
 //! This crate is internal to `chaos`. It has no public API: anything here may change in any release.
 
 mod choose;
+mod declare;
 mod guess;
 mod rewrite;
 mod shape;
@@ -22,6 +23,7 @@ use chaos_core::assumption::{Assumption, AssumptionKind};
 use chaos_hcl::{Block, Index, Module, Values};
 use itertools::Itertools;
 
+pub use self::declare::declare_missing;
 use self::guess::Guesser;
 pub use self::stand_ins::StandIn;
 

@@ -1,5 +1,8 @@
 //! The things that are made for a program to find. They agree with each other: one network, with a subnet per zone.
 
+use std::sync::LazyLock;
+
+use base64::prelude::*;
 use serde_json::{Value, json};
 
 pub const NAME: &str = "chaos-stand-in";
@@ -21,7 +24,7 @@ const LOOKUPS: &[(&str, &str)] = &[
     ("aws_ami", "most_recent = true\nowners = [\"amazon\"]\nname_regex = \"^al2023-ami-2.*x86_64$\""),
     ("aws_kms_alias", r#"name = "alias/chaos-stand-in""#),
     ("aws_route53_zone", r#"name = "stand-in.test""#),
-    ("aws_acm_certificate", r#"domain = "stand-in.test""#),
+    ("aws_acm_certificate", "domain = \"stand-in.test\"\nkey_types = [\"EC_prime256v1\"]"),
 ];
 
 /// One call. In its parameters, `$name` is the id that the call saved under that name has made.
@@ -87,6 +90,20 @@ fn role() -> StandIn {
     )
 }
 
+/// It is imported, since one that is requested would wait for its validation.
+fn certificate() -> Option<StandIn> {
+    static PEMS: LazyLock<Option<[String; 2]>> = LazyLock::new(|| {
+        let (mut params, key) = (
+            rcgen::CertificateParams::new([DOMAIN.into(), format!("*.{DOMAIN}")]).ok()?,
+            rcgen::KeyPair::generate().ok()?,
+        );
+        params.distinguished_name.push(rcgen::DnType::CommonName, DOMAIN);
+        Some([params.self_signed(&key).ok()?.pem(), key.serialize_pem()].map(|pem| BASE64_STANDARD.encode(pem)))
+    });
+    let [certificate, key] = PEMS.as_ref()?;
+    Some(call("", "acm:ImportCertificate", json!({"Certificate": certificate, "PrivateKey": key})))
+}
+
 /// Those that fitted code refers to.
 pub fn named_in(code: &str, region: &str) -> Vec<StandIn> {
     let looks_up = |kinds: &[&str]| kinds.iter().any(|kind| code.contains(&format!("data.aws_{kind}.chaos_stand_in")));
@@ -102,6 +119,7 @@ pub fn named_in(code: &str, region: &str) -> Vec<StandIn> {
     if looks_up(&["route53_zone"]) {
         calls.push(call("", "route53:CreateHostedZone", json!({"Name": DOMAIN, "CallerReference": NAME})));
     }
+    calls.extend(looks_up(&["acm_certificate"]).then(certificate).flatten());
     calls.extend(named("role").map(|_| role()));
     let location = Some(json!({"LocationConstraint": region})).filter(|_| region != "us-east-1");
     calls.extend(

@@ -16,6 +16,7 @@ fn fitted(files: &[(&str, &str)]) -> (Fitted, String) {
         has_utilities: true,
         keeps_side_effects: false,
     };
+    declare_missing(dir.path()).unwrap();
     let fitted = fit(&request).unwrap();
     assert!(Index::read(dir.path()).problems.is_empty());
     let files = walkdir::WalkDir::new(dir.path()).into_iter().flatten();
@@ -81,4 +82,14 @@ fn other_systems_unknown_types_and_side_effects_are_left_out_and_said() {
     assert_eq!(assumed(&fitted), addresses.map(|address| (LeftOut, address)));
     assert!(code.contains("name=local.chaos_github_repository_app[0].name"), "{code}");
     assert!(!code.contains("deploy") && !code.contains("integrations/"), "{code}");
+}
+
+#[test]
+fn what_a_generator_would_have_declared_is_declared() {
+    let (fitted, code) = fitted(&[(
+        "main.tf",
+        "resource \"aws_sqs_queue\" \"q\" {\nprovider = aws.eu_west_3\ntags = var.core_tags\n}\n",
+    )]);
+    assert_eq!(assumed(&fitted), [(Variable, "var.core_tags")]);
+    assert!(code.contains(r#"alias="eu_west_3"region="eu-west-3""#) && code.contains(r#"{"core_tags":{}}"#), "{code}");
 }

@@ -129,9 +129,10 @@ fn around(driver: &str, project: &Path, dir: &Path) -> Result<Outline> {
         _ => around_terraform(driver, &project.canonicalize()?),
     };
     let is_reused = outline.faults.as_ref().is_some_and(|faults| !faults.before_kill.is_empty());
-    let program = if is_reused { format!("&project {{dir: {relative}}}") } else { relative.to_string() };
+    let (anchor, fit) = (if is_reused { "&project " } else { "" }, if driver == "pulumi" { "" } else { ", fit: true" });
+    let program = format!("{anchor}{{dir: {relative}{fit}}}");
     outline.description = format!(
-        "# The project runs in a copy with a local backend, so its files and state are not touched.\nprogram: {{{driver}: {program}}}\n"
+        "# The project runs in a copy with a local backend, so its files and state are not touched.\n# With `fit`, the embedded cloud supplies what it looks up or requires, and every report says what was assumed.\nprogram: {{{driver}: {program}}}\n"
     );
     Ok(outline)
 }

@@ -147,8 +147,11 @@ impl Init<'_> {
         let site = &self.workspace.site;
         let root = site.shared.join(format!("{}-{}", self.cli, chaos_core::random::random_word(6)));
         let dir = self.copy(&root)?;
-        if self.fits() && !Index::read(&dir).is_complete() {
-            self.command(&dir, &["get"]).await?;
+        if self.fits() {
+            chaos_fit::declare_missing(&dir)?;
+            if !Index::read(&dir).is_complete() {
+                self.command(&dir, &["get"]).await?;
+            }
         }
         // Fitting moves lines.
         let mut sources = sources_in(&Index::read(&dir), &dir);

@@ -77,7 +77,7 @@ impl Aws {
         Ok(reads.try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
     }
 
-    async fn list_kind(&self, kind: &'static Kind, region: &str) -> Result<Vec<Resource>> {
+    async fn list_kind(&self, kind: &'static Kind, region: &str) -> Result<Vec<Handle>> {
         let (place, list) = (self.place(region), &kind.list);
         let mut inputs = vec![(list.input)(&place)];
         if let Some(within) = &list.within {
@@ -95,14 +95,27 @@ impl Aws {
                 pages.iter().flat_map(|page| path::values(page, list.at)).filter(|item| (list.keeps)(item, &place));
             handles.extend(items.filter_map(|item| kind.id.first_in(item, &place)).map(|id| handle(kind, &id, region)));
         }
-        self.read_declared(&handles).await
+        Ok(handles)
+    }
+
+    /// One foreign resource whose policy denies a read must not hide the rest.
+    async fn read_all(&self, kind: &'static Kind, region: &str) -> Listing {
+        let handles = match self.list_kind(kind, region).await {
+            Ok(handles) => handles,
+            Err(error) => return Listing::of(region, kind.name, Err(error)),
+        };
+        let read = async |own: &Handle| {
+            Listing::of(region, kind.name, self.read_one(kind, &own.id, region).await.map(Vec::from_iter))
+        };
+        let reads = futures::stream::iter(handles.iter().map(&read).collect_vec()).buffered(PARALLEL_READS);
+        reads.collect::<Vec<_>>().await.into_iter().collect()
     }
 
     pub(crate) async fn list_declared(&self, region: &str, names: &[String], tag: TagQuery<'_>) -> Listing {
         let is_here = |kind: &&Kind| kind.tags.is_some() && (kind.scope == Scope::Account) == (region == GLOBAL);
         let kinds = names.iter().filter_map(|name| services::kind_named(name)).filter(is_here);
-        let list = async |kind: &'static Kind| Listing::of(region, kind.name, self.list_kind(kind, region).await);
-        let mut found: Listing = join_all(kinds.map(&list).collect_vec()).await.into_iter().collect();
+        let mut found: Listing =
+            join_all(kinds.map(|kind| self.read_all(kind, region)).collect_vec()).await.into_iter().collect();
         found
             .resources
             .retain(|own| own.tag(tag.key).is_some_and(|value| tag.value.is_none_or(|wanted| wanted == value)));

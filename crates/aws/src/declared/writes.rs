@@ -152,14 +152,14 @@ impl Writes {
         Ok(Some(handle(kind, &id, &place.region)))
     }
 
-    /// What AWS may make for the new resource, as far as nothing has those names yet.
+    /// What AWS may make for the new resource, as far as nobody else has those names.
     async fn free_by_products(&self, kind: &Kind, decoded: &Decoded) -> Result<Vec<Handle>> {
         let (mut free, region) = (Vec::new(), &decoded.place.region);
         for product in kind.by_products {
             let Some((kind, id)) = services::kind_named(product.kind).zip((product.id)(decoded.input())) else {
                 continue;
             };
-            if self.aws.read_one(kind, &id, region).await?.is_none() {
+            if self.aws.read_one(kind, &id, region).await?.is_none_or(|found| self.ledger.owns(&found)) {
                 free.push(handle(kind, &id, region));
             }
         }

@@ -246,6 +246,7 @@ impl Payload {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "one lives for a moment in each call")]
 pub enum Admission {
     Forward(Effect),
     /// Answered by the gateway itself, as the cloud would.

@@ -20,9 +20,18 @@ pub fn is_among(resource: &Resource, tracked: &HashSet<String>) -> bool {
     [resource.key(), resource.id()].iter().any(|name| tracked.contains(&name.to_lowercase()))
 }
 
-/// The first call that made each resource. A retry with a client token names the same one again.
+/// The first call that made each resource since its name was last freed. A retry with a token names the same one.
 pub fn makers(entries: &[Entry]) -> HashMap<&str, &CallRecord> {
-    journal::calls(entries).rev().flat_map(|call| call.created.iter().map(move |handle| (handle.key(), call))).collect()
+    let (mut makers, mut freed) = (HashMap::new(), HashSet::new());
+    for call in journal::calls(entries) {
+        freed.extend(call.deleted.iter().map(String::as_str));
+        for key in call.created.iter().map(|made| made.key()) {
+            if freed.remove(key) || !makers.contains_key(key) {
+                makers.insert(key, call);
+            }
+        }
+    }
+    makers
 }
 
 /// Those that block nothing else come first, each followed by the parents that it blocks.
@@ -46,7 +55,11 @@ pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
     let blocker_of =
         |resource: &Resource| blockers.get(resource.key()).copied().filter(|_| is_tracked(resource) != Some(false));
     let explain = |resource: &&Resource| {
-        let (maker, tracked) = (makers.get(resource.key()).copied(), is_tracked(resource));
+        let made_this_one = |call: &&CallRecord| {
+            let stamps = call.created.iter().filter_map(|made| made.stamp.as_ref()).zip(&resource.handle.stamp);
+            stamps.into_iter().all(|(then, now)| then == now)
+        };
+        let (maker, tracked) = (makers.get(resource.key()).copied().filter(made_this_one), is_tracked(resource));
         let mut message = format!("{} {} ", resource.handle.kind, resource.id());
         let is_by_product =
             |entry: &Entry| matches!(&entry.event, Event::ByProduct { resource: own } if own.key() == resource.key());

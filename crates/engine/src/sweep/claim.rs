@@ -39,6 +39,8 @@ pub struct Claim {
     journalled: BTreeMap<String, Handle>,
     /// The keys that a journal shows deleted. Where ids are names, what has one now is someone else's.
     retired: HashSet<String>,
+    /// The keys of what the cloud may make unasked, also after the run has deleted its own of that name.
+    by_products: HashSet<String>,
     /// Creates that no delete has followed, with when they were sent. An empty id was never learnt.
     awaited: Vec<(Handle, SystemTime)>,
     /// Whether a journal names a region or kind that cannot be read.
@@ -68,7 +70,7 @@ pub enum Proof {
 
 impl Claim {
     pub fn new(whose: Whose, regions: BTreeSet<String>) -> Self {
-        let (journalled, retired, gaps) = Default::default();
+        let (journalled, retired, by_products, gaps) = Default::default();
         Self {
             whose,
             regions,
@@ -77,6 +79,7 @@ impl Claim {
             takes_likely: false,
             journalled,
             retired,
+            by_products,
             awaited: Vec::new(),
             is_garbled: false,
             gaps,
@@ -107,7 +110,10 @@ impl Claim {
                     self.add_handle(resource);
                     intents.insert(*call, (resource.clone(), at));
                 }
-                Event::ByProduct { resource } => self.add_handle(resource),
+                Event::ByProduct { resource } => {
+                    self.add_handle(&self.journalled.get(resource.key()).unwrap_or(resource).clone());
+                    self.by_products.insert(resource.key().into());
+                }
                 Event::Swept(swept) => self.retired.extend(swept.deleted.iter().map(|handle| handle.key().to_owned())),
                 Event::Call(call) => {
                     call.created.iter().for_each(|handle| self.add_handle(handle));
@@ -160,6 +166,7 @@ impl Claim {
     /// Takes everything in the journals to have been deleted since.
     pub fn retire_all(&mut self) {
         self.retired.extend(self.journalled.keys().cloned());
+        self.by_products.clear();
     }
 
     pub fn is_garbled(&self) -> bool {
@@ -234,6 +241,7 @@ impl Claim {
             .and_then(|made| made.stamp.as_ref())
             .zip(resource.handle.stamp.as_ref());
         cloud.reuses_ids(&resource.handle.kind)
+            && !self.by_products.contains(resource.key())
             && (self.retired.contains(resource.key()) || stamps.is_some_and(|(then, now)| then != now))
     }
 

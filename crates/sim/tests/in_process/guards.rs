@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use itertools::Itertools;
-use rand::RngExt;
-
 use crate::script::{NAT, NETWORK, POOL};
 use chaos_aws::ec2::xml;
-use chaos_core::cloud::{Owner, Session};
+use chaos_core::cloud::Owner;
 use chaos_core::transport::response;
 use chaos_engine::journal::{self};
 use chaos_sim::Settings;

@@ -7,7 +7,6 @@ use async_trait::async_trait;
 use http::{Request, Response};
 use itertools::Itertools;
 use parking_lot::Mutex;
-use rand::RngExt;
 use serde_json::Value;
 
 use crate::script::Script;

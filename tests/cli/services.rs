@@ -1,0 +1,73 @@
+//! The services beyond EC2, and the faults that came with them.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn every_type_is_created_read_back_updated_and_destroyed_by_the_provider() {
+    if has(&["terraform"]) {
+        let scenarios =
+            Sandbox::new().results(&format!("run {} --driver terraform --shortcuts", repo("suites/services")), 0);
+        assert!(
+            scenarios.len() >= 15 && scenarios.iter().all(|own| own["status"] == "passed" && own["swept"] == json!([]))
+        );
+    }
+}
+
+fn with_fault(fault: &str, code: i32) -> serde_json::Value {
+    let suite = format!("{VPC}scenarios: [{{name: s, steps: [{{do: create, faults: [{fault}]}}]}}]");
+    Sandbox::with_suite(&suite).results("run suite.yaml --driver sdk", code).remove(0)
+}
+
+#[test]
+fn a_create_that_is_reset_or_arrives_after_its_retry_leaves_a_twin() {
+    for (fault, words) in
+        [("inject: reset", "cut off by a reset"), ("inject: late, duration: 10m", "after the tool had given it up")]
+    {
+        let scenario = with_fault(&format!("{{call: CreateVpc, {fault}}}"), 1);
+        assert_eq!(findings(&scenario), ["leak vpc"]);
+        assert!(scenario["findings"][0]["message"].as_str().unwrap().contains(words), "{scenario}");
+        assert_eq!(scenario["findings"][0]["address"], "vpc");
+    }
+}
+
+#[test]
+fn a_third_party_builds_in_what_the_call_has_just_made() {
+    let subnet = "action: CreateSubnet, params: {VpcId: '${made.id}', CidrBlock: 10.0.1.0/24}";
+    let scenario = with_fault(&format!("{{call: CreateVpc, inject: meanwhile, {subnet}}}"), 1);
+    assert_eq!(
+        (findings(&scenario), scenario["swept"].as_array().unwrap().len()),
+        (vec!["leak vpc".into(), "stuck".into()], 2)
+    );
+    let refused = with_fault("{call: CreateVpc, inject: meanwhile, action: CreateSubnet}", 3);
+    assert!(refused["reason"].as_str().unwrap().contains("the `meanwhile` call CreateSubnet failed"));
+}
+
+#[test]
+fn a_sensitive_member_stays_out_of_the_journal_and_a_hidden_parameter_is_not_found() {
+    if has(&["aws"]) {
+        let create = "set -e; aws ssm put-parameter --name app --type String --value plain-looking-words
+            aws ssm get-parameter --name app 2>&1 | grep ParameterNotFound; aws ssm delete-parameter --name app";
+        let hide = json!({"call": "ssm:GetParameter", "after": {"call": "PutParameter", "where": {"Name": "app"}}, "inject": "hide"});
+        let sandbox = crate::exec::script(create, json!({"do": "create", "faults": [hide]}));
+        sandbox.results("run suite.yaml", 0);
+        assert!(
+            files(sandbox.path("out"))
+                .values()
+                .all(|content| !String::from_utf8_lossy(content).contains("plain-looking"))
+        );
+    }
+}
+
+#[test]
+fn coverage_names_each_unsupported_type_with_its_place() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        "resource \"aws_alb_braket\" \"a\" {}\nresource \"aws_vpc\" \"b\" {}\ndata \"aws_braket\" \"c\" {}\n",
+    );
+    sandbox.chaos("coverage .").is(0, "1 of 3 AWS types are supported").is(0, "data.aws_braket (main.tf:3)");
+    sandbox.chaos("coverage").is(0, "aws_iam_role\n");
+    sandbox.chaos("coverage tmp").is(2, "holds no Terraform files");
+}
