@@ -61,6 +61,8 @@ impl Writes {
             Some(Does::Create(kind, _)) if !is_rehearsal => {
                 let source = call.params.owned("Ipv4IpamPoolId").or(call.params.owned("IpamPoolId"));
                 effect.creates = Some(Handle { source, ..Handle::new(kind.name, "", &call.region) });
+                // A scenario is searched only for the kinds that its journal names.
+                effect.by_products.extend(leftovers.has_volume.then(|| Handle::new(VOLUME.name, "", &call.region)));
                 self.mark_create(received, [kind].into_iter().chain(leftovers.has_volume.then_some(&VOLUME)));
             }
             _ => {}

@@ -2,7 +2,8 @@
 
 use chaos_aws::ec2::xml;
 use chaos_aws_services::ec2::stock::IMAGES;
-use chaos_core::cloud::Params;
+use chaos_core::cloud::{Owner, Params};
+use chaos_engine::sweep::Claim;
 use chaos_sim::Settings;
 
 use crate::script::{NETWORK, Script};
@@ -161,4 +162,16 @@ async fn a_name_does_not_reach_someone_elses_template_or_group() {
     world.others.run("CreatePlacementGroup GroupName=near Strategy=spread");
     world.assert_refused("DeleteLaunchTemplate LaunchTemplateName=web", "does not belong").await;
     world.assert_refused("DeletePlacementGroup GroupName=near", "does not belong").await;
+}
+
+#[tokio::test]
+async fn a_scenario_finds_the_volume_that_its_instance_left() {
+    let stays = "BlockDeviceMapping.1.DeviceName=/dev/xvda BlockDeviceMapping.1.Ebs.DeleteOnTermination=false";
+    let mut world = World::new(&[]).await;
+    world.others.run(NETWORK);
+    world.tool(&format!("{HOST} {stays}\nTerminateInstances InstanceId.1=$host")).await;
+    let owner = Owner { run: "ours".into(), scenario: "scenario".into(), ..Owner::default() };
+    let claim = world.journal.view(|entries| Claim::of_scenario(&owner, entries));
+    let kinds: Vec<String> = claim.look(&*world.cloud).await.into_iter().map(|left| left.handle.kind).collect();
+    assert_eq!(kinds, ["ebs_volume"]);
 }

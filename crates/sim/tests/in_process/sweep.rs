@@ -36,6 +36,9 @@ impl Transport for Unreliable {
     async fn send(&self, request: Request<Body>) -> Result<Response<Body>> {
         let (head, body) = request.into_parts();
         let (body, happens) = (collect(body).await?, || self.random.lock().random_bool(self.chance));
+        if !head.uri.host().is_some_and(|host| host.starts_with("ec2.")) {
+            return Ok(self.cloud.answer(Request::from_parts(head, body)).map(whole));
+        }
         let action = Params::decode(&body).owned("Action").unwrap();
         self.actions.lock().push(action.clone());
         if happens() {
