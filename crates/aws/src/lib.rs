@@ -110,7 +110,7 @@ impl Cloud for Aws {
 
     fn is_tagged(&self, kind: &str) -> bool {
         Kind::named(kind).is_some_and(Kind::is_taggable)
-            || services::kind_named(kind).is_some_and(|kind| kind.tags.is_some())
+            || services::kind_named(kind).is_some_and(|kind| kind.tags_on_create().is_some())
     }
 
     async fn regions(&self) -> Result<Vec<String>> {

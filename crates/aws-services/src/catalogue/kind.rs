@@ -19,7 +19,7 @@ pub struct Kind {
     pub read: Read,
     pub list: List,
     pub tags: Option<Tags>,
-    /// The other writes that change it. A run must own it to send one.
+    /// The other writes that change it, or create another kind in it. A run must own it to send one.
     pub changes: &'static [&'static str],
     /// The other reads that are about one resource. While it is hidden, they do not find it either.
     pub lookups: &'static [&'static str],
@@ -71,6 +71,24 @@ impl Kind {
     /// One of its actions, as the service and the bare name.
     pub fn qualified(&self, action: &'static str) -> (&'static str, &'static str) {
         action.split_once(':').unwrap_or((self.service, action))
+    }
+
+    /// What tells a resource from all others. A role, a queue and a bucket may all be called `app`.
+    pub fn key(&self, id: &str, region: &str) -> String {
+        format!("{}:{}:{id}", self.name, if self.scope == Scope::Region { region } else { "" })
+    }
+
+    /// Where a create's input has its tags, if it takes any.
+    pub fn tags_on_create(&self) -> Option<&'static str> {
+        self.tags.as_ref().map(|tags| tags.on_create).filter(|at| !at.is_empty())
+    }
+
+    /// What it can only be listed within, outermost first.
+    pub fn listed_within(&'static self) -> Vec<&'static Within> {
+        let Some(within) = &self.list.within else { return Vec::new() };
+        let holder =
+            crate::services::kinds().find(|own| own.service == self.service && own.list.action == within.action);
+        holder.map(Self::listed_within).into_iter().flatten().chain([within]).collect()
     }
 
     /// The id of what a create made.
@@ -239,7 +257,7 @@ pub struct Within {
 
 /// Whether tags are a map or a list of pairs is read from the API model.
 pub struct Tags {
-    /// Where a create's input has them.
+    /// Where a create's input has them. If that is empty, they can only be added afterwards.
     pub on_create: &'static str,
     /// The read that gives them, unless the kind's own does.
     pub list: Option<&'static str>,
@@ -296,10 +314,12 @@ pub struct Delete {
     pub is_whole: fn(&Value) -> bool,
     /// What the sweep must remove or switch off before.
     pub first: &'static [Clear],
+    /// Codes with which a list of `first` says that it does not apply to this one.
+    pub nothing_first: &'static [&'static str],
 }
 
 impl Delete {
-    pub const PLAIN: Self = Self { actions: &[], input: None, is_whole: |_| true, first: &[] };
+    pub const PLAIN: Self = Self { actions: &[], input: None, is_whole: |_| true, first: &[], nothing_first: &[] };
 }
 
 /// Sends `list` with the id's own members, and for each page of the reply `remove` with each of the inputs.
@@ -330,10 +350,13 @@ pub struct ByProduct {
 
 /// The smallest create that AWS would accept. The tests make, kill and sweep one of every kind from it.
 pub struct Example {
-    /// The kinds that must exist first.
+    /// The kinds that must exist first, or [`NETWORK`].
     pub needs: &'static [&'static str],
     pub input: fn(&Given) -> Value,
 }
+
+/// Stands for a `vpc` with a `security_group` and a `subnet` in each of two zones. All examples share it.
+pub const NETWORK: &str = "network";
 
 pub struct Given {
     /// Lower-case letters, digits and dashes.
@@ -344,6 +367,30 @@ pub struct Given {
 }
 
 impl Given {
+    /// Finds or makes the [`NETWORK`]. `ec2` makes a call, in wire names.
+    pub fn add_network(&mut self, mut ec2: impl FnMut(&str, Value) -> Value) {
+        let mut ids = |action: &str, input, at| path::texts(&ec2(action, input), at);
+        let filter = |name, value: &str| json!({"Filter": [{"Name": name, "Value": [value]}]});
+        let range = "10.77.0.0/16";
+        let mut vpc = ids("DescribeVpcs", filter("cidr", range), "vpcSet.vpcId").concat();
+        if vpc.is_empty() {
+            vpc = ids("CreateVpc", json!({"CidrBlock": range}), "vpc.vpcId").concat();
+            for (zone, range) in [("a", "10.77.0.0/20"), ("b", "10.77.16.0/20")] {
+                let zone = format!("{}{zone}", self.place.region);
+                ids("CreateSubnet", json!({"VpcId": vpc, "CidrBlock": range, "AvailabilityZone": zone}), "");
+            }
+        }
+        let subnets = ids("DescribeSubnets", filter("vpc-id", &vpc), "subnetSet.subnetId");
+        let groups = ids("DescribeSecurityGroups", filter("vpc-id", &vpc), "securityGroupInfo.groupId");
+        for (kind, ids) in [("vpc", vec![vpc]), ("subnet", subnets), ("security_group", groups)] {
+            self.made.extend(ids.into_iter().map(|id| (kind, id, String::new())));
+        }
+    }
+
+    pub fn ids(&self, kind: &str) -> Vec<&str> {
+        self.made.iter().filter(|(own, ..)| *own == kind).map(|(_, id, _)| id.as_str()).collect()
+    }
+
     pub fn id(&self, kind: &str) -> &str {
         self.made.iter().find(|(own, ..)| *own == kind).map_or("", |(_, id, _)| id)
     }

@@ -35,6 +35,11 @@ pub static INTERFACE: Kind = Kind {
 fn holder_of(interface: &Value) -> Option<String> {
     if interface["requesterManaged"] == "true" {
         let owner = text(interface, "description")?.rsplit(' ').next()?.to_owned();
+        if let ["app" | "net" | "gwy", name, _] = owner.split('/').collect::<Vec<_>>()[..] {
+            let zone = text(interface, "availabilityZone")?;
+            let region = zone.split_inclusive(|letter: char| letter.is_ascii_digit()).next()?;
+            return Some(crate::services::elbv2::balancer::KIND.key(name, region));
+        }
         return Kind::of_id(&owner).map(|_| owner);
     }
     text(interface, "attachment.instanceId").filter(|_| interface["attachment"]["deleteOnTermination"] == "true")
@@ -160,21 +165,6 @@ pub fn plug(region: &mut Region, interface: &str, to: &str, device: i64) -> Stri
 }
 
 impl super::Regions {
-    /// Makes an interface that only the service can detach.
-    pub(crate) fn hold_interface(
-        &mut self,
-        region: &str,
-        service: &str,
-        subnet: &str,
-        groups: Vec<String>,
-        description: &str,
-    ) -> Outcome<String> {
-        let region = self.region(region);
-        let id = Draft::new(region, subnet, Some(groups), None)?.make(region, description, &Params::default());
-        plug(region, &id, service, 1);
-        Ok(id)
-    }
-
     pub(crate) fn detach_interface(&mut self, region: &str, id: &str) {
         self.region(region).interfaces.update(id, |interface| interface.attachment = None);
     }
@@ -242,17 +232,20 @@ impl Described for Interface {
     }
 
     fn render(&self, id: &str, region: &Region) -> Value {
+        let holder = self.attachment.as_ref().map_or("", |attachment| &attachment.to);
+        let service = if holder == "application_load_balancer" { "amazon-elb" } else { "amazon-aws" };
         let kind = match self.attachment.as_ref().and_then(|attachment| kinds::prefix_of(&attachment.to)) {
             Some("nat") => "nat_gateway",
             Some("vpce") => "vpc_endpoint",
             Some("tgw-attach") => "transit_gateway",
             _ if self.attachment.as_ref().is_some_and(|attachment| attachment.to == "lambda") => "lambda",
+            _ if holder == "network_load_balancer" || holder == "gateway_load_balancer" => holder,
             _ => "interface",
         };
         let attachment = self.attachment.as_ref().map(|attachment| {
             json!({
                 "attachmentId": attachment.id, "instanceId": self.instance(), "deviceIndex": attachment.device,
-                "instanceOwnerId": if self.is_managed() { "amazon-aws" } else { ACCOUNT }, "networkCardIndex": 0,
+                "instanceOwnerId": if self.is_managed() { service } else { ACCOUNT }, "networkCardIndex": 0,
                 "status": "attached", "attachTime": attachment.since, "deleteOnTermination": attachment.goes_with_instance,
             })
         });

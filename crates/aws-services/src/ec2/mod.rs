@@ -4,6 +4,7 @@ pub mod actions;
 mod cidr;
 mod default_vpc;
 mod describe;
+mod held;
 pub mod kinds;
 mod limits;
 pub(crate) mod neighbours;
@@ -21,6 +22,7 @@ use chaos_core::cloud::{ApiError, Params, Settings};
 use serde_json::Value;
 
 pub(crate) use self::catalog::{zone_id, zones};
+pub use self::held::{HeldInterface, PublicAddress};
 pub use self::limits::{quota_names, timing_names};
 use self::region::Region;
 use crate::{ACCOUNT, Outcome};

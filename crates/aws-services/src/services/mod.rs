@@ -21,14 +21,17 @@ macro_rules! services {
 }
 
 services! {
+    acm,
     cloudwatch,
     dynamodb,
     ecr,
+    elbv2,
     events,
     iam,
     kms,
     lambda,
     logs,
+    route53,
     s3,
     s3control,
     scheduler,

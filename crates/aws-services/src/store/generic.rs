@@ -39,6 +39,11 @@ pub fn usual(scene: &mut Scene, input: &Value) -> Outcome {
         let lists = roles.iter().filter(|(_, role)| matches!(role, Role::List));
         return Ok(lists.fold(json!({}), |reply, (kind, _)| merged(reply, &list(scene, kind, input))));
     }
+    // A create may also be declared as a change of what is to hold the new resource.
+    let created = roles.iter().find(|(_, role)| role.creates()).map(|(kind, _)| *kind);
+    let is_holder =
+        |(kind, role): &(&Kind, Role)| matches!(role, Role::Change) && created.is_some_and(|own| own != *kind);
+    let roles = Vec::from_iter(roles.iter().copied().filter(|role| !is_holder(role)));
     // Several kinds may share an action, as they do those for tags.
     let is_named = |(kind, _): &&(&Kind, Role)| kind.id.first_in(input, &scene.place).is_some();
     let exists = |(kind, _): &&(&'static Kind, Role)| roles.len() > 1 && scene.named(kind, input).is_ok();

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Quota, Record, Store, Timing, Transition, generic, not_modelled, paging, refuse, shapes, validate};
 use crate::catalogue::{Kind, Place, Scope, Target};
+use crate::ec2::HeldInterface;
 use crate::{Outcome, services};
 
 pub struct Scene<'a> {
@@ -70,7 +71,13 @@ impl<'a> Scene<'a> {
         groups: Vec<String>,
         description: &str,
     ) -> Outcome<String> {
-        self.store.ec2.hold_interface(&self.place.region, service, subnet, groups, description)
+        let groups = Some(groups);
+        self.hold(HeldInterface { service, subnet, groups, description, private_address: None, public_address: None })
+    }
+
+    /// Like [`Self::hold_interface`], with a choice of addresses.
+    pub fn hold(&mut self, interface: HeldInterface) -> Outcome<String> {
+        self.store.ec2.hold(&self.place.region, interface)
     }
 
     /// Lets go of it, so that it can be deleted.

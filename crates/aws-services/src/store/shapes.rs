@@ -24,7 +24,8 @@ pub fn tags_in(value: &Value) -> BTreeMap<String, String> {
     }
 }
 
-/// The value without nulls and without the members that the shape lacks. Tags become a list where it wants one.
+/// The value without nulls and without the members that the shape lacks. Where it wants a list, tags become one, and so
+/// does a single item.
 pub fn fitted(shape: &Shape, value: Value) -> Value {
     match (shape.kind, value, shape.element()) {
         (Kind::Structure, Value::Object(fields), _) => {
@@ -37,6 +38,7 @@ pub fn fitted(shape: &Shape, value: Value) -> Value {
         (Kind::List, Value::Object(tags), Some(item)) => {
             match TAG_MEMBERS.iter().find(|(key, _)| item.member(key).is_some()) {
                 Some((key, own)) => tags.into_iter().map(|(name, value)| json!({*key: name, *own: value})).collect(),
+                None if item.kind == Kind::Structure && !tags.is_empty() => json!([fitted(item, tags.into())]),
                 None => tags.into(),
             }
         }

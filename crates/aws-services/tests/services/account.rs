@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chaos_aws_services::catalogue::{Given, Kind, Place, Target};
+use chaos_aws_services::catalogue::{Given, Kind, NETWORK, Place, Target};
 use chaos_aws_services::store::Store;
 use chaos_aws_services::{ACCOUNT, Outcome, path, services};
 use chaos_aws_wire::{Call, Operation, Service};
@@ -94,9 +94,13 @@ impl Account {
             let (id, arn) = self.example(need, &format!("{name}-{number}"));
             (*need, id, arn)
         };
-        let made = kind.example.needs.iter().enumerate().map(needed).collect();
+        let made = kind.example.needs.iter().filter(|need| **need != NETWORK).enumerate().map(needed).collect();
         let place = self.place.clone();
-        let input = (kind.example.input)(&Given { name: name.into(), place: place.clone(), made });
+        let mut given = Given { name: name.into(), place: place.clone(), made };
+        if kind.example.needs.contains(&NETWORK) {
+            given.add_network(|action, input| self.ec2(action, input).unwrap());
+        }
+        let input = (kind.example.input)(&given);
         let reply = self.of(kind, kind.create.actions[0], input.clone()).expect(kind.name);
         let id = kind.id_made(&input, &reply, &place).unwrap_or_else(|| panic!("the create names no {}", kind.name));
         self.wait("30m");

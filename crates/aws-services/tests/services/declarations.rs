@@ -50,13 +50,13 @@ fn every_declared_action_and_path_is_in_the_api_model() {
 }
 
 fn listed(account: &mut Account, kind: &'static Kind) -> Vec<String> {
-    let (place, mut inputs) = (account.place.clone(), vec![(kind.list.input)(&account.place)]);
-    if let Some(within) = &kind.list.within {
-        let holders = path::texts(&account.of(kind, within.action, json!({})).unwrap(), within.at);
-        inputs =
-            holders.iter().map(|holder| path::merged(inputs[0].clone(), &json!({within.member: holder}))).collect();
+    let (place, mut holders) = (account.place.clone(), vec![json!({})]);
+    for within in kind.listed_within() {
+        let pages = holders.into_iter().map(|input| account.of(kind, within.action, input).unwrap());
+        holders = pages.flat_map(|page| path::texts(&page, within.at)).map(|own| json!({within.member: own})).collect();
     }
-    let pages = inputs.into_iter().map(|input| account.of(kind, kind.list.action, input).unwrap()).collect_vec();
+    let inputs = holders.iter().map(|holder| path::merged((kind.list.input)(&place), holder));
+    let pages = inputs.map(|input| account.of(kind, kind.list.action, input).unwrap()).collect_vec();
     let items = pages.iter().flat_map(|page| path::values(page, kind.list.at));
     items.filter(|item| (kind.list.keeps)(item, &place)).filter_map(|item| kind.id.first_in(item, &place)).collect()
 }
@@ -82,7 +82,7 @@ fn every_kinds_example_is_made_listed_tagged_and_deleted_by_its_declared_calls()
                 Some(action) => account.of(kind, action, fitted(shapes(kind, action).0, naming)).expect(name),
                 None => account.read(kind, &id).unwrap(),
             };
-            assert_eq!(json!(tags_in(path::at(&holder, tags.at))), json!({"team": "blue"}), "{name}");
+            assert_eq!(json!(tags_in(path::holders(&holder, tags.at)[0])), json!({"team": "blue"}), "{name}");
         }
         kind.users.iter().for_each(|users| drop(account.of(kind, users.action, (users.input)(&target)).expect(name)));
         for clear in kind.delete.first {

@@ -1,16 +1,19 @@
 //! Each service's rules on the embedded cloud, with AWS's own answers.
 
 mod account;
+mod acm;
 mod cloudwatch;
 mod declarations;
 mod dynamodb;
 mod ecr;
+mod elbv2;
 mod events;
 mod generated;
 mod iam;
 mod kms;
 mod lambda;
 mod logs;
+mod route53;
 mod s3;
 mod scheduler;
 mod secretsmanager;

@@ -79,14 +79,21 @@ impl Aws {
 
     async fn list_kind(&self, kind: &'static Kind, region: &str) -> Result<Vec<Handle>> {
         let (place, list) = (self.place(region), &kind.list);
-        let mut inputs = vec![(list.input)(&place)];
-        if let Some(within) = &list.within {
-            let pages = self.typed_pages(kind.qualified(within.action), &place.region, json!({})).await?;
-            let holders = pages.iter().flat_map(|page| path::texts(page, within.at));
-            inputs = holders.map(|holder| path::merged(inputs[0].clone(), &json!({within.member: holder}))).collect();
+        let mut inputs = vec![json!({})];
+        for within in kind.listed_within() {
+            for input in std::mem::take(&mut inputs) {
+                let pages = match self.typed_pages(kind.qualified(within.action), &place.region, input.clone()).await {
+                    // Its own holder has gone meanwhile.
+                    Err(error) if input != json!({}) && is_missing(kind, &error) => continue,
+                    pages => pages?,
+                };
+                let holders = pages.iter().flat_map(|page| path::texts(page, within.at));
+                inputs.extend(holders.map(|holder| json!({within.member: holder})));
+            }
         }
         let mut handles = Vec::new();
-        for input in inputs {
+        for holder in inputs {
+            let input = path::merged((list.input)(&place), &holder);
             let pages = match self.typed_pages(kind.qualified(list.action), &place.region, input).await {
                 Err(error) if list.within.is_some() && is_missing(kind, &error) => continue,
                 pages => pages?,

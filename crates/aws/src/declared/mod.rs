@@ -15,12 +15,8 @@ use serde_json::Value;
 pub use self::hide::hide;
 pub use self::writes::Writes;
 
-/// A role, a queue and a bucket may all be called `app`, so each gets a key that says more.
 pub(crate) fn handle(kind: &Kind, id: &str, region: &str) -> Handle {
-    let key = match kind.scope {
-        Scope::Region => format!("{}:{region}:{id}", kind.name),
-        Scope::Account | Scope::Partition => format!("{}::{id}", kind.name),
-    };
+    let key = kind.key(id, region);
     let region = if kind.scope == Scope::Account { GLOBAL } else { region };
     Handle { key: Some(key).filter(|_| !id.is_empty()), ..Handle::new(kind.name, id, region) }
 }

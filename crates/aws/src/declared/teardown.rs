@@ -4,7 +4,7 @@ use anyhow::Result;
 use chaos_aws_services::catalogue::{Kind, Target};
 use chaos_core::cloud::{Deletion, Resource};
 
-use super::is_missing;
+use super::{code_of, is_missing};
 use crate::Aws;
 
 impl Aws {
@@ -17,7 +17,9 @@ impl Aws {
         };
         for clear in kind.delete.first {
             let pages = match self.typed_pages(kind.qualified(clear.list), &place.region, target.input()).await {
-                Err(error) if is_missing(kind, &error) => continue,
+                Err(error) if is_missing(kind, &error) || kind.delete.nothing_first.contains(&code_of(&error)) => {
+                    continue;
+                }
                 pages => pages?,
             };
             for input in pages.iter().flat_map(|page| (clear.inputs)(&target, page)).collect::<Vec<_>>() {

@@ -138,14 +138,14 @@ impl Writes {
                 }
             }
         }
-        if let Some(tags) = &kind.tags {
-            tags::add(owner, input_shape(decoded)?, input, tags.on_create);
+        if let Some(at) = kind.tags_on_create() {
+            tags::add(owner, input_shape(decoded)?, input, at);
         }
         // A replayed token would answer with someone else's resource, and without a tag nothing would show it.
         if let Some((member, token)) =
             decoded.token_member().and_then(|member| Some((member, path::text(input, member)?)))
             && kind.id.chosen_by == Chooser::Cloud
-            && kind.tags.is_none()
+            && kind.tags_on_create().is_none()
         {
             *path::place(input, member) = crate::own_token(owner, &token).into();
         }
@@ -245,7 +245,7 @@ impl Writes {
         if let Some(found) = self.aws.read_one(kind, &id, &place.region).await.ok().flatten() {
             let has_token = decoded.token_member().is_some_and(|member| !path::at(input, member).is_null());
             let is_new = matches!((kind.create.repeat)(input, place), Repeat::Conflict(_) | Repeat::Twin)
-                && !(has_token && kind.tags.is_some());
+                && !(has_token && kind.tags_on_create().is_some());
             if found.tag(RUN_TAG).is_some() && !self.ledger.owns(&found) {
                 return Err(Unreadable(format!(
                     "{} answered with {} {id}, which is someone else's",
@@ -265,7 +265,7 @@ impl Writes {
         Ok(made)
     }
 
-    /// For a cloud that ignored the tags in a create.
+    /// For a create that takes no tags, or whose tags the cloud ignored.
     async fn tag_afterwards(&self, target: &Target<'_>) -> Result<()> {
         let Some(tags) = &target.kind.tags else { return Ok(()) };
         let mut input = tags.input.unwrap_or(target.kind.id.input)(target);

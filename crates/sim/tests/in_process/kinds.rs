@@ -2,10 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
-use chaos_aws_services::catalogue::{Chooser, Danger, Given, Kind, Place, Target};
+use chaos_aws_services::catalogue::{Chooser, Danger, Given, Kind, NETWORK, Place, Target};
 use chaos_aws_services::{ACCOUNT, services};
 use chaos_aws_wire::{Call, Service};
-use chaos_core::cloud::{Cloud, Handle, Life, Resource};
+use chaos_core::cloud::{Cloud, Handle, Life, Params, Resource};
 use chaos_engine::sweep::Whose;
 use chaos_sim::Embedded;
 use chaos_testing::block_on;
@@ -32,7 +32,7 @@ fn dangers(kind: &Kind) -> Vec<String> {
     let (service, action) = kind.qualified(kind.create.actions[0]);
     let is_danger = |danger: &Danger| wildmatch::WildMatch::new(danger.action).matches(action);
     let own = services::named(kind.service).unwrap().dangers.iter().any(is_danger) || action == "CreateAccessKey";
-    let of_needs = kind.example.needs.iter().flat_map(|need| dangers(services::kind_named(need).unwrap()));
+    let of_needs = kind.example.needs.iter().filter_map(|need| services::kind_named(need)).flat_map(dangers);
     of_needs.chain(own.then(|| format!("{service}:{action}"))).collect()
 }
 
@@ -60,7 +60,10 @@ impl World {
     /// Makes what a kind's example needs, adds that to `made`, and gives the example's input.
     async fn prepare(&self, who: Who, kind: &'static Kind, name: &str, made: &mut Vec<Resource>) -> Value {
         let mut given = Given { name: name.into(), place: place(), made: Vec::new() };
-        for (number, need) in kind.example.needs.iter().enumerate() {
+        if kind.example.needs.contains(&NETWORK) {
+            given.add_network(|action, input| self.others.send(action, Params::flatten(&input)).unwrap());
+        }
+        for (number, need) in kind.example.needs.iter().filter(|need| **need != NETWORK).enumerate() {
             let kind = services::kind_named(need).unwrap();
             let own = Box::pin(self.make(who, kind, &format!("{name}-{number}"), made)).await;
             given.made.push((
@@ -129,7 +132,7 @@ fn holds(is_true: bool, what: impl std::fmt::Debug) -> Result<(), String> {
 #[test]
 fn a_kill_after_any_taggable_kinds_create_leaves_nothing_that_a_sweep_cannot_remove() {
     each(
-        |kind| kind.tags.is_some(),
+        |kind| kind.tags_on_create().is_some(),
         async |kind| {
             let (world, mut made) = (world(kind).await, Vec::new());
             world.make(Who::Tool, kind, "app", &mut made).await;
@@ -141,7 +144,7 @@ fn a_kill_after_any_taggable_kinds_create_leaves_nothing_that_a_sweep_cannot_rem
 
 #[test]
 fn what_has_no_tag_and_no_answer_is_never_called_clean_and_goes_with_likely_if_it_has_a_name() {
-    let (mut doubted, untagged) = (Vec::new(), services::kinds().filter(|kind| kind.tags.is_none()));
+    let (mut doubted, untagged) = (Vec::new(), services::kinds().filter(|kind| kind.tags_on_create().is_none()));
     for kind in untagged {
         block_on(async {
             let (world, mut made) = (world(kind).await, Vec::new());
@@ -158,8 +161,9 @@ fn what_has_no_tag_and_no_answer_is_never_called_clean_and_goes_with_likely_if_i
 
 #[test]
 fn every_taggable_kind_is_swept_once_it_has_expired() {
-    let needs_only_tagged =
-        |kind: &Kind| kind.example.needs.iter().all(|need| services::kind_named(need).unwrap().tags.is_some());
+    let needs_only_tagged = |kind: &Kind| {
+        kind.example.needs.iter().all(|need| services::kind_named(need).is_none_or(|own| own.tags.is_some()))
+    };
     each(
         |kind| kind.tags.is_some() && needs_only_tagged(kind),
         async |kind| {

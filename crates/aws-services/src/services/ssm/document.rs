@@ -39,6 +39,7 @@ pub static KIND: Kind = Kind {
         input: Some(|it| json!({"Name": it.id, "Force": true})),
         is_whole,
         first: &[Clear { list: "DescribeDocumentPermission", remove: "ModifyDocumentPermission", inputs: unsharings }],
+        ..Delete::PLAIN
     },
     standing: |document| if document["Status"] == "Deleting" { Standing::Deleting } else { Standing::Alive },
     example: Example {
