@@ -108,6 +108,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Say what a finding's code means, and what to do about it
+    Explain { code: String },
     /// Write chaos.yaml around the Terraform or Pulumi project in a folder
     Init {
         #[arg(default_value = ".")]

@@ -60,7 +60,13 @@ pub fn warnings(jobs: &[Job]) -> Vec<String> {
             format!("warning: {} uses {types} that chaos does not support:\n{}", dir.display(), lacking.join("\n"))
         })
     };
-    programs.map(|(_, program)| program.dir.as_path()).unique().filter_map(warning).collect()
+    // Fitting says what it leaves out.
+    programs
+        .filter(|(_, program)| !program.fit)
+        .map(|(_, program)| program.dir.as_path())
+        .unique()
+        .filter_map(warning)
+        .collect()
 }
 
 pub fn coverage(path: Option<&Path>, as_json: bool) -> Result<u8> {

@@ -23,8 +23,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use chaos_engine::judge::Code;
 use clap::{CommandFactory, Parser};
+use itertools::Itertools;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use strum::VariantArray;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -102,6 +105,13 @@ async fn dispatch(cli: Cli, drivers: Vec<Arc<dyn Driver>>) -> Result<u8> {
                     chaos_core::text::count(loaded.suite.scenarios.len(), "scenario")
                 ));
             }
+        }
+        Command::Explain { code } => {
+            let known = Code::VARIANTS.iter().find(|known| known.to_string() == code);
+            let all = || Code::VARIANTS.iter().join(", ");
+            say(report::diagnose::page(
+                *known.with_context(|| format!("there is no code `{code}`\nhint: the codes are {}", all()))?,
+            ));
         }
         Command::Schema => say(&serde_json::to_string_pretty(&Suite::schema())?),
         Command::Completions { shell } => {

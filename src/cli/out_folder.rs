@@ -157,6 +157,7 @@ impl<'a> Survey<'a> {
         self.file(self.dir.join(report::JUNIT), &[OwnFile::RunJunit, OwnFile::SweepJunit]);
         self.file(self.dir.join(report::SUMMARY), &[OwnFile::Summary]);
         self.file(self.dir.join(report::PAGE), &[OwnFile::Page]);
+        self.file(self.dir.join(report::SARIF), &[OwnFile::Sarif]);
     }
 
     fn sweep_reports(&mut self, folder: &Path) {

@@ -22,6 +22,7 @@ pub enum OwnFile {
     RunJunit,
     Summary,
     Page,
+    Sarif,
     SweepResult,
     SweepJunit,
     SweptMark,
@@ -55,6 +56,9 @@ impl OwnFile {
                 text.lines().next().is_some_and(|line| line.starts_with("## chaos: ") && line.contains(", seed "))
             }
             Self::Page => text.contains("<title>chaos report</title>") && text.contains("json\" id=\"run\">"),
+            Self::Sarif => {
+                serde_json::from_str::<Value>(text).is_ok_and(|own| own["runs"][0]["tool"]["driver"]["name"] == "chaos")
+            }
             Self::SweepResult => has_keys(text, &["version", "account", "dry_run", "resources", "swept", "remaining"]),
             Self::SweepJunit => matches!(test_suites(text).as_deref(), Some([only]) if only.is_of_a_sweep()),
             Self::SweptMark => text.is_empty(),

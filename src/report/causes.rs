@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use chaos_engine::journal::Injection;
-use chaos_engine::judge::{Finding, TrialOutcome, Verdict};
+use chaos_engine::judge::{Diagnosis, Finding, Origin, TrialOutcome, Verdict};
 use chaos_suite::FindingKind;
 
 #[derive(Clone, Serialize)]
@@ -19,6 +19,10 @@ pub struct Cause {
     /// What the tool said, where the finding is that it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    #[serde(flatten)]
+    pub origin: Origin,
+    #[serde(flatten)]
+    pub diagnosis: Option<Diagnosis>,
     /// The trials that show it.
     pub trials: Vec<String>,
     /// Whether a baseline has all of them.
@@ -69,6 +73,12 @@ fn evidence(verdict: &Verdict) -> Option<&Finding> {
     kinds.iter().find_map(|kind| {
         verdict.findings.iter().filter(|finding| finding.kind == *kind).min_by_key(|finding| finding.tracked)
     })
+}
+
+/// The finding that names a resource, where the evidence is only that a step failed because of it.
+fn subject(verdict: &Verdict) -> Option<&Finding> {
+    let lost = verdict.findings.iter().find(|own| own.kind == FindingKind::Leak && own.tracked == Some(false));
+    evidence(verdict).map(|own| if own.id.is_some() { own } else { lost.unwrap_or(own) })
 }
 
 /// The distinct words, as in "a, b and c".
@@ -151,6 +161,8 @@ pub fn causes(trials: &[Verdict], second_runs: &[Verdict]) -> Vec<Cause> {
             outcome: group[0].outcome?,
             explanation: explain(&group)?,
             error: tools_error(group[0]),
+            origin: subject(group[0])?.origin.clone(),
+            diagnosis: subject(group[0])?.diagnosis.clone(),
             trials: group.iter().map(|verdict| verdict.planned.name.clone()).collect(),
             accepted: group.iter().all(|verdict| !verdict.findings.iter().any(Finding::fails)),
             found: second_runs.iter().find(confirms).and_then(|second| second.planned.trial.as_ref()?.found.clone()),

@@ -3,9 +3,11 @@
 mod baseline;
 pub mod causes;
 mod caveats;
+pub mod diagnose;
 mod grid;
 mod html;
 pub mod junit;
+mod sarif;
 mod table;
 mod terminal;
 
@@ -26,6 +28,7 @@ use chaos_engine::judge::{Status, Verdict, judge};
 pub const RESULT: &str = "result.json";
 pub const JUNIT: &str = "junit.xml";
 pub const SUMMARY: &str = "summary.md";
+pub const SARIF: &str = "findings.sarif";
 pub const PAGE: &str = "report.html";
 
 /// Prints a line. A closed pipe must not stop a run that has things to clean up.
@@ -67,7 +70,7 @@ pub struct Report {
 
 pub fn verdict_of(run: &Path, planned: &Planned) -> Result<Verdict> {
     let dir = run.join(&planned.folder);
-    Ok(Verdict { dir: dir.clone(), ..judge(planned, &journal::read(&dir)?) })
+    Ok(diagnose::add_to(Verdict { dir: dir.clone(), ..judge(planned, &journal::read(&dir)?) }))
 }
 
 impl Report {
@@ -146,6 +149,7 @@ impl Report {
         write_whole(&out.join(RESULT), &serde_json::to_vec_pretty(self)?)?;
         write_whole(&out.join(JUNIT), &junit::render(self)?)?;
         write_whole(&out.join(SUMMARY), terminal::markdown(self).as_bytes())?;
+        write_whole(&out.join(SARIF), sarif::render(self).as_bytes())?;
         write_whole(&out.join(PAGE), html::render(self)?.as_bytes())
     }
 

@@ -79,6 +79,14 @@ fn details(verdict: &Verdict) -> Vec<Block> {
         (verdict.findings.len() > 50)
             .then(|| Block::Item(0, format!("and {} more in result.json", verdict.findings.len() - 50))),
     );
+    let diagnoses =
+        verdict.findings.iter().filter(|finding| finding.fails()).filter_map(|finding| finding.diagnosis.as_ref());
+    items.extend(
+        diagnoses
+            .sorted_by_key(|own| own.code)
+            .unique_by(|own| own.code as u8)
+            .map(|own| Block::Item(0, super::diagnose::line(own))),
+    );
     items.extend(
         verdict
             .steps
@@ -127,6 +135,8 @@ fn findings(report: &Report) -> Vec<Block> {
     for cause in &report.causes {
         let accepted = if cause.accepted { " (accepted)" } else { "" };
         blocks.push(Block::Item(0, format!("{}{accepted} [{}]: {}", cause.outcome, cause.driver, cause.explanation)));
+        blocks.extend(cause.origin.text().map(|origin| Block::Item(1, format!("where: {origin}"))));
+        blocks.extend(cause.diagnosis.iter().map(|own| Block::Item(1, super::diagnose::line(own))));
         blocks.extend(cause.error.iter().map(|error| Block::Item(1, format!("error: {error}"))));
         let replay = cause.found.as_ref().map(|found| format!("replay: {found}"));
         blocks.push(Block::Item(1, replay.unwrap_or("a second run has not confirmed it".into())));

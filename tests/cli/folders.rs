@@ -43,7 +43,9 @@ fn a_change_is_tested_as_an_upgrade_and_a_leak_names_its_line() {
         )
     };
     sandbox.write("app/main.tf", group(1, false));
-    ["init -q", "add app", "-c user.name=t -c user.email=t@example.com commit -qm first"].map(git);
+    for line in ["init -q", "add app", "-c user.name=t -c user.email=t@example.com commit -qm first"] {
+        git(line);
+    }
     sandbox.write("app/main.tf", group(3, false));
     let status = git("status --porcelain app");
     assert_eq!(
@@ -58,5 +60,14 @@ fn a_change_is_tested_as_an_upgrade_and_a_leak_names_its_line() {
 
     let lost = "{do: create, faults: [{call: CreateLogGroup, inject: drop_reply}], expect: {outcome: failure}}";
     sandbox.write("suite.yaml", format!("program: {{terraform: app}}\nscenarios: [{{name: s, steps: [{lost}]}}]"));
-    sandbox.chaos("run suite.yaml --shortcuts").is(1, "it comes from aws_cloudwatch_log_group.jobs (main.tf:2)");
+    sandbox
+        .chaos("run suite.yaml --shortcuts --out out")
+        .is(1, "it comes from aws_cloudwatch_log_group.jobs (main.tf:2)");
+    let finding = sandbox.json("out/result.json")["scenarios"][0]["findings"][0].clone();
+    assert_eq!([&finding["code"], &finding["blame"]], ["orphan-after-lost-reply", "api"]);
+    assert_eq!(finding["remedy"]["commands"][0], "terraform import aws_cloudwatch_log_group.jobs jobs");
+    let place = &sandbox.json("out/findings.sarif")["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["region"]["startLine"], 2);
+    sandbox.chaos("explain orphan-after-lost-reply").is(0, "What to do");
+    sandbox.chaos("explain orphan").is(2, "the codes are twin-after-lost-reply");
 }

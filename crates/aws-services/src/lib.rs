@@ -9,6 +9,7 @@ mod by_type;
 pub mod catalogue;
 pub mod coverage;
 pub mod ec2;
+pub mod facts;
 pub mod path;
 pub mod policy;
 pub mod services;

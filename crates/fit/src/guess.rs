@@ -44,6 +44,7 @@ const TEXTS: &[(&str, &str)] = &[
     (r"(oidc|openid).*arn$", "arn:aws:iam::{account}:oidc-provider/oidc.{domain}"),
     (r"(^|_)arn$", "arn:aws:iam::{account}:root"),
     (r"output_path$|(zip|package)(_file|_path)?$", "{archive}"),
+    (r"thumbprint|fingerprint", "0123456789abcdef0123456789abcdef01234567"),
     (r"base64|certificate_authority_data$", "c3RhbmQtaW4="),
     (r"(^|_)public_key(_openssh)?$", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"),
     (r"(^|_)json$|policy$|policy_document$", r#"{"Version":"2012-10-17","Statement":[{"Effect":"Deny","Action":"s3:GetObject","Resource":"*"}]}"#),
@@ -151,7 +152,7 @@ impl Guesser<'_> {
         }
         match (shape.0.get(&Step::Item), shape.0.get(&Step::Entry), plain(name)) {
             _ if !object.is_empty() => object.into(),
-            (Some(item), ..) => (0..3).map(|number| self.item(name, item, number)).collect(),
+            (Some(item), ..) => self.list(name, |number| self.item(name, item, number)),
             (_, Some(entry), _) => {
                 ["default", "dev", self.region].map(|key| (key, self.item(name, entry, 0))).into_iter().collect()
             }

@@ -7,6 +7,19 @@ use hcl_edit::expr::{Expression, TraversalOperator};
 use hcl_edit::visit::{self, Visit};
 
 const ALIAS_LIMIT: usize = 6;
+/// How the names of arguments end that take a list.
+const LIST_ARGUMENTS: [&str; 10] = [
+    "_ids",
+    "_arns",
+    "_list",
+    "actions",
+    "cidr_blocks",
+    "identifiers",
+    "resources",
+    "security_groups",
+    "subnets",
+    "values",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
@@ -61,11 +74,23 @@ fn steps(expression: &Expression) -> Option<Vec<Step>> {
     }
 }
 
+fn as_list(expression: &Expression) -> Option<Vec<Step>> {
+    let way = steps(expression).filter(|way| way.len() > 1 && !way.contains(&Step::Item))?;
+    Some(way.into_iter().chain([Step::Item]).collect())
+}
+
 fn all_steps(expression: &Expression) -> Vec<Vec<Step>> {
     struct Found(Vec<Vec<Step>>);
     impl Visit for Found {
         fn visit_expr(&mut self, expression: &Expression) {
             self.0.extend(steps(expression).filter(|steps| steps.len() > 1));
+            let joins = expression
+                .as_func_call()
+                .filter(|call| matches!(call.name.name.as_str(), "concat" | "join" | "distinct" | "compact" | "slice"));
+            let lists = joins
+                .into_iter()
+                .flat_map(|call| call.args.iter().skip(usize::from(call.name.name.as_str() == "join")));
+            self.0.extend(lists.filter_map(as_list));
             visit::visit_expr(self, expression);
         }
     }
@@ -85,7 +110,11 @@ pub fn uses(module: &Module) -> Shape {
     let alias = |name: &str| module.blocks("locals").find_map(|locals| steps(locals.attributes.get(name)?));
     let mut all = Shape::default();
     let blocks = module.all_blocks().flat_map(chaos_hcl::Block::and_inner);
-    for mut way in blocks.flat_map(|block| block.attributes.values()).flat_map(all_steps) {
+    let ways = blocks.flat_map(|block| &block.attributes).flat_map(|(name, expression)| {
+        let takes_list = LIST_ARGUMENTS.iter().any(|ending| name.ends_with(ending));
+        all_steps(expression).into_iter().chain(as_list(expression).filter(|_| takes_list))
+    });
+    for mut way in ways {
         for _ in 0..ALIAS_LIMIT {
             let [Step::Field(head), Step::Field(name), rest @ ..] = &way[..] else { break };
             let Some(start) = (head == "local").then(|| alias(name)).flatten() else { break };

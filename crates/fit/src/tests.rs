@@ -93,3 +93,12 @@ fn what_a_generator_would_have_declared_is_declared() {
     assert_eq!(assumed(&fitted), [(Variable, "var.core_tags")]);
     assert!(code.contains(r#"alias="eu_west_3"region="eu-west-3""#) && code.contains(r#"{"core_tags":{}}"#), "{code}");
 }
+
+#[test]
+fn a_value_that_is_given_where_a_list_belongs_is_a_list() {
+    let (_, code) = fitted(&[(
+        "main.tf",
+        "variable \"stage\" {}\ndata \"aws_iam_policy_document\" \"p\" {\nstatement { resources = var.stage }\n}\n",
+    )]);
+    assert!(code.contains(r#"{"stage":["dev"]}"#), "{code}");
+}

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::inventory::{filter, is_not_found};
-use super::surroundings::{came_with, possible_whole};
+use super::surroundings::{came_with, is_abandoned, possible_whole};
 use super::xml;
 use crate::Aws;
 use crate::review::Review;
@@ -206,10 +206,7 @@ impl Ledger {
         let is_guard_duty = deletes
             && resource.tag("GuardDutyManaged") == Some("true")
             && [ENDPOINT.name, SECURITY_GROUP.name].contains(&resource.handle.kind.as_str());
-        // Lambda leaves its interfaces behind once the function's role has gone, and providers clear those too.
-        let is_abandoned =
-            deletes && resource.detail["interfaceType"] == "lambda" && resource.detail["status"] == "available";
-        let is_litter = is_guard_duty || is_abandoned;
+        let is_litter = is_guard_duty || deletes && is_abandoned(resource);
         let vpc = xml::text(&resource.detail, "vpcId").filter(|_| is_litter);
         let Some(id) = vpc.or(possible_whole(resource)) else { return Ok(false) };
         let whole = match id == known.id() {

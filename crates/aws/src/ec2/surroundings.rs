@@ -24,6 +24,16 @@ pub(crate) fn possible_whole(part: &Resource) -> Option<String> {
     part.part_of.clone().or(xml::text(&part.detail, "vpcId").filter(|_| part.handle.kind == ROUTE_TABLE.name))
 }
 
+/// Lambda leaves an interface behind if the function's role has gone first. In a VPC of the run's, it is the run's.
+pub(crate) fn is_abandoned(resource: &Resource) -> bool {
+    let is_lambdas =
+        xml::text(&resource.detail, "description").is_some_and(|text| text.starts_with("AWS Lambda VPC ENI"));
+    resource.handle.kind == INTERFACE.name
+        && is_lambdas
+        && resource.detail["status"] == "available"
+        && resource.tags.is_empty()
+}
+
 /// Anyone can make their table a VPC's main one, or have their interface deleted with an instance.
 pub(crate) fn came_with(part: &Resource, whole: &Resource) -> bool {
     if let Some(first) = whole.tag(FIRST_TABLE_TAG).filter(|_| part.handle.kind == ROUTE_TABLE.name) {
@@ -65,6 +75,7 @@ impl Aws {
                 here.add(Listing::of(region, IPAM_ALLOCATION.name, self.pool_users(region, pool).await));
             }
             here.add(self.list_linked(region, &resources).await);
+            here.resources.retain(|own| !(is_abandoned(own) && vpcs_of(own).any(|vpc| ids(&VPC).contains(&vpc))));
             note_gateway_users(&mut here.resources);
             note_true_parts(&mut here.resources, &resources);
             found.add(here);

@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::inventory::{filter, is_not_found};
+use super::surroundings::is_abandoned;
 use super::xml;
 use crate::Aws;
-use chaos_aws_services::ec2::kinds::{ADDRESS, Kind, ROUTE_TABLE, SECURITY_GROUP};
+use chaos_aws_services::ec2::kinds::{ADDRESS, INTERFACE, Kind, ROUTE_TABLE, SECURITY_GROUP, SUBNET, VPC};
 use chaos_core::cloud::{ApiError, Deletion, FIRST_TABLE_TAG, Params, RUN_TAG, Resource};
 
 impl Aws {
@@ -33,7 +34,25 @@ impl Aws {
             Some((action, params)) => send(action, params).await,
             None => send(&format!("Delete{}", kind.stem), json!({kind.id_param: id})).await,
         };
+        let is_blocked = |error: &anyhow::Error| {
+            error.downcast_ref().is_some_and(|own: &ApiError| own.code == "DependencyViolation")
+        };
+        if sent.as_ref().is_err_and(is_blocked) && [SUBNET.name, SECURITY_GROUP.name].contains(&kind.name) {
+            self.clear_abandoned_interfaces(kind, resource).await?;
+        }
         sent.map(|()| Deletion::Sent)
+    }
+
+    async fn clear_abandoned_interfaces(&self, kind: &Kind, used: &Resource) -> Result<()> {
+        let (region, vpc) = (&used.handle.region, xml::text(&used.detail, "vpcId").unwrap_or_default());
+        let vpcs = self.list_by(region, &VPC, VPC.id_filter, &[&vpc]).await?;
+        if vpcs.iter().any(|vpc| vpc.tag(RUN_TAG).is_some() && vpc.tag(RUN_TAG) == used.tag(RUN_TAG)) {
+            let interfaces = self.list_by(region, &INTERFACE, kind.id_filter, &[used.id()]).await?;
+            for interface in interfaces.into_iter().filter(is_abandoned) {
+                self.write(region, "DeleteNetworkInterface", &json!({"NetworkInterfaceId": interface.id()})).await?;
+            }
+        }
+        Ok(())
     }
 
     /// For a while after its NAT has gone, releasing an address fails with the *interface's* NotFound.

@@ -91,6 +91,7 @@ pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
                     .or(call.signal.map(|signal| signal.to_string()))
             }),
             blocked_by: blocker_of(resource).map(|blocker| blocker.id().into()),
+            is_by_product: maker.is_none() && entries.iter().any(is_by_product),
             call_number: maker.map(|call| call.number),
             ..Finding::new(FindingKind::Leak, maker.map(|call| call.step), message).about(&resource.handle)
         }

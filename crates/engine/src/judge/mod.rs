@@ -1,5 +1,6 @@
 //! A pure function from a journal to a verdict.
 
+mod diagnosis;
 mod leaks;
 mod origin;
 mod pins;
@@ -12,6 +13,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+pub use self::diagnosis::{Blame, Code, Diagnosis, Remedy};
 pub use self::leaks::{is_among, makers, tracked_ids};
 pub use self::steps::{entries_of, judge_step, summarise};
 pub use self::untracked::{untracked_doubt, untracked_writes};

@@ -138,8 +138,14 @@ pub struct Finding {
     /// For a leak: the other leak that keeps it from being deleted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_by: Option<String>,
+    /// For a leak: whether the cloud made it unasked.
+    #[serde(skip)]
+    pub is_by_product: bool,
     #[serde(flatten)]
     pub origin: Origin,
+    /// The report adds it, since it takes knowledge of the cloud.
+    #[serde(flatten)]
+    pub diagnosis: Option<super::Diagnosis>,
     /// It depends on the order of parallel calls, so it stays out of `result.json`.
     #[serde(skip)]
     pub call_number: Option<u64>,
