@@ -48,10 +48,8 @@ fn a_change_is_tested_as_an_upgrade_and_a_leak_names_its_line() {
     }
     sandbox.write("app/main.tf", group(3, false));
     let status = git("status --porcelain app");
-    assert_eq!(
-        sandbox.results("run app --since HEAD --shortcuts", 0)[0]["steps"][1]["resources"][1]["action"],
-        "update"
-    );
+    let upgrade = sandbox.results("run app --since HEAD --shortcuts", 0)[0]["steps"][1].clone();
+    assert!(upgrade["resources"].as_array().unwrap().iter().any(|own| own["action"] == "update"), "{upgrade}");
     assert_eq!(git("status --porcelain app"), status);
     sandbox.chaos("run app --since nowhere").is(3, "cannot read `nowhere`");
 

@@ -22,6 +22,7 @@ pub static FAMILY: Family = Family {
 const MOST_AT_ONCE: i64 = 100;
 
 /// An interface of a launch that has passed every check.
+#[expect(clippy::large_enum_variant, reason = "a launch has only a few")]
 enum Port {
     New(Draft),
     Existing(String),
