@@ -26,6 +26,10 @@ const ACCOUNT_SETTINGS: [&str; 12] = [
     "token", "profile", "shared_config_files", "shared_credentials_file", "shared_credentials_files", "endpoints",
 ];
 
+/// Like `prevent_destroy`, these are meant to stop the destroy that every run ends with.
+const PROTECTIONS: [&str; 4] =
+    ["deletion_protection", "deletion_protection_enabled", "disable_api_termination", "enable_deletion_protection"];
+
 pub struct Rewrite<'a> {
     pub module: &'a Module,
     pub replaced: Vec<&'a Block>,
@@ -187,6 +191,7 @@ impl Rewrite<'_> {
                     }
                 }
                 "resource" => {
+                    remove(&mut block.body, |name| PROTECTIONS.contains(&name));
                     remove(&mut block.body, |name| {
                         matches!(name, "provisioner" | "connection") && !self.request.keeps_side_effects
                     });
@@ -223,6 +228,11 @@ impl Rewrite<'_> {
             .blocks("import")
             .for_each(|block| note(AssumptionKind::LeftOut, block, "its resource is created instead of imported"));
         for resource in self.module.blocks("resource") {
+            let is_on =
+                |name: &&str| resource.attributes.contains_key(*name) && resource.constant(name) != Some(false.into());
+            if let Some(protection) = PROTECTIONS.into_iter().find(is_on) {
+                note(AssumptionKind::LeftOut, resource, &format!("its {protection} is left off"));
+            }
             if !self.request.keeps_side_effects && resource.blocks.iter().any(|own| own.kind == "provisioner") {
                 note(AssumptionKind::LeftOut, resource, "its provisioners are not run; --side-effects runs them");
             }

@@ -102,3 +102,10 @@ fn a_value_that_is_given_where_a_list_belongs_is_a_list() {
     )]);
     assert!(code.contains(r#"{"stage":["dev"]}"#), "{code}");
 }
+
+#[test]
+fn deletion_protection_is_left_off() {
+    let (fitted, code) =
+        fitted(&[("main.tf", "resource \"aws_dynamodb_table\" \"t\" {\ndeletion_protection_enabled = true\n}\n")]);
+    assert_eq!((assumed(&fitted), code.contains("protection")), (vec![(LeftOut, "aws_dynamodb_table.t")], false));
+}

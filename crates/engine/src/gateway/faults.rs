@@ -75,7 +75,12 @@ impl Shared {
         ApiError::new(fault.status.unwrap_or_else(|| self.session.status_of(received, code)), code, message)
     }
 
+    /// The caller is waiting for its reply, so its hold on the clock does not count meanwhile.
     pub(super) async fn delay(&self, delay: Duration) {
+        self.sit_out(delay, self.clock.sleep_unheld(delay)).await;
+    }
+
+    async fn sit_out(&self, delay: Duration, sleep: impl Future<Output = ()>) {
         let (_delayed, end) = (self.delayed.token(), self.clock.now() + delay);
         let skip_the_rest = async {
             tokio::time::sleep(REAL_DELAY).await;
@@ -87,7 +92,7 @@ impl Shared {
             }
         };
         let skips = matches!(self.pace, Pace::Skip(_));
-        tokio::select! { () = self.clock.sleep_unheld(delay) => {}, () = skip_the_rest, if skips => {} }
+        tokio::select! { () = sleep => {}, () = skip_the_rest, if skips => {} }
     }
 
     /// Returns at once, and takes the call to the cloud after `delay`, also if the tool has ended by then.
@@ -102,7 +107,7 @@ impl Shared {
         received.body = Payload::Whole(collect(received.body.take()).await.unwrap_or_default());
         let (gateway, due) = (self.clone(), self.clock.now() + delay);
         self.exchanges.spawn(self.watch.task(async move {
-            if attempt.run_until_cancelled(gateway.delay(delay)).await.is_none() {
+            if attempt.run_until_cancelled(gateway.sit_out(delay, gateway.clock.sleep(delay))).await.is_none() {
                 gateway.clock.drive(gateway.clock.sleep(due.saturating_sub(gateway.clock.now()))).await;
             }
             gateway.deliver(&mut received, &mut record).await;
