@@ -18,6 +18,7 @@ UNLISTED = {
     ("AttachmentStatus", "available"),
     ("NetworkInterfaceStatus", "pending"),
     ("NetworkInterfaceType", "nat_gateway"),
+    ("PlatformValues", "windows"),
     *(("State", state) for state in ("pending", "available", "deleting")),
 }
 SCALARS = {"boolean": "true|false", "integer": r"-?\d+", "long": r"-?\d+", "timestamp": r"\d{4}-\d\d-\d\dT.+Z"}
