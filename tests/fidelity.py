@@ -146,7 +146,7 @@ disk = {"DeviceName": "/dev/sdb", "Ebs": {"VolumeSize": 1, "DeleteOnTermination"
 data = {
     "ImageId": image,
     "BlockDeviceMappings": [disk],
-    "NetworkInterfaces": [{"DeviceIndex": 0, **s}],
+    "NetworkInterfaces": [{"DeviceIndex": 0, **s, "Groups": [g["GroupId"]]}],
     "TagSpecifications": [{"ResourceType": "volume", "Tags": [{"Key": "a", "Value": "b"}]}],
 }
 template = {"LaunchTemplateName": "web"}
@@ -234,6 +234,7 @@ ec2.delete_managed_prefix_list(**prefixes)
 ec2.delete_volume(**volume)
 ec2.disassociate_iam_instance_profile(AssociationId=held)
 ec2.terminate_instances(InstanceIds=[second])
+wait_for(lambda: not ec2.describe_instances(InstanceIds=[second])["Reservations"][0]["Instances"][0]["SecurityGroups"])
 ec2.delete_placement_group(GroupName="near")
 ec2.delete_launch_template_versions(**template, Versions=["1", "2"])
 ec2.delete_launch_template(**template)

@@ -12,6 +12,9 @@ pub use crate::syntax::xml::parse as document;
 use crate::syntax::{Fields, xml};
 use crate::{Call, Result, framing};
 
+/// Starts the name of an array whose items are each written under that name, for the few lists that have no `<item>`s.
+pub const REPEATED: char = '*';
+
 /// The content of a document's root, whatever its name.
 pub fn parse(body: &[u8]) -> Result<Value> {
     Ok(convert(xml::parse(body)?.root_element()))
@@ -32,6 +35,7 @@ pub fn convert(node: Node) -> Value {
 pub fn write(out: &mut String, name: &str, value: &Value) {
     match value {
         Value::Null => {}
+        Value::Array(items) if name.starts_with(REPEATED) => items.iter().for_each(|item| write(out, &name[1..], item)),
         Value::Array(items) if items.is_empty() => out.extend(["<", name, "/>"]),
         _ => {
             xml::open(out, name, None);

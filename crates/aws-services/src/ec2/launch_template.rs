@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use base64::Engine;
+use chaos_aws_wire::untyped::REPEATED;
 use chaos_aws_wire::{Operation, Service, Shape};
 
 use super::describe::{describe_among, filtered};
@@ -139,14 +140,18 @@ fn typed(action: &str, params: &Params) -> Outcome {
 }
 
 fn in_wire_names(shape: &Shape, value: &Value) -> Value {
+    let show = |(name, field): (&String, &Value)| {
+        let member = shape.member(name)?;
+        let shown = match name.as_str() {
+            // An interface's groups are the one list here whose items are not called `item`.
+            "Groups" => json!({format!("{REPEATED}groupId"): field}),
+            _ => in_wire_names(member.shape(), field),
+        };
+        Some((member.wire_name().to_owned(), shown))
+    };
     match (value, shape.element()) {
         (Value::Array(items), Some(element)) => items.iter().map(|item| in_wire_names(element, item)).collect(),
-        (Value::Object(fields), _) => fields
-            .iter()
-            .filter_map(|(name, field)| {
-                shape.member(name).map(|own| (own.wire_name(), in_wire_names(own.shape(), field)))
-            })
-            .collect(),
+        (Value::Object(fields), _) => fields.iter().filter_map(show).collect(),
         _ => value.clone(),
     }
 }
