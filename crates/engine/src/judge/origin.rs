@@ -36,19 +36,19 @@ fn senders<'a>(entries: &'a [Entry], call: &CallRecord, kind: &str) -> Vec<&'a s
     if !own.is_empty() {
         return own;
     }
-    let open = entries.iter().filter_map(|entry| match &entry.event {
-        Event::Operation { address, action, started, .. } if action == "create" => {
-            (started - SLACK..=entry.t + SLACK).contains(&call.started).then_some(address.as_str())
-        }
-        _ => None,
-    });
-    // A resource that has made its own with other arguments did not also send this call.
-    let unlike = journal::calls(entries).filter(|other| {
+    let is_unlike = |other: &&CallRecord| {
         other.call.action == call.call.action && other.call.without_token() != call.call.without_token()
-    });
-    let ruled_out =
-        unlike.filter(|other| other.step == call.step).flat_map(|other| holders(entries, other)).collect_vec();
-    open.filter(is_of_kind).filter(|address| !ruled_out.contains(address)).sorted().dedup().collect()
+    };
+    let may_have_sent = |entry: &'a Entry| {
+        let Event::Operation { address, action, started, .. } = &entry.event else { return None };
+        let during = |own: &CallRecord| (started - SLACK..=entry.t + SLACK).contains(&own.started);
+        // An operation that has made its own resource with other arguments did not also send this call.
+        let mut others = journal::calls(entries).filter(is_unlike).filter(|other| during(other));
+        let is_possible = action == "create" && during(call) && is_of_kind(&address.as_str());
+        (is_possible && !others.any(|other| holders(entries, other).contains(&address.as_str())))
+            .then_some(address.as_str())
+    };
+    entries.iter().filter_map(may_have_sent).sorted().dedup().collect()
 }
 
 pub fn of(entries: &[Entry], finding: &Finding) -> Origin {
