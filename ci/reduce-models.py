@@ -24,9 +24,10 @@ BOTOCORE = "1.45.8"
 MODELS = Path(__file__).resolve().parent.parent / "crates/aws-wire/models"
 
 WITH_SHAPES = [
-    "acm", "apigateway", "apigatewayv2", "application-autoscaling", "autoscaling", "cloudfront", "cloudwatch",
-    "dynamodb", "ec2", "ecr", "ecs", "eks", "elbv2", "events", "iam", "kms", "lambda", "logs", "rds", "route53", "s3",
-    "s3control", "scheduler", "secretsmanager", "sns", "sqs", "ssm", "stepfunctions", "sts",
+    "acm", "apigateway", "apigatewayv2", "application-autoscaling", "autoscaling", "backup", "cloudfront",
+    "cloudwatch", "codebuild", "cognito-identity", "cognito-idp", "dynamodb", "ec2", "ecr", "ecs", "efs", "eks",
+    "elasticache", "elbv2", "events", "firehose", "iam", "kms", "lambda", "logs", "rds", "route53", "s3", "s3control",
+    "scheduler", "secretsmanager", "ses", "sesv2", "sns", "sqs", "ssm", "stepfunctions", "sts", "wafv2",
 ]  # fmt: skip
 
 # How the names of a partition's regions start. The empty one is the commercial partition.
