@@ -90,6 +90,8 @@ pub struct Id {
     pub arn: &'static str,
     /// Where a description has the ARN, if the template may not give it.
     pub arn_at: Option<&'static str>,
+    /// The id from the attributes in a tool's state, where neither `arn` nor `id` gives it. `arn` above is then empty.
+    pub in_state: Option<fn(&Value) -> Option<String>>,
     /// The members by which the read, the delete and most other calls name it.
     pub input: fn(&Target) -> Value,
     /// Where a description has what tells it from a namesake made later: an immutable id or a creation time.
@@ -103,6 +105,7 @@ impl Id {
         of_reference: None,
         arn: "",
         arn_at: None,
+        in_state: None,
         input: |_| Value::Null,
         stamp_at: None,
     };

@@ -180,6 +180,8 @@ pub struct Create {
     /// Makes an input fit for tags, once the name is known to be free.
     pub as_new: fn(&mut Value),
     pub replica: Option<Replica>,
+    /// What the input names that the new resource will change. A run must own it.
+    pub acts_on: &'static [Use],
 }
 
 /// One of the kind's `changes` that also makes another of the kind, with tags of its own, in another region.
@@ -192,8 +194,15 @@ pub struct Replica {
 }
 
 impl Create {
-    pub const PLAIN: Self =
-        Self { actions: &[], made_at: "", repeat: |_, _| Repeat::Twin, token: None, as_new: |_| (), replica: None };
+    pub const PLAIN: Self = Self {
+        actions: &[],
+        made_at: "",
+        repeat: |_, _| Repeat::Twin,
+        token: None,
+        as_new: |_| (),
+        replica: None,
+        acts_on: &[],
+    };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -242,10 +251,19 @@ pub struct List {
     pub keeps: fn(&Value, &Place) -> bool,
     /// For a kind that can only be listed within something else.
     pub within: Option<Within>,
+    /// A member that the list requires, and each value that it must be asked with.
+    pub for_each: Option<(&'static str, &'static [&'static str])>,
 }
 
 impl List {
-    pub const PLAIN: Self = Self { action: "", input: |_| json!({}), at: "", keeps: |_, _| true, within: None };
+    pub const PLAIN: Self =
+        Self { action: "", input: |_| json!({}), at: "", keeps: |_, _| true, within: None, for_each: None };
+
+    /// The inputs that together list what this one stands for.
+    pub fn spread(&self, input: Value) -> Vec<Value> {
+        let Some((member, values)) = self.for_each else { return vec![input] };
+        values.iter().map(|value| path::merged(input.clone(), &json!({member: value}))).collect()
+    }
 }
 
 /// Each text at `at` in the reply to `action` goes into the list's input as `member`.

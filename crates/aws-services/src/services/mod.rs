@@ -22,9 +22,11 @@ macro_rules! services {
 
 services! {
     acm,
+    appautoscaling,
     cloudwatch,
     dynamodb,
     ecr,
+    ecs,
     elbv2,
     events,
     iam,

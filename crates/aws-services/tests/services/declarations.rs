@@ -55,7 +55,7 @@ fn listed(account: &mut Account, kind: &'static Kind) -> Vec<String> {
         let pages = holders.into_iter().map(|input| account.of(kind, within.action, input).unwrap());
         holders = pages.flat_map(|page| path::texts(&page, within.at)).map(|own| json!({within.member: own})).collect();
     }
-    let inputs = holders.iter().map(|holder| path::merged((kind.list.input)(&place), holder));
+    let inputs = holders.iter().flat_map(|holder| kind.list.spread(path::merged((kind.list.input)(&place), holder)));
     let pages = inputs.map(|input| account.of(kind, kind.list.action, input).unwrap()).collect_vec();
     let items = pages.iter().flat_map(|page| path::values(page, kind.list.at));
     items.filter(|item| (kind.list.keeps)(item, &place)).filter_map(|item| kind.id.first_in(item, &place)).collect()
@@ -69,7 +69,9 @@ fn every_kinds_example_is_made_listed_tagged_and_deleted_by_its_declared_calls()
         let description = account.read(kind, &id).unwrap();
         let target = Target { kind, id: &id, place: &place, description: &description };
         assert_eq!((kind.standing)(&description), Standing::Alive, "{name}");
-        assert_eq!(kind.id.of(&arn, &place).as_ref(), Some(&id), "{name}");
+        let recognised =
+            kind.id.in_state.map_or_else(|| kind.id.of(&arn, &place), |_| kind.id.first_in(&description, &place));
+        assert_eq!(recognised.as_ref(), Some(&id), "{name}");
         assert!(kind.id.stamp_at.iter().all(|at| !path::at(&description, at).is_null()), "{name} has no stamp");
         assert!(listed(&mut account, kind).contains(&id), "{name} is not listed");
 

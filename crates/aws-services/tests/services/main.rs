@@ -2,10 +2,12 @@
 
 mod account;
 mod acm;
+mod appautoscaling;
 mod cloudwatch;
 mod declarations;
 mod dynamodb;
 mod ecr;
+mod ecs;
 mod elbv2;
 mod events;
 mod generated;

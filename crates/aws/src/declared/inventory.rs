@@ -92,8 +92,7 @@ impl Aws {
             }
         }
         let mut handles = Vec::new();
-        for holder in inputs {
-            let input = path::merged((list.input)(&place), &holder);
+        for input in inputs.iter().flat_map(|holder| list.spread(path::merged((list.input)(&place), holder))) {
             let pages = match self.typed_pages(kind.qualified(list.action), &place.region, input).await {
                 Err(error) if list.within.is_some() && is_missing(kind, &error) => continue,
                 pages => pages?,
@@ -188,13 +187,15 @@ impl Aws {
         let read = |kind: &'static Kind, reference: &String| {
             Some(handle(kind, &kind.id.of(reference, &place)?, &place.region))
         };
+        let in_state = |kind: &'static Kind| read(kind, &kind.id.in_state?(attributes)?);
         match resource_type.map(|own| own.trim_start_matches("aws_").replacen("alb", "lb", 1)) {
             Some(name) => services::kinds()
                 .find(|kind| kind.name == name || kind.variants.contains(&name.as_str()))
-                .and_then(|kind| arn.iter().chain(&id).find_map(|own| read(kind, own))),
+                .and_then(|kind| in_state(kind).or_else(|| arn.iter().chain(&id).find_map(|own| read(kind, own)))),
             None => services::kinds()
                 .filter(|kind| kind.id.arn.split(':').next() == in_arn(2))
-                .find_map(|kind| read(kind, arn.as_ref()?)),
+                .find_map(|kind| read(kind, arn.as_ref()?))
+                .or_else(|| services::kinds().filter(|kind| Some(kind.service) == in_arn(2)).find_map(in_state)),
         }
     }
 }

@@ -20,6 +20,17 @@ pub struct Ledger {
     made: Mutex<HashMap<String, Handle>>,
 }
 
+/// What a create would change of other kinds.
+fn acted_on(decoded: &Decoded) -> Vec<(&'static Kind, Role, String)> {
+    let (place, mut found) = (&decoded.place, Vec::new());
+    for used in decoded.roles.iter().filter(|(_, role)| role.creates()).flat_map(|(kind, _)| kind.create.acts_on) {
+        let Some(kind) = chaos_aws_services::services::kind_named(used.kind) else { continue };
+        let ids = used.named.references(decoded.input(), place).into_iter().filter_map(|own| kind.id.of(&own, place));
+        found.extend(ids.map(|id| (kind, Role::Change, id)));
+    }
+    found
+}
+
 impl Ledger {
     pub fn new(grant: Grant) -> Self {
         Self { grant, made: Mutex::default() }
@@ -55,7 +66,7 @@ impl Ledger {
         let changes = roles.iter().filter(|(_, role)| !role.creates());
         let named =
             changes.flat_map(|&(kind, role)| kind.id.all_in(input, place).into_iter().map(move |id| (kind, role, id)));
-        let named = named.unique_by(|(kind, _, id)| (kind.name, id.clone())).collect_vec();
+        let named = named.chain(acted_on(decoded)).unique_by(|(kind, _, id)| (kind.name, id.clone())).collect_vec();
         if named.is_empty() && !roles.iter().any(|(_, role)| role.creates()) && !self.grant.allow.is_embedded {
             let reason = "it names nothing that chaos can show to be this run's".into();
             review.foreign.push((handle(roles[0].0, "", &place.region), reason));
