@@ -213,8 +213,10 @@ pub struct RunArgs {
     /// For a bare folder: run its provisioners and `external` data sources
     #[arg(long)]
     pub side_effects: bool,
-    /// On the embedded cloud, keep Terraform's provider running between commands
-    #[arg(long, env = "CHAOS_SHORTCUTS")]
+    /// Start the provider anew for every command, and run every step of every trial
+    #[arg(long)]
+    pub no_shortcuts: bool,
+    #[arg(long, hide = true)]
     pub shortcuts: bool,
     #[command(flatten)]
     pub cloud: CloudArgs,
@@ -236,9 +238,6 @@ pub struct ExploreArgs {
     /// An earlier exploration's folder or result.json, whose findings are accepted
     #[arg(long, value_name = "RUN_DIR")]
     pub baseline: Option<PathBuf>,
-    /// Run every step of every trial, even where its outcome is known
-    #[arg(long)]
-    pub no_shortcuts: bool,
     #[command(flatten)]
     pub run: RunArgs,
 }

@@ -17,7 +17,7 @@ use super::run::PreparedRun;
 use crate::driver::Driver;
 use crate::explore;
 use crate::report::{Baseline, causes, verdict_of};
-use crate::runner::{Job, Shortcut, plan, shard};
+use crate::runner::{Job, plan, shard};
 use chaos_core::text::{count, shell_words, slug};
 use chaos_engine::journal::{self, Entry, Planned, Trial, write_whole};
 use chaos_engine::judge::{Status, Verdict};
@@ -58,32 +58,25 @@ fn clean_runs(jobs: Vec<Job>) -> Vec<Job> {
 }
 
 /// Repeats a whole clean run, and gives the journal if it passes.
-async fn repeat(live: &mut LiveRun, clean: &Job, with_shortcuts: bool) -> Result<Option<Vec<Entry>>> {
-    let never_ends_early: Shortcut = Arc::new(|_, _| false);
-    let mut again = Job { shortcut: with_shortcuts.then_some(never_ends_early), ..clean.clone() };
-    again.planned.variant = Some(if with_shortcuts { "with shortcuts" } else { "second run" }.into());
-    // Marked as a second run, it stays out of the report if it fails: the trials then just take no shortcuts.
-    again.planned.trial = with_shortcuts.then(|| Trial { confirms: true, ..Trial::default() });
+async fn repeat(live: &mut LiveRun, clean: &Job) -> Result<Vec<Entry>> {
+    let mut again = clean.clone();
+    again.planned.variant = Some("second run".into());
     let again = live.execute(vec![again]).await?;
     let verdict = verdict_of(&live.run.out, &again[0].planned)?;
-    (verdict.status == Status::Passed).then(|| Ok(journal::read(&verdict.dir)?.entries)).transpose()
+    Ok(if verdict.status == Status::Passed { journal::read(&verdict.dir)?.entries } else { Vec::new() })
 }
 
 /// Makes the clean runs, and gives their trials. `None` if one did not pass, since there would be nothing to compare trials with.
 async fn derive(live: &mut LiveRun, clean: Vec<Job>, args: &ExploreArgs) -> Result<Option<Vec<Job>>> {
-    let (mut trials, shortcuts) = (Vec::new(), !args.no_shortcuts && live.run.account.is_none());
+    let mut trials = Vec::new();
     for job in live.execute(clean).await? {
         let verdict = verdict_of(&live.run.out, &job.planned)?;
         match verdict.status {
             Status::Passed => {
                 let entries = journal::read(&verdict.dir)?.entries;
-                // Shortcuts run the tool in a cheaper way. If that alone makes it fail, every trial would fail too.
-                let mut second_run = if shortcuts { repeat(live, &job, true).await? } else { None };
-                let shortcuts = second_run.is_some();
-                if !shortcuts && explore::has_like_writes(&entries) {
-                    second_run = repeat(live, &job, false).await?;
-                }
-                trials.extend(explore::trials(&job, &entries, &second_run.unwrap_or_default(), shortcuts));
+                let second_run =
+                    if explore::has_like_writes(&entries) { repeat(live, &job).await? } else { Vec::new() };
+                trials.extend(explore::trials(&job, &entries, &second_run));
             }
             Status::Skipped => {}
             Status::Failed | Status::Error => return Ok(None),

@@ -55,7 +55,6 @@ impl LiveRun {
             authority: Arc::new(Authority::new()?),
             allow: args.allow.clone(),
             keep: args.keep,
-            takes_shortcuts: args.shortcuts,
             ttl: args.ttl,
             cancel: cancel_on_signals()?,
             observer: progress.clone(),

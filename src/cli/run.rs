@@ -48,6 +48,7 @@ fn replay_flags(args: &RunArgs, seed: u64) -> Vec<String> {
         .into_iter()
         .flat_map(|(flag, value)| [flag.into(), value])
         .chain(args.side_effects.then(|| "--side-effects".into()))
+        .chain(args.no_shortcuts.then(|| "--no-shortcuts".into()))
         .collect()
 }
 
@@ -83,6 +84,7 @@ impl PreparedRun {
             file_vars: context.file_vars,
             vars: context.vars,
             region: account.as_ref().and_then(|account| account.region.clone()),
+            takes_shortcuts: !args.no_shortcuts,
             replay_flags: replay_flags(args, seed),
             drivers,
             real,

@@ -48,8 +48,8 @@ pub(crate) struct Site {
 pub(crate) struct Activity {
     /// The session of the command that is running, or 0.
     pub session: AtomicI32,
-    /// The session of a plugin that is kept running between commands, or 0.
-    pub plugin_session: AtomicI32,
+    /// The sessions of the plugins that are kept running between commands.
+    pub plugin_sessions: Mutex<Vec<i32>>,
     /// What the harness does for the tool: reading its output, signalling it, and relaying to that plugin.
     pub errands: chaos_core::idle::Watch,
     pub open_operations: AtomicUsize,

@@ -62,10 +62,10 @@ fn is_rerun(first: &Step, second: &Step) -> bool {
     first.verb.runs_tool() && serde_json::json!(rerun(first)) == serde_json::json!(second)
 }
 
-/// Every trial that a clean run suggests, likeliest first. `shortcuts` lets them end when the rest is known.
+/// Every trial that a clean run suggests, likeliest first.
 ///
 /// `second_run` is the journal of the clean run's repeat, or empty.
-pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: bool) -> Vec<Job> {
+pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> {
     let mut ranked = Vec::new();
     let is_explored = |point: &&Point| {
         clean
@@ -85,7 +85,7 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry], shortcuts: b
             };
             for (number, read) in (1..).zip(reads) {
                 let mut job = trial(clean, point, injection, read.map(|read| (number, read)));
-                job.shortcut = shortcut::rejoins(entries, point.step, point.step).filter(|_| shortcuts);
+                job.shortcut = shortcut::rejoins(entries, point.step, point.step).filter(|_| clean.takes_shortcuts);
                 // A lost create that no token protects is where most leaks come from.
                 let is_long_shot = !point.creates
                     || point.has_token

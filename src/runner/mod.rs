@@ -35,7 +35,6 @@ pub struct Run {
     pub authority: Arc<Authority>,
     pub allow: Vec<String>,
     pub keep: bool,
-    pub takes_shortcuts: bool,
     pub ttl: Duration,
     pub cancel: Cancel,
     pub observer: Arc<dyn Observer>,
@@ -69,6 +68,8 @@ pub struct Job {
     /// Why it will not run, if it will not.
     pub hindrance: Option<Hindrance>,
     pub lacks_its_tool: bool,
+    /// Whether the tool may be run in a cheaper way than a user would run it.
+    pub takes_shortcuts: bool,
     /// Asked after each step whether the rest can be left out, because its outcome is known.
     pub shortcut: Option<Shortcut>,
 }

@@ -29,6 +29,7 @@ pub struct Choices {
     pub region: Option<String>,
     /// `None` takes the best that works.
     pub clock: Option<Mode>,
+    pub takes_shortcuts: bool,
     /// The flags that a replay needs beside suite, scenario, driver and provider.
     pub replay_flags: Vec<String>,
 }
@@ -256,6 +257,7 @@ impl<'a> Planner<'a> {
                             clock,
                             hindrance: None,
                             lacks_its_tool: false,
+                            takes_shortcuts: choices.takes_shortcuts && choices.real.is_none(),
                             shortcut: None,
                         };
                         job.hindrance = self.hindrance(&mut job).await;

@@ -131,7 +131,7 @@ impl Execution {
             region: job.region.clone(),
             clock: clock.clone(),
             allowed: run.allow.clone(),
-            may_take_shortcuts: job.shortcut.is_some() || (run.takes_shortcuts && run.account.is_none()),
+            may_take_shortcuts: job.takes_shortcuts,
             is_embedded: run.account.is_none(),
             journal: Some(journal.clone()),
         });

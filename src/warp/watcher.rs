@@ -99,12 +99,12 @@ impl Watcher {
         let is_waiting_for_providers = || self.activity.open_operations.load(SeqCst) > 0;
         let harness_idle = || Some(gateway_idle()? + self.activity.errands.idle_mark()?);
         let harness_before = harness_idle().filter(|_| is_waiting_for_providers())?;
-        let (leader, plugin) = (self.activity.session.load(SeqCst), self.activity.plugin_session.load(SeqCst));
+        let (leader, plugins) = (self.activity.session.load(SeqCst), self.activity.plugin_sessions.lock().clone());
         // Listing processes costs the most, so first see whether the known ones are busy.
         self.members.retain(|process| executable(*process).is_some());
         let tool_before = threads::rest(&self.members)?;
         let members = family::living()
-            .filter(|(_, session)| *session != 0 && [leader, plugin].contains(session))
+            .filter(|(_, session)| *session != 0 && (*session == leader || plugins.contains(session)))
             .map(|(process, _)| process)
             .collect_vec();
         if std::mem::replace(&mut self.members, members) != self.members {

@@ -9,7 +9,7 @@ fn a_teams_folder_is_fitted_passes_and_is_unchanged() {
     if has(&["terraform"]) {
         let (sandbox, team) = (Sandbox::new(), repo("tests/fixtures/team"));
         let before = files(&team);
-        assert_eq!(sandbox.results(&format!("run {team}/live/app --shortcuts"), 0)[0]["status"], "passed");
+        assert_eq!(sandbox.results(&format!("run {team}/live/app"), 0)[0]["status"], "passed");
         let result = sandbox.json("out/result.json");
         let kinds = result["assumptions"].as_array().unwrap().iter().map(|own| own["kind"].as_str().unwrap()).dedup();
         assert_eq!(kinds.collect_vec(), ["left_out", "stand_in", "remote_state", "variable", "account"]);
@@ -48,19 +48,17 @@ fn a_change_is_tested_as_an_upgrade_and_a_leak_names_its_line() {
     }
     sandbox.write("app/main.tf", group(3, false));
     let status = git("status --porcelain app");
-    let upgrade = sandbox.results("run app --since HEAD --shortcuts", 0)[0]["steps"][1].clone();
+    let upgrade = sandbox.results("run app --since HEAD", 0)[0]["steps"][1].clone();
     assert!(upgrade["resources"].as_array().unwrap().iter().any(|own| own["action"] == "update"), "{upgrade}");
     assert_eq!(git("status --porcelain app"), status);
     sandbox.chaos("run app --since nowhere").is(3, "cannot read `nowhere`");
 
     sandbox.write("app/main.tf", group(3, true).replace("name =", "log_group_class = \"INFREQUENT_ACCESS\"\nname ="));
-    sandbox.chaos("run app --since HEAD --shortcuts").is(1, "ResourceAlreadyExistsException");
+    sandbox.chaos("run app --since HEAD").is(1, "ResourceAlreadyExistsException");
 
     let lost = "{do: create, faults: [{call: CreateLogGroup, inject: drop_reply}], expect: {outcome: failure}}";
     sandbox.write("suite.yaml", format!("program: {{terraform: app}}\nscenarios: [{{name: s, steps: [{lost}]}}]"));
-    sandbox
-        .chaos("run suite.yaml --shortcuts --out out")
-        .is(1, "it comes from aws_cloudwatch_log_group.jobs (main.tf:2)");
+    sandbox.chaos("run suite.yaml --out out").is(1, "it comes from aws_cloudwatch_log_group.jobs (main.tf:2)");
     let finding = sandbox.json("out/result.json")["scenarios"][0]["findings"][0].clone();
     assert_eq!([&finding["code"], &finding["blame"]], ["orphan-after-lost-reply", "api"]);
     assert_eq!(finding["remedy"]["commands"][0], "terraform import aws_cloudwatch_log_group.jobs jobs");

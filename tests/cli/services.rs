@@ -7,8 +7,7 @@ use crate::support::*;
 #[test]
 fn every_type_is_created_read_back_updated_and_destroyed_by_the_provider() {
     if has(&["terraform"]) {
-        let scenarios =
-            Sandbox::new().results(&format!("run {} --driver terraform --shortcuts", repo("suites/services")), 0);
+        let scenarios = Sandbox::new().results(&format!("run {} --driver terraform", repo("suites/services")), 0);
         assert!(
             scenarios.len() >= 15 && scenarios.iter().all(|own| own["status"] == "passed" && own["swept"] == json!([]))
         );

@@ -32,6 +32,10 @@ impl Family {
         Self { session, mark }
     }
 
+    pub fn end(&self) {
+        end(&[self.session], &self.mark);
+    }
+
     /// As a terminal or a CI runner does it.
     pub fn signal_group(&self, signal: Signal) {
         let _ = killpg(Pid::from_raw(self.session), signal);
@@ -40,7 +44,7 @@ impl Family {
 
 impl Drop for Family {
     fn drop(&mut self) {
-        end(&[self.session], &self.mark);
+        self.end();
         reaper::forget(self.session);
     }
 }

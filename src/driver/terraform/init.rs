@@ -26,7 +26,7 @@ pub struct Template {
     pub inside: PathBuf,
     /// The program, with the modules that `init` has downloaded.
     pub index: Arc<Index>,
-    /// The types that it uses, if one provider that is kept running can serve it.
+    /// The types that it uses, if that is certain.
     pub types: Option<Arc<HashSet<String>>>,
     pub schemas: super::warm::Schemas,
     pub fitted: Option<Fitted>,
@@ -161,7 +161,7 @@ impl Init<'_> {
         sources = sources_in(&index, &dir).into_iter().chain(sources).collect();
         Ok(Template {
             inside: dir.strip_prefix(&root)?.into(),
-            types: settings::types_for_one_provider(&index, site.provider.0).map(Arc::new),
+            types: settings::types_used(&index).map(Arc::new),
             index: Arc::new(index),
             schemas: Default::default(),
             root,

@@ -123,13 +123,25 @@ impl Project {
 
     /// Whatever keeps the provider from being kept warm, Terraform can still start it in the usual way.
     async fn warm_up(&mut self) {
-        let Some(Template { types: Some(types), schemas, .. }) = self.template.clone() else { return };
-        if self.warm.is_none() && self.workspace.site.may_take_shortcuts {
-            let started =
-                warm::Warm::start(&self.workspace, &self.dir, |provider| self.command_for(provider), types, schemas)
-                    .await;
-            self.warm = started.inspect_err(|error| tracing::debug!("cannot keep the provider warm: {error:#}")).ok();
+        if self.workspace.site.may_take_shortcuts
+            && let Err(error) = self.try_to_warm_up().await
+        {
+            static SAID: std::sync::Once = std::sync::Once::new();
+            SAID.call_once(|| tracing::warn!("this is slower, since the provider cannot be kept running: {error:#}"));
         }
+    }
+
+    async fn try_to_warm_up(&mut self) -> Result<()> {
+        let installed = warm::installed(&self.dir, self.workspace.site.provider.0);
+        let Some(((address, executable), template)) = installed.zip(self.template.clone()) else { return Ok(()) };
+        let launch = warm::Launch::of(&self.command_for(&executable)?);
+        self.warm.take_if(|warm| !warm.serves(&launch));
+        if self.warm.is_none() {
+            let types = template.types.context("not all of the program's files and modules could be read")?;
+            let activity = self.workspace.activity.clone();
+            self.warm = Some(warm::Warm::start(&address, launch, activity, types, template.schemas).await?);
+        }
+        Ok(())
     }
 
     fn command_for(&self, executable: &std::path::Path) -> Result<Command> {
@@ -235,7 +247,7 @@ impl Tool for Project {
         std::fs::write(self.variables_file(), serde_json::to_vec(&description.vars)?)?;
         let inputs = program.map(|program| program.terraform_inputs(&description.vars)).unwrap_or_default();
         let (flags, values) = (self.variable_flags(program), inputs.iter().cloned().collect());
-        let template = self.templates.get(self.cli, &self.workspace, program, &flags, &values).await?;
+        let mut template = self.templates.get(self.cli, &self.workspace, program, &flags, &values).await?;
         chaos_suite::note_terraform_secrets(&template.index, &inputs);
         self.profiles = settings::profiles(&template.index, &values);
         if self.template.as_ref().is_none_or(|current| current.root != template.root) {
@@ -246,12 +258,14 @@ impl Tool for Project {
             let root = self.workspace.dir().join(chaos_core::random::random_word(4));
             scratch::clone_tree(&template.root, &root).context("cannot copy the initialised program")?;
             let before = std::mem::replace(&mut self.dir, root.join(&template.inside)).join(STATE);
-            if self.template.replace(template).is_some() && before.exists() {
+            self.warm = None;
+            if let Some(earlier) = self.template.as_ref().filter(|_| before.exists()) {
                 // The state may hold types that the new program does not mention.
-                self.warm = None;
-                self.template.iter_mut().for_each(|template| template.types = None);
+                let both = earlier.types.as_ref().zip(template.types.as_ref());
+                template.types = both.map(|(earlier, now)| Arc::new(&**earlier | &**now));
                 std::fs::rename(before, self.dir.join(STATE))?;
             }
+            self.template = Some(template);
         }
         let site = &self.workspace.site;
         if program.is_none() {

@@ -6,16 +6,11 @@ use itertools::Itertools;
 
 use chaos_hcl::{Block, Index, Values};
 
-/// Every type that the program uses. `None` if that is not certain, or if it configures its provider more than
-/// once, since one running provider can hold only one configuration.
-pub fn types_for_one_provider(index: &Index, provider: &str) -> Option<HashSet<String>> {
-    let is_single = index
-        .providers(provider)
-        .at_most_one()
-        .is_ok_and(|only| only.is_none_or(|block| !block.attributes.contains_key("alias")));
+/// Every type that the program uses. `None` if that is not certain.
+pub fn types_used(index: &Index) -> Option<HashSet<String>> {
     let generated = chaos_suite::catalog::TYPES.iter().map(|kind| format!("aws_{}", kind.name));
     let declared = index.all_blocks().map(|block| block.label().to_owned());
-    (is_single && index.is_complete()).then(|| declared.chain(generated).collect())
+    index.is_complete().then(|| declared.chain(generated).collect())
 }
 
 /// The AWS profiles that the program may ask for. One too many does no harm, so where an expression is too hard

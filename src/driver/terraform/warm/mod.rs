@@ -1,0 +1,172 @@
+//! Providers that stay running for a whole scenario, behind a relay that cuts their schema down to what is used.
+//!
+//! Nearly all of a command's fixed cost is starting the provider several times and decoding the schemas of
+//! some two thousand types that the program never mentions.
+
+mod provider;
+mod schema;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use bytes::Bytes;
+use http::{Request, Response};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::rt::Executor;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::net::UnixListener;
+use tokio_util::task::AbortOnDropHandle;
+
+pub use self::provider::Launch;
+use self::provider::{Provider, Recorded};
+use crate::driver::Activity;
+use chaos_core::idle::Watched;
+use chaos_core::transport::{Body, streamed, whole};
+
+/// Whole replies by call, shared by all the scenarios of a program.
+pub type Schemas = Arc<tokio::sync::Mutex<HashMap<String, Recorded>>>;
+
+pub struct Warm {
+    /// The value of `TF_REATTACH_PROVIDERS`.
+    pub reattach: String,
+    relay: Arc<Relay>,
+    _serving: AbortOnDropHandle<()>,
+}
+
+struct Relay {
+    launch: Launch,
+    activity: Arc<Activity>,
+    /// A provider holds one configuration, so aliases that differ each get their own. The first also answers
+    /// whatever needs none.
+    providers: Mutex<Vec<Slot>>,
+    /// The types that the program uses.
+    types: Arc<HashSet<String>>,
+    schemas: Schemas,
+}
+
+struct Slot {
+    provider: Arc<Provider>,
+    configuration: Bytes,
+    /// Shared with each connection that relies on that configuration.
+    lease: Arc<()>,
+}
+
+/// Terraform connects once for each provider block in each phase of a command.
+#[derive(Default)]
+struct Connection(Mutex<Option<Arc<()>>>);
+
+/// The address and the executable of a provider that `init` installed.
+pub fn installed(dir: &Path, name: &str) -> Option<(String, PathBuf)> {
+    let root = dir.join(".terraform/providers");
+    let files = walkdir::WalkDir::new(&root)
+        .follow_links(true)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    let file = files.map(walkdir::DirEntry::into_path).find(|path| {
+        path.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("terraform-provider-{name}_")))
+    })?;
+    Some((file.strip_prefix(&root).ok()?.iter().take(3).collect::<PathBuf>().to_str()?.into(), file))
+}
+
+impl Warm {
+    pub async fn start(
+        address: &str,
+        launch: Launch,
+        activity: Arc<Activity>,
+        types: Arc<HashSet<String>>,
+        schemas: Schemas,
+    ) -> Result<Self> {
+        let first = Arc::new(Provider::start(&launch, &activity).await?);
+        let (socket, watch) = (format!("{}r", first.socket), activity.errands.clone());
+        let listener = UnixListener::bind(&socket)?;
+        let target = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Pid": first.family.session, "Test": true, "Addr": {"Network": "unix", "String": socket}});
+        let providers = Mutex::new(vec![Slot { provider: first, configuration: Bytes::new(), lease: Arc::default() }]);
+        let relay = Arc::new(Relay { launch, activity, providers, types, schemas });
+        let (added, serving) = (watch.add(&listener)?, relay.clone());
+        let serve = watch.clone().task(async move {
+            let _added = added;
+            while let Ok(stream) = listener.accept().await.and_then(|(stream, _)| Watched::new(stream, &watch)) {
+                let (relay, connection) = (serving.clone(), Arc::<Connection>::default());
+                let service = service_fn(move |request| relay.clone().pass(connection.clone(), request));
+                let server = hyper::server::conn::http2::Builder::new(watch.clone());
+                watch.execute(server.serve_connection(TokioIo::new(stream), service));
+            }
+        });
+        let reattach = json!({address: target}).to_string();
+        Ok(Self { reattach, relay, _serving: AbortOnDropHandle::new(tokio::spawn(serve)) })
+    }
+
+    pub fn serves(&self, launch: &Launch) -> bool {
+        self.relay.launch == *launch
+    }
+}
+
+impl Drop for Warm {
+    /// Calls that are still open hold on to their providers, which must end now all the same.
+    fn drop(&mut self) {
+        for slot in std::mem::take(&mut *self.relay.providers.lock()) {
+            slot.provider.family.end();
+        }
+    }
+}
+
+impl Relay {
+    async fn pass(self: Arc<Self>, connection: Arc<Connection>, request: Request<Incoming>) -> Result<Response<Body>> {
+        let call = request.uri().path().to_owned();
+        if call.ends_with("/Configure") {
+            return Ok(self.configure(&connection, request).await?.into_reply());
+        }
+        let (provider, request) = (self.provider_of(&connection)?, request.map(streamed));
+        let Some((_, maps)) = schema::CALLS.iter().find(|(name, _)| call.ends_with(name)) else {
+            return Ok(provider.send(request).await?.map(streamed));
+        };
+        // Scenarios that start together wait for the first one's answer, which is quicker than each getting its own.
+        let mut schemas = self.schemas.lock().await;
+        if !schemas.contains_key(&call) {
+            schemas.insert(call.clone(), Recorded::of(provider.send(request).await?).await?);
+        }
+        let mut reply = schemas[&call].clone();
+        if let Some(message) = schema::trimmed(&reply.message, maps, &|name| self.types.contains(name)) {
+            reply.message = message.into();
+        }
+        Ok(reply.into_reply())
+    }
+
+    fn provider_of(&self, connection: &Connection) -> Result<Arc<Provider>> {
+        let (lease, slots) = (connection.0.lock().clone(), self.providers.lock());
+        let own = slots.iter().find(|slot| lease.as_ref().is_some_and(|lease| Arc::ptr_eq(lease, &slot.lease)));
+        own.or(slots.first()).map(|slot| slot.provider.clone()).ok_or(anyhow::anyhow!("the provider has ended"))
+    }
+
+    async fn configure(&self, connection: &Connection, request: Request<Incoming>) -> Result<Recorded> {
+        let (head, body) = request.into_parts();
+        let configuration = body.collect().await?.to_bytes();
+        let taken = {
+            let mut slots = self.providers.lock();
+            let same = slots.iter().position(|slot| slot.configuration == configuration);
+            same.or_else(|| slots.iter().position(|slot| Arc::strong_count(&slot.lease) == 1)).map(|position| {
+                slots[position].configuration = configuration.clone();
+                (slots[position].provider.clone(), slots[position].lease.clone(), same.is_some())
+            })
+        };
+        let (provider, lease, is_known) = match taken {
+            Some(taken) => taken,
+            None => {
+                let (provider, lease) = (Arc::new(Provider::start(&self.launch, &self.activity).await?), Arc::new(()));
+                let slot =
+                    Slot { provider: provider.clone(), configuration: configuration.clone(), lease: lease.clone() };
+                self.providers.lock().push(slot);
+                (provider, lease, false)
+            }
+        };
+        *connection.0.lock() = Some(lease);
+        provider.configure(Request::from_parts(head, whole(configuration)), is_known).await
+    }
+}

@@ -1,0 +1,136 @@
+//! One running provider.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use http::{HeaderMap, Request, Response};
+use http_body_util::{BodyExt, StreamBody};
+use hyper::body::{Frame, Incoming};
+use hyper::client::conn::http2::{SendRequest, handshake};
+use hyper::rt::Executor;
+use hyper_util::rt::TokioIo;
+use tokio::net::UnixStream;
+use tokio::sync::RwLock;
+
+use crate::driver::Activity;
+use crate::driver::process::family::Family;
+use crate::driver::process::{Lines, spawn};
+use chaos_core::idle::Watched;
+use chaos_core::transport::{Body, BoxError, whole};
+
+/// How a plugin knows that Terraform started it. It is public, and the same everywhere.
+const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+
+/// How to start a provider, as often as it takes.
+#[derive(PartialEq)]
+pub struct Launch {
+    executable: PathBuf,
+    dir: Option<PathBuf>,
+    environment: Vec<(OsString, OsString)>,
+}
+
+impl Launch {
+    pub fn of(command: &Command) -> Self {
+        // Version 4 cannot be configured twice with this set, and SSL_CERT_FILE says the same.
+        let variables = command.get_envs().filter(|(name, _)| *name != "AWS_CA_BUNDLE");
+        Self {
+            executable: command.get_program().into(),
+            dir: command.get_current_dir().map(Into::into),
+            environment: variables.filter_map(|(name, value)| Some((name.into(), value?.into()))).collect(),
+        }
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.executable);
+        command.env_clear().envs(self.environment.iter().cloned()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command.env("TF_PLUGIN_MAGIC_COOKIE", COOKIE).env("PLUGIN_PROTOCOL_VERSIONS", "5");
+        self.dir.as_ref().map(|dir| command.current_dir(dir));
+        command
+    }
+}
+
+/// A whole reply, which can be given again.
+#[derive(Clone)]
+pub struct Recorded {
+    head: http::response::Parts,
+    pub message: Bytes,
+    trailers: HeaderMap,
+}
+
+impl Recorded {
+    pub async fn of(reply: Response<Incoming>) -> Result<Self> {
+        let (head, body) = reply.into_parts();
+        let body = body.collect().await?;
+        Ok(Self { head, trailers: body.trailers().cloned().unwrap_or_default(), message: body.to_bytes() })
+    }
+
+    pub fn into_reply(self) -> Response<Body> {
+        // An error comes as headers alone.
+        if self.message.is_empty() {
+            return Response::from_parts(self.head, whole(""));
+        }
+        let frames = [Frame::data(self.message), Frame::trailers(self.trailers)].map(Ok::<_, BoxError>);
+        Response::from_parts(self.head, BodyExt::boxed(StreamBody::new(futures::stream::iter(frames))))
+    }
+}
+
+pub struct Provider {
+    pub socket: String,
+    pub family: Family,
+    sender: SendRequest<Body>,
+    /// The reply to its last configuration. Calls hold it for reading, since configuring is not safe beside them.
+    configured: RwLock<Option<Recorded>>,
+    activity: Arc<Activity>,
+    _child: tokio::process::Child,
+}
+
+impl Provider {
+    pub async fn start(launch: &Launch, activity: &Arc<Activity>) -> Result<Self> {
+        let (mut child, family) = spawn(launch.command())?;
+        activity.plugin_sessions.lock().push(family.session);
+        let greeting = Lines::new(child.stdout.as_mut().context("no stdout")?).next().await.unwrap_or_default();
+        let ["1", "5", "unix", socket, "grpc", ..] = greeting.split('|').collect::<Vec<_>>()[..] else {
+            anyhow::bail!("the provider's greeting is not understood: {greeting}");
+        };
+        // A message that is on its way through the relay must not be taken for an idle tool.
+        let watch = activity.errands.clone();
+        let stream = Watched::new(UnixStream::connect(socket).await?, &watch)?;
+        let (sender, connection) = handshake(watch.clone(), TokioIo::new(stream)).await?;
+        watch.execute(connection);
+        let (socket, activity) = (socket.into(), activity.clone());
+        Ok(Self { socket, family, sender, configured: RwLock::default(), activity, _child: child })
+    }
+
+    pub async fn send(&self, request: Request<Body>) -> Result<Response<Incoming>> {
+        // The plugin system's own streams stay open for good.
+        let is_work = request.uri().path().starts_with("/tfplugin");
+        let _calling = if is_work { Some(self.configured.read().await) } else { None };
+        Ok(self.sender.clone().send_request(request).await?)
+    }
+
+    /// `is_known` says that it already has this configuration, so that work under way need not be waited for.
+    pub async fn configure(&self, request: Request<Body>, is_known: bool) -> Result<Recorded> {
+        let mut configured = match self.configured.try_write() {
+            Ok(idle) => idle,
+            Err(_) => {
+                let earlier = self.configured.read().await.clone();
+                match earlier.filter(|_| is_known) {
+                    Some(reply) => return Ok(reply),
+                    None => self.configured.write().await,
+                }
+            }
+        };
+        let reply = Recorded::of(self.sender.clone().send_request(request).await?).await?;
+        Ok(configured.insert(reply).clone())
+    }
+}
+
+impl Drop for Provider {
+    fn drop(&mut self) {
+        self.activity.plugin_sessions.lock().retain(|session| *session != self.family.session);
+    }
+}
