@@ -1,6 +1,6 @@
 //! What a running scenario's references stand for.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use crate::driver::State;
 use chaos_core::cloud::Owner;
-use chaos_suite::reference::{Reference, references};
-use chaos_suite::{After, Draft, MADE, ResourceSpec, Scenario, Short, Text, Vars, mentioned};
+use chaos_suite::reference::Reference;
+use chaos_suite::{After, Draft, MADE, Short, Text, Vars};
 
 #[derive(Default)]
 pub struct Known {
@@ -76,36 +76,5 @@ impl Known {
             *glob = draft.resolve_text(glob, &mut |reference| self.lookup(reference))?;
         }
         Ok(())
-    }
-}
-
-/// The part of `given` that a scenario refers to, with all that is connected to it: a pool needs its range.
-pub fn needed_given(
-    given: &IndexMap<String, ResourceSpec>,
-    draft: &Draft,
-    scenario: &Scenario,
-) -> IndexMap<String, ResourceSpec> {
-    let written = json!([draft.vars, scenario.steps, scenario.faults]);
-    let mut names: BTreeSet<String> = references(&written).into_iter().map(|reference| reference.head).collect();
-    names.extend(draft.resources.values().flat_map(mentioned));
-    let programs = json!(draft.programs).to_string();
-    names.extend(given.keys().filter(|name| programs.contains(&format!("${{{name}."))).cloned());
-    names.retain(|name| given.contains_key(name));
-    loop {
-        let before = names.len();
-        for (name, spec) in given {
-            let linked: Vec<String> =
-                mentioned(spec).into_iter().filter(|other| given.contains_key(other)).chain([name.clone()]).collect();
-            if linked.iter().any(|other| names.contains(other)) {
-                names.extend(linked);
-            }
-        }
-        if names.len() == before {
-            return given
-                .iter()
-                .filter(|(name, _)| names.contains(*name))
-                .map(|(name, spec)| (name.clone(), spec.clone()))
-                .collect();
-        }
     }
 }

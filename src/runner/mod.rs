@@ -1,6 +1,7 @@
 //! The life of scenarios: steps, retries, cancellation, teardown. It knows no particular tool or cloud.
 
 mod attempt;
+mod given;
 mod lookup;
 pub mod plan;
 pub mod platform;

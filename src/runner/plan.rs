@@ -304,7 +304,7 @@ fn objection(job: &Job) -> Option<String> {
 
 /// How many of each type a job's `resources` and `given` declare.
 pub fn declared_types(job: &Job) -> HashMap<String, usize> {
-    let mut declared = super::lookup::needed_given(&job.suite.given, &job.draft, &job.scenario);
+    let mut declared = super::given::needed_given(&job.suite.given, &job.draft, &job.scenario);
     if !has_program(&*job.driver, &job.draft) {
         let added = job
             .scenario

@@ -60,6 +60,7 @@ pub static ALL: [Platform; 2] = [
                 .collect(),
             timings: sim::aws::timing_names(),
             quotas: sim::aws::quota_names(),
+            members_of: aws::members_of,
         },
         embed: |settings, clock| {
             let embedded: Arc<dyn Embedded> = Arc::new(sim::aws::Account::new(settings, clock.clone()));
@@ -87,6 +88,7 @@ pub static ALL: [Platform; 2] = [
             kinds: azure::kinds::ALL.iter().map(|kind| kind.name).collect(),
             timings: sim::azure::TIMINGS.map(|(name, _)| name).into(),
             quotas: Vec::new(),
+            members_of: |_| None,
         },
         embed: |settings, clock| {
             let embedded: Arc<dyn Embedded> = Arc::new(sim::azure::Subscription::new(settings, clock.clone()));

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::lookup::{Known, needed_given};
+use super::lookup::Known;
 use super::plan::{operation, program_keys};
 use super::{Hindrance, Job, Run};
-use crate::driver::{self, Attempt, Description, Operation, Site, Timers, Tool, Workspace};
+use crate::driver::{Site, Timers, Tool, Workspace};
 use crate::runner::platform::{self, Embedding};
 use chaos_core::clock::{Clock, Mode};
 use chaos_core::cloud::{Allow, Cloud, Grant, Owner, Session};
@@ -207,24 +207,6 @@ impl Execution {
             }
         }
         Ok(false)
-    }
-
-    async fn make_given(&mut self) -> Result<()> {
-        let needed = needed_given(&self.job.suite.given, &self.draft, &self.job.scenario);
-        if needed.is_empty() {
-            return Ok(());
-        }
-        self.run.observer.doing(&self.job.planned, "given");
-        let resources = self.draft.declare(&needed, &mut |reference| self.known.lookup(reference))?;
-        let mut maker = driver::for_given().open(Workspace::new(Site { journal: None, ..self.workspace.site.clone() }));
-        maker.prepare(&Description::of_resources(resources)).await?;
-        let attempt = self.stop.run_until_cancelled(maker.run(&Operation::Apply { only: Vec::new() })).await;
-        self.gateway.end_attempt().await;
-        if let Some(Attempt::Failed(error)) = attempt.transpose()? {
-            bail!(error);
-        }
-        self.known.made = maker.state().await?.unwrap_or_default();
-        Ok(())
     }
 
     pub async fn step(&mut self, number: usize, step: &Step) -> Result<()> {

@@ -144,3 +144,45 @@ fn the_wrong_cloud_subscription_or_type_gets_a_clear_message() {
         sandbox.chaos("run suite.yaml").is(3, "does not model GET of Microsoft.Network/routeTables");
     }
 }
+
+#[test]
+fn a_glob_opens_no_foreign_group_and_lists_no_keys() {
+    let sim = Sim::start();
+    arm(&sim, "PUT", "/resourceGroups/shared");
+    let call = |method: &str, path: &str| format!("send('{method}', '/resourceGroups/shared{path}')\n");
+    let program = format!(
+        "import contextlib, json, os, urllib.request as web
+login = web.urlopen('https://login.microsoftonline.com/t/oauth2/v2.0/token', b'client_secret=' + os.environb[b'ARM_CLIENT_SECRET'])
+bearer = {{'authorization': 'Bearer ' + json.load(login)['access_token']}}
+def send(method, path):
+    with contextlib.suppress(web.HTTPError):
+        web.urlopen(web.Request('https://management.azure.com/subscriptions/{SUBSCRIPTION}' + path + '?api-version=1', b'{{}}', bearer, method=method))
+{}{}{}",
+        call("DELETE", ""),
+        call("PUT", "/providers/Microsoft.Storage/storageAccounts/a"),
+        call("POST", "/providers/Microsoft.Storage/storageAccounts/a/listKeys"),
+    );
+    let suite = "cloud: azure\nprogram: {exec: {dir: app, create: python3 up.py, destroy: 'true'}}\nscenarios: [{name: s, steps: [{do: create}]}]";
+    let sandbox = logged_in(Sandbox::with_suite(suite));
+    sandbox.write("app/up.py", program);
+    let scenario = sandbox.results(&format!("run suite.yaml --allow '*:*' {}", flags(&sim)), 1).remove(0);
+    let said = scenario["findings"].to_string();
+    assert_eq!(
+        (said.matches("does not belong to this run").count(), said.matches("hand real credentials").count()),
+        (2, 1),
+        "{said}"
+    );
+    assert!(arm(&sim, "GET", "/resourceGroups/shared").starts_with("HTTP/1.1 200"));
+}
+
+#[test]
+fn a_group_of_the_run_that_lost_its_tags_is_reported_and_left() {
+    let sim = Sim::start();
+    let steps = "[{do: call, action: resourceGroups.put, params: {Name: ours, location: eastus}}]";
+    let sandbox = logged_in(Sandbox::with_suite(&format!("cloud: azure\nscenarios: [{{name: s, steps: {steps}}}]")));
+    sandbox.results(&format!("run suite.yaml --keep {}", flags(&sim)), 0);
+    // A PUT replaces all tags.
+    arm(&sim, "PUT", "/resourceGroups/ours");
+    sandbox.chaos(&format!("sweep --from out --delete {}", flags(&sim))).is(3, "someone has changed its tags");
+    assert!(arm(&sim, "GET", "/resourceGroups/ours").starts_with("HTTP/1.1 200"));
+}

@@ -1,5 +1,6 @@
 //! Tests of the `chaos` binary, from outside. Those marked `#[ignore]` are long, and run under `ci/test --full`.
 
+mod accidents;
 mod azure;
 mod bad_input;
 mod ci;
@@ -9,6 +10,7 @@ mod exec;
 mod explore;
 mod folders;
 mod init;
+mod kinds;
 mod promises;
 mod pulumi;
 mod real_account;

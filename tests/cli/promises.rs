@@ -9,7 +9,7 @@ use crate::servers::*;
 use crate::support::*;
 
 /// A VPC that a run has kept in `sim`.
-fn kept_run(sim: &Sim, sandbox: Sandbox) -> Sandbox {
+pub fn kept_run(sim: &Sim, sandbox: Sandbox) -> Sandbox {
     sandbox.write("suite.yaml", format!("{VPC}scenarios: [{{name: s, steps: [{{do: create}}]}}]"));
     sandbox.chaos(&format!("run suite.yaml --driver sdk --keep --out out {}", sim.flags())).is(0, "kept: vpc-");
     sandbox
@@ -90,8 +90,8 @@ fn a_scenario_is_stopped_and_torn_down_before_it_expires() {
 
 #[test]
 fn a_run_whose_vpc_another_run_takes_over_leaves_it_and_says_so() {
-    let (sim, suite) = (Arc::new(Sim::start()), format!("{VPC}scenarios: [{{name: s, steps: [{{do: create}}]}}]"));
-    let other = sim.clone();
+    let (sim, suite) = (Sim::start(), format!("{VPC}scenarios: [{{name: s, steps: [{{do: create}}]}}]"));
+    let other = sim.client();
     let relay = serve(move |call| {
         for vpc in call.contains("Action=DescribeNetworkAcls").then(|| other.standing()).into_iter().flatten() {
             other.call("us-east-1", &format!("Action=CreateTags&ResourceId.1={vpc}&Tag.1.Key=chaos:run&Tag.1.Value=x"));

@@ -8,7 +8,14 @@ use std::sync::Arc;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, sign};
 use regex::Regex;
 
-use crate::support::{KEY, SECRET};
+use crate::support::{KEY, SECRET, Sandbox, wait_until};
+
+use chaos_aws::{Aws, Keys};
+use chaos_aws_services::catalogue::Kind;
+use chaos_aws_services::services;
+use chaos_core::clock::{Clock, Mode};
+use chaos_core::cloud::Life;
+use chaos_core::transport::Network;
 
 /// One HTTP message with a length, head and body.
 fn read_message(stream: &mut impl BufRead) -> Option<String> {
@@ -101,7 +108,7 @@ impl Drop for Server {
 /// A separate `chaos sim` that rejects bad signatures.
 pub struct Sim {
     pub address: String,
-    _server: Server,
+    _server: Option<Server>,
 }
 
 impl Sim {
@@ -110,7 +117,12 @@ impl Sim {
         let mut server =
             Server(Command::new(env!("CARGO_BIN_EXE_chaos")).args(args).stdout(Stdio::piped()).spawn().unwrap());
         let url = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        Self { address: url.strip_prefix("http://").unwrap().into(), _server: server }
+        Self { address: url.strip_prefix("http://").unwrap().into(), _server: Some(server) }
+    }
+
+    /// For a relay, whose threads never end and so would keep the process alive.
+    pub fn client(&self) -> Self {
+        Self { address: self.address.clone(), _server: None }
     }
 
     pub fn flags(&self) -> String {
@@ -146,9 +158,6 @@ impl Sim {
 
     /// Everything of any kind that is alive, without what comes with a VPC or an IPAM.
     pub fn standing_in(&self, region: &str) -> Vec<String> {
-        let kinds = "Vpcs Subnets InternetGateways EgressOnlyInternetGateways RouteTables Addresses NatGateways \
-                     NetworkInterfaces SecurityGroups NetworkAcls Instances KeyPairs VpcEndpoints VpcPeeringConnections \
-                     DhcpOptions Ipams IpamScopes IpamPools";
         let is_over = Regex::new("<(state|name|code)>(deleted|failed|terminated)<").unwrap();
         let is_default = Regex::new(
             "<(main|default|isDefault|defaultForAz)>true<|^<item>.{0,200}<groupName>default</groupName><groupD",
@@ -159,16 +168,20 @@ impl Sim {
         let is_its_gateway =
             |item: &str| item.contains("<internetGatewayId>") && default_vpc.is_some_and(|id| item.contains(id));
         let mut standing = Vec::new();
-        for kind in kinds.split_whitespace() {
-            let reply = self.call(region, &format!("Action=Describe{kind}"));
+        // An allocation is listed within its pool, and goes with it.
+        for kind in chaos_aws_services::ec2::kinds::ALL.iter().filter(|kind| kind.is_taggable()) {
+            let reply = self.call(region, &format!("Action={}", kind.describe));
             let body = &reply[reply.find("<?xml").unwrap()..];
             let document = roxmltree::Document::parse(body).unwrap();
             let set = document.root_element().children().find(|set| !set.has_tag_name("requestId")).unwrap();
-            let items = set.children().map(|item| &body[item.range()]);
-            let alive =
-                items.filter(|item| !is_over.is_match(item) && !is_default.is_match(item) && !is_its_gateway(item));
-            standing
-                .extend(alive.map(|item| item.split(['<', '>']).find(|text| text.contains("-0")).unwrap().to_owned()));
+            let is_alive = |item: &str| {
+                let is_amazons = item.contains("wnerId>") && !item.contains("wnerId>123456789012<");
+                !is_amazons && !is_over.is_match(item) && !is_default.is_match(item) && !is_its_gateway(item)
+            };
+            let alive = set.children().filter(|item| is_alive(&body[item.range()]));
+            let ids =
+                alive.map(|item| item.children().find(|field| field.has_tag_name(kind.id_field)).expect(kind.name));
+            standing.extend(ids.map(|id| id.text().unwrap().to_owned()));
         }
         standing
     }
@@ -179,6 +192,26 @@ impl Sim {
 
     #[track_caller]
     pub fn assert_empty(&self) {
-        assert_eq!(self.standing(), Vec::<String>::new());
+        assert_eq!([self.standing(), declared_at(&self.address, services::kinds())].concat(), Vec::<String>::new());
     }
+}
+
+/// The keys of what is alive of these kinds, tagged or not, in us-east-1.
+pub fn declared_at(address: &str, kinds: impl Iterator<Item = &'static Kind>) -> Vec<String> {
+    let network = Network::new(Some(format!("http://{address}").parse().unwrap())).unwrap();
+    let cloud =
+        Aws::new("123456789012", "us-east-1", Keys::fixed(KEY, SECRET), Arc::new(network), Clock::new(Mode::Real));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let all = kinds.flat_map(|kind| runtime.block_on(cloud.read_all(kind, "us-east-1")).whole().unwrap());
+    all.filter(|own| own.life != Life::Failed).map(|own| own.key().to_owned()).collect()
+}
+
+/// A moto server that takes any key.
+pub fn moto(sandbox: &Sandbox) -> (String, Server) {
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut moto = sandbox.program("moto_server");
+    moto.args(["-H", "127.0.0.1", "-p", &address.port().to_string()]).env("MOTO_EC2_LOAD_DEFAULT_AMIS", "false");
+    let server = Server(moto.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    wait_until("moto listens", || TcpStream::connect(address).is_ok());
+    (address.to_string(), server)
 }

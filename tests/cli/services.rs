@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::servers::*;
 use crate::support::*;
 
 #[test]
@@ -69,4 +70,45 @@ fn coverage_names_each_unsupported_type_with_its_place() {
     sandbox.chaos("coverage .").is(0, "1 of 3 AWS types are supported").is(0, "data.aws_braket (main.tf:3)");
     sandbox.chaos("coverage").is(0, "aws_iam_role\n");
     sandbox.chaos("coverage tmp").is(2, "holds no Terraform files");
+}
+
+#[test]
+fn any_service_can_be_given_and_the_check_for_an_empty_account_sees_it() {
+    let given = "given:
+  alerts: {type: sns_topic}
+  jobs: {type: sqs_queue, name: jobs, attributes: {DelaySeconds: '5'}, tags: {team: blue}}
+  topic_arn: {type: ssm_parameter, name: /shared/alerts, value: '${alerts.arn}'}";
+    let step = "{do: call, action: 'sns:Subscribe', params: {TopicArn: '${alerts.arn}', Protocol: sqs, Endpoint: '${jobs.arn}'}}";
+    let suite = format!("{given}\nscenarios: [{{name: s, steps: [{step}]}}]");
+    let (sim, sandbox) = (Sim::start(), Sandbox::with_suite(&suite).with_keys());
+    sandbox.results(&format!("run suite.yaml --keep {}", sim.flags()), 0);
+    let alive = declared_at(&sim.address, chaos_aws_services::services::kinds());
+    assert!(alive.len() == 3 && alive.contains(&"ssm_parameter:us-east-1:/shared/alerts".into()), "{alive:?}");
+    sandbox.chaos("sweep --from out --delete --account 123456789012").is(0, "3 deleted");
+    sim.assert_empty();
+    sandbox.write("suite.yaml", suite.replace("attributes", "atributes"));
+    sandbox.chaos("run suite.yaml").is(2, "unknown key `atributes`");
+}
+
+#[test]
+fn faults_in_three_protocols_reach_the_provider_with_their_codes_on_moto() {
+    if !has(&["moto_server", "terraform"]) {
+        return;
+    }
+    let faults = "[{call: 'sqs:CreateQueue', inject: throttle},
+        {call: 'iam:GetRole', after: {call: UpdateRoleDescription}, inject: stale},
+        {call: 'lambda:CreateFunction', inject: error, code: CodeStorageExceededException}]";
+    let sandbox = Sandbox::with_suite(&format!(
+        "program: {{terraform: {}}}\nscenarios: [{{name: s, steps: [{{do: create, vars: {{revision: 1}}}},
+         {{do: mutate, vars: {{revision: 2}}, faults: {faults}, expect: {{outcome: failure, calls: {{CreateQueue: 2}}}}}}]}}]",
+        repo("tests/fixtures/three-protocols")
+    ))
+    .with_keys();
+    let (address, _moto) = moto(&sandbox);
+    let line = format!("run suite.yaml --provider 4.67.0 --allow 'lambda:*' {}", aws_flags(&address));
+    let step = sandbox.results(&line, 0)[0]["steps"][1].clone();
+    assert!(
+        step["faults_fired"] == 3 && step["error"].as_str().unwrap().contains("CodeStorageExceededException"),
+        "{step}"
+    );
 }

@@ -24,9 +24,10 @@ use chaos_core::cloud::retry::RateLimits;
 use chaos_core::cloud::*;
 use chaos_core::transport::Transport;
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use self::credentials::{Keys, connect};
+pub use self::declared::members_of;
 use self::ec2::{inventory, xml};
 
 /// Attributes that hold EC2's id where a tool's own `id` is something else.
@@ -66,7 +67,11 @@ fn service_and_action(written: &str) -> (&str, &str) {
 }
 
 fn is_declared(handle: &Handle) -> bool {
-    services::kind_named(&handle.kind).is_some()
+    services::kind_named(&handle.kind).is_some() || is_addition(&handle.kind)
+}
+
+fn is_addition(kind: &str) -> bool {
+    Kind::named(kind).is_none() && declared::Entries::named(kind).is_some()
 }
 
 #[async_trait]
@@ -86,8 +91,16 @@ impl Cloud for Aws {
         id.map(|id| Handle::new("", &id, region)).or_else(|| self.recognise_declared(resource_type, attributes, region))
     }
 
+    fn create_of(&self, kind: &str, name: &str, members: Map<String, Value>, region: &str) -> Result<(String, Value)> {
+        self.create_for(kind, name, members, region)
+    }
+
+    fn attributes(&self, made: &Resource) -> Option<Value> {
+        self.attributes_of(made)
+    }
+
     fn reuses_ids(&self, kind: &str) -> bool {
-        services::kind_named(kind).is_some_and(|kind| kind.id.chosen_by == Chooser::Caller)
+        services::kind_named(kind).is_some_and(|kind| kind.id.chosen_by == Chooser::Caller) || is_addition(kind)
     }
 
     fn lists_slowly(&self, kind: &str) -> bool {
@@ -146,6 +159,10 @@ impl Cloud for Aws {
         Ok([self.read_handles(&of_ec2).await?, self.read_declared(&declared).await?].concat())
     }
 
+    async fn traced(&self, intent: &Handle) -> Result<Vec<Resource>> {
+        self.follow_trace(intent).await
+    }
+
     async fn surroundings(&self, resources: &[Resource]) -> Listing {
         let (declared, of_ec2): (Vec<_>, Vec<_>) = resources.iter().cloned().partition(|own| is_declared(&own.handle));
         [self.list_surroundings(&of_ec2).await, self.list_users(&declared).await].into_iter().collect()
@@ -154,6 +171,7 @@ impl Cloud for Aws {
     fn may_disturb(&self, kind: &str, other: &str) -> bool {
         match services::kind_named(kind) {
             Some(kind) => kind.users.iter().any(|users| users.kind == other),
+            None if is_addition(kind) => false,
             None => Kind::named(kind).is_none_or(|kind| kind.disturbs.contains(&other)),
         }
     }
@@ -165,6 +183,7 @@ impl Cloud for Aws {
     async fn delete(&self, resource: &Resource) -> Result<Deletion> {
         match services::kind_named(&resource.handle.kind) {
             Some(kind) => self.delete_declared(kind, resource).await,
+            None if is_addition(&resource.handle.kind) => self.remove_addition(resource).await.map(|()| Deletion::Sent),
             None => self.tear_down(resource).await,
         }
     }

@@ -378,6 +378,7 @@ impl Checker<'_> {
     /// Walks through a scenario, checking the description as each step leaves it.
     fn follow(&mut self, scenario: &Scenario, variant: &Vars, place_of_variant: &Place, place: &Place) {
         let (suite, root) = (self.suite, Place::default());
+        let vocabulary = self.vocabulary.clone();
         let mut draft = Draft::new(suite, &self.context.file_vars, &self.context.vars);
         draft.vars.extend(variant.clone());
         let mut written_at: HashMap<String, Place> = HashMap::new();
@@ -394,7 +395,7 @@ impl Checker<'_> {
             let before = draft.resources.keys().cloned().collect_vec();
             draft.apply(step);
             written_at.extend(step.resources.keys().map(|name| (name.clone(), here.key("resources").key(name))));
-            let scope = Scope { draft: &draft, given: &suite.given, saved: &saved };
+            let scope = Scope { draft: &draft, given: &suite.given, saved: &saved, vocabulary: &vocabulary };
             let mut values = vec![(json!(step.vars), here.key("vars")), (json!(step.params), here.key("params"))];
             values.extend(
                 conditions(&step.faults, &here)

@@ -14,6 +14,8 @@ use super::reference::{Expr, Piece, Reference, pieces, references};
 use super::scalars::Span;
 use chaos_core::text::{plain, suggest};
 
+use super::given;
+
 const BUILT_IN: [&str; 5] = ["var", "env", "run", "scenario", "output"];
 
 /// What references can see.
@@ -21,6 +23,7 @@ pub struct Scope<'a> {
     pub draft: &'a Draft,
     pub given: &'a IndexMap<String, ResourceSpec>,
     pub saved: &'a [String],
+    pub vocabulary: &'a chaos_core::cloud::Vocabulary,
 }
 
 fn type_of(spec: &ResourceSpec) -> Option<&'static ResourceType> {
@@ -89,6 +92,9 @@ impl Scope<'_> {
                 "set it, or use a variable and --var",
             )),
             ("env", _) => Ok(()),
+            (_, Some(spec)) if self.members_of(head, spec).is_some() => {
+                one_of("attribute", tail, given::ATTRIBUTES.into())
+            }
             (_, Some(spec)) => {
                 type_of(spec).map_or(Ok(()), |kind| one_of("attribute", tail, kind.referable().collect()))
             }
@@ -118,8 +124,22 @@ impl Scope<'_> {
         each.chain(check_cycles(specs, places)).collect()
     }
 
+    /// The members of the call that makes it, if it is given and of a kind that one call makes.
+    fn members_of(&self, name: &str, spec: &ResourceSpec) -> Option<Vec<String>> {
+        given::called_type(spec).filter(|_| self.given.contains_key(name)).and_then(self.vocabulary.members_of)
+    }
+
     fn check_resource(&self, name: &str, spec: &ResourceSpec, place: &Place) -> Result<(), Problem> {
         check_name(name, place)?;
+        if let Some(members) = self.members_of(name, spec) {
+            return spec.iter().try_for_each(|(key, value)| {
+                if !given::OWN_KEYS.contains(&key.as_str()) && given::member_for(key, &members).is_none() {
+                    let choices = members.iter().map(String::as_str).chain(given::OWN_KEYS);
+                    return Err(Problem::unknown(&place.key(key), "key", key, choices).on_key());
+                }
+                self.check_references(value, &place.key(key)).and(self.check_common_key(key, value, &place.key(key)))
+            });
+        }
         let Some(kind) = type_of(spec) else {
             return Err(match spec.get("type") {
                 Some(named) => Problem::unknown(

@@ -6,6 +6,7 @@ pub mod catalog;
 mod check;
 mod check_description;
 mod description;
+pub mod given;
 mod model;
 mod problem;
 pub mod reference;

@@ -58,7 +58,11 @@ impl Suite {
         {
             schema["$defs"][name]["required"] = json!(required);
         }
-        for place in ["/properties/resources", "/properties/given", "/$defs/Step/properties/resources"] {
+        // Which other kinds can be given depends on the cloud.
+        let built = json!({"properties": {"type": schema["$defs"]["Resource"]["properties"]["type"]}});
+        schema["properties"]["given"]["additionalProperties"] =
+            json!({"type": "object", "if": built, "then": {"$ref": "#/$defs/Resource"}});
+        for place in ["/properties/resources", "/$defs/Step/properties/resources"] {
             schema
                 .pointer_mut(place)
                 .into_iter()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Chooser, Id, Naming, Part, Place, Refusal, Target};
+use super::{Batch, Chooser, Id, Naming, Part, Place, Refusal, Target};
 use crate::path;
 use crate::store::Rules;
 
@@ -24,6 +24,8 @@ pub struct Kind {
     /// The other reads that are about one resource. While it is hidden, they do not find it either.
     pub lookups: &'static [&'static str],
     pub parts: &'static [Part],
+    /// Its action is one of `changes`.
+    pub batch: Option<Batch>,
     /// Where its description has the other regions that hold a copy of it. A copy has its id but not its tags, lists
     /// it in turn, and counts as a part of it.
     pub copies_at: Option<&'static str>,
@@ -57,6 +59,7 @@ impl Kind {
         changes: &[],
         lookups: &[],
         parts: &[],
+        batch: None,
         copies_at: None,
         uses: &[],
         users: &[],
@@ -182,6 +185,9 @@ pub struct Create {
     pub replica: Option<Replica>,
     /// What the input names that the new resource will change. A run must own it.
     pub acts_on: &'static [Use],
+    /// For a version: the others under its name, asked with the create's input as the description. Whoever follows
+    /// the latest would get the new one, so they must all be the run's.
+    pub siblings: Option<Users>,
 }
 
 /// One of the kind's `changes` that also makes another of the kind, with tags of its own, in another region.
@@ -202,6 +208,7 @@ impl Create {
         as_new: |_| (),
         replica: None,
         acts_on: &[],
+        siblings: None,
     };
 }
 
@@ -334,10 +341,13 @@ pub struct Delete {
     pub first: &'static [Clear],
     /// Codes with which a list of `first` says that it does not apply to this one.
     pub nothing_first: &'static [&'static str],
+    /// Why the sweep never deletes one, even if the run has made it.
+    pub spared: Option<&'static str>,
 }
 
 impl Delete {
-    pub const PLAIN: Self = Self { actions: &[], input: None, is_whole: |_| true, first: &[], nothing_first: &[] };
+    pub const PLAIN: Self =
+        Self { actions: &[], input: None, is_whole: |_| true, first: &[], nothing_first: &[], spared: None };
 }
 
 /// Sends `list` with the id's own members, and for each page of the reply `remove` with each of the inputs.

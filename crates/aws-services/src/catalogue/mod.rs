@@ -13,8 +13,8 @@ use chaos_core::cloud::ApiError;
 
 pub use self::id::{Chooser, Id, Naming, Place, Target};
 pub use self::kind::*;
-pub use self::part::{Absent, Part};
-pub use self::service::{Danger, Service};
+pub use self::part::{Absent, Batch, Part};
+pub use self::service::{Danger, Reach, Service};
 
 /// An error of AWS's. In the message, `{id}`, `{arn}`, `{key}`, `{region}` and `{account}` are filled in.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -38,6 +38,20 @@ impl Part {
     }
 }
 
+/// Entries of which one call can add, replace and remove several, as with a zone's records.
+pub struct Batch {
+    /// Terraform's type without `aws_`.
+    pub name: &'static str,
+    pub action: &'static str,
+    /// The action that lists the entries, and where its reply has them.
+    pub list: (&'static str, &'static str),
+    pub key: fn(&Value) -> String,
+    /// The entries in an input, each with whether it is to be removed.
+    pub changes: fn(&Value) -> Vec<(&Value, bool)>,
+    /// The members that remove one entry.
+    pub removal: fn(&Value) -> Value,
+}
+
 /// What a get answers before any put.
 pub enum Absent {
     Refused(Refusal),

@@ -17,6 +17,7 @@ pub struct Service {
     /// Actions whose names start like a read's, and that change something.
     pub false_reads: &'static [&'static str],
     pub dangers: &'static [Danger],
+    pub reaches: &'static [Reach],
     /// The code for an input that breaks the API model's constraints.
     pub invalid: &'static str,
     /// Members whose constraints in the model AWS does not enforce, or answers with a code of their own.
@@ -40,6 +41,7 @@ impl Service {
         reads: &[],
         false_reads: &[],
         dangers: &[],
+        reaches: &[],
         invalid: "ValidationException",
         unchecked: &[],
         timings: &[],
@@ -48,6 +50,14 @@ impl Service {
         handlers: &[],
         preset: |_| (),
     };
+}
+
+/// A write after which AWS acts on other resources by itself: it invokes them, sends to them or consumes from them.
+/// A real account refuses it unless they are the run's, or `--allow` names it.
+pub struct Reach {
+    pub action: &'static str,
+    /// Where its input has their ARNs.
+    pub at: &'static [&'static str],
 }
 
 /// A call that a real account refuses unless `--allow` names it, even on the run's own resource.

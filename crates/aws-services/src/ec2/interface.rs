@@ -33,14 +33,17 @@ pub static INTERFACE: Kind = Kind {
 
 /// What an interface goes with: the resource that a service made it for, or the instance that will delete it.
 fn holder_of(interface: &Value) -> Option<String> {
-    if interface["requesterManaged"] == "true" {
+    // Lambda does not mark its interfaces as managed, yet only Lambda can detach them.
+    let is_lambdas = interface["interfaceType"] == "lambda" && interface["status"] == "in-use";
+    if interface["requesterManaged"] == "true" || is_lambdas {
         let owner = text(interface, "description")?.rsplit(' ').next()?.to_owned();
         if let ["app" | "net" | "gwy", name, _] = owner.split('/').collect::<Vec<_>>()[..] {
             let zone = text(interface, "availabilityZone")?;
             let region = zone.split_inclusive(|letter: char| letter.is_ascii_digit()).next()?;
             return Some(crate::services::elbv2::balancer::KIND.key(name, region));
         }
-        return Kind::of_id(&owner).map(|_| owner);
+        // Most services do not say what they hold one for. It then has a holder that nothing lists, and only lingers.
+        return Some(if Kind::of_id(&owner).is_some() { owner } else { format!("the holder of `{owner}`") });
     }
     text(interface, "attachment.instanceId").filter(|_| interface["attachment"]["deleteOnTermination"] == "true")
 }

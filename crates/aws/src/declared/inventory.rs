@@ -69,9 +69,9 @@ impl Aws {
     }
 
     pub(crate) async fn read_declared(&self, handles: &[Handle]) -> Result<Vec<Resource>> {
-        let read = async |own: &Handle| {
-            let kind = services::kind_named(&own.kind).context("it is of no known type")?;
-            self.read_one(kind, &own.id, &own.region).await
+        let read = async |own: &Handle| match services::kind_named(&own.kind) {
+            Some(kind) => self.read_one(kind, &own.id, &own.region).await,
+            None => self.read_addition(own).await,
         };
         let reads = futures::stream::iter(handles.iter().map(&read).collect_vec()).buffered(PARALLEL_READS);
         Ok(reads.try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
@@ -105,7 +105,7 @@ impl Aws {
     }
 
     /// One foreign resource whose policy denies a read must not hide the rest.
-    async fn read_all(&self, kind: &'static Kind, region: &str) -> Listing {
+    pub async fn read_all(&self, kind: &'static Kind, region: &str) -> Listing {
         let handles = match self.list_kind(kind, region).await {
             Ok(handles) => handles,
             Err(error) => return Listing::of(region, kind.name, Err(error)),
@@ -128,7 +128,7 @@ impl Aws {
         found
     }
 
-    async fn users_of(&self, kind: &'static Kind, used: &Resource, users: &Users) -> Result<Vec<Resource>> {
+    pub(super) async fn users_of(&self, kind: &'static Kind, used: &Resource, users: &Users) -> Result<Vec<Resource>> {
         let user_kind = services::kind_named(users.kind).with_context(|| format!("{} is no known type", users.kind))?;
         let place = &self.place(&used.handle.region);
         let input = (users.input)(&Target { kind, id: used.id(), place, description: &used.detail });

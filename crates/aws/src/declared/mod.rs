@@ -1,10 +1,13 @@
 //! Every service but EC2, handled from the catalogue's declarations alone.
 
+mod additions;
+mod given;
 mod hide;
 mod inventory;
 mod ownership;
 mod tags;
 mod teardown;
+mod trace;
 mod writes;
 
 use chaos_aws_services::catalogue::{Kind, Place, Refusal, Scope, Target};
@@ -12,6 +15,8 @@ use chaos_aws_wire::Call;
 use chaos_core::cloud::{ApiError, GLOBAL, Handle, Reply};
 use serde_json::Value;
 
+pub use self::additions::Entries;
+pub use self::given::members_of;
 pub use self::hide::hide;
 pub use self::writes::Writes;
 

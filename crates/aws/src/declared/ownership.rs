@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use anyhow::Result;
 use chaos_aws_services::catalogue::{Kind, Role};
 use chaos_aws_services::path;
-use chaos_core::cloud::{Grant, Handle, KEEP_TAG, Life, RUN_TAG, Resource, SCENARIO_TAG};
+use chaos_core::cloud::{Effect, Grant, Handle, KEEP_TAG, Life, RUN_TAG, Resource, SCENARIO_TAG};
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::{handle, refusal};
+use super::{additions, handle, refusal};
 use crate::Aws;
 use crate::review::Review;
 use crate::session::request::Decoded;
@@ -62,7 +62,8 @@ impl Ledger {
     /// Everything that the write changes, apart from what it creates.
     pub async fn review(&self, aws: &Aws, decoded: &Decoded) -> Result<(Review, Vec<String>)> {
         let (Decoded { wire, place, roles, .. }, input) = (decoded, decoded.input());
-        let (mut review, mut deleted, mut absent) = (Review::default(), Vec::new(), Vec::new());
+        let (mut review, mut deleted) = (Review::default(), Vec::new());
+        let (mut present, mut absent) = (Vec::new(), Vec::new());
         let changes = roles.iter().filter(|(_, role)| !role.creates());
         let named =
             changes.flat_map(|&(kind, role)| kind.id.all_in(input, place).into_iter().map(move |id| (kind, role, id)));
@@ -95,14 +96,45 @@ impl Ledger {
                     }
                 }
             }
+            present.push(id);
             review.ours.push(named.key().into());
             deleted.extend(deletes.then(|| named.key().to_owned()));
         }
         // Kinds that share an action each read the same name as one of their own.
-        absent.retain(|(own, _)| !review.ours.iter().any(|key| key.ends_with(&format!(":{}", own.id))));
+        absent.retain(|(own, _)| !present.contains(&own.id));
         // Nobody else can make it meanwhile on an embedded cloud, which then gives its own answer.
         review.missing = if self.grant.allow.is_embedded { Vec::new() } else { absent };
         Ok((review, deleted))
+    }
+
+    /// The first thing that is not the scenario's, and that AWS would go on to act on because of this write.
+    pub async fn foreign_reached(&self, aws: &Aws, decoded: &Decoded) -> Result<Option<String>> {
+        let reaches = decoded.service().into_iter().flat_map(|service| service.reaches);
+        let paths = reaches.filter(|reach| decoded.wire.action() == Some(reach.action)).flat_map(|reach| reach.at);
+        let texts = paths.flat_map(|at| path::texts(decoded.input(), at));
+        for arn in texts.filter(|text| text.starts_with("arn:")).collect_vec() {
+            // A table's stream is a part of the table.
+            let whole = serde_json::json!({"arn": arn.split("/stream/").next()});
+            let known = Vec::from_iter(aws.recognise_declared(None, &whole, &decoded.place.region));
+            if !aws.read_declared(&known).await?.iter().any(|found| self.owns(found)) {
+                return Ok(Some(arn));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Makes a write into a foreign holder a tracked one, if it adds an entry or changes one that the scenario added.
+    pub async fn track_addition(&self, aws: &Aws, decoded: &Decoded, effect: &mut Effect) -> Result<()> {
+        let [holder] = &effect.foreign[..] else { return Ok(()) };
+        let Some((entry, removes)) = additions::changed(decoded, holder) else { return Ok(()) };
+        if aws.read_addition(&entry).await?.is_none_or(|found| self.owns(&found)) {
+            effect.untracked = false;
+            match removes {
+                true => effect.deletes.push(entry.key().into()),
+                false => effect.creates = Some(entry),
+            }
+        }
+        Ok(())
     }
 
     pub fn check(&self, found: &Resource, what: &str, review: &mut Review) {

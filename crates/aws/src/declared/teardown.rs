@@ -2,13 +2,16 @@
 
 use anyhow::Result;
 use chaos_aws_services::catalogue::{Kind, Target};
-use chaos_core::cloud::{Deletion, Resource};
+use chaos_core::cloud::{ApiError, Deletion, Resource};
 
 use super::{code_of, is_missing};
 use crate::Aws;
 
 impl Aws {
     pub(crate) async fn delete_declared(&self, kind: &'static Kind, resource: &Resource) -> Result<Deletion> {
+        if let Some(reason) = kind.delete.spared {
+            return Err(ApiError::new(403, "Spared", format!("chaos never deletes it, since {reason}")).into());
+        }
         let place = &self.place(&resource.handle.region);
         let target = Target { kind, id: resource.id(), place, description: &resource.detail };
         let send = async |action, input| match self.typed(kind.qualified(action), &place.region, input).await {

@@ -75,6 +75,13 @@ impl Writes {
         {
             return Ok(Err(Stop::Refused(format!("only chaos may write the tag {key}"))));
         }
+        if !self.grant.allow.is_embedded
+            && !self.grant.allow.names(&received.call)
+            && let Some(arn) = self.ledger.foreign_reached(&self.aws, decoded).await?
+        {
+            let reason = format!("AWS would go on to act on {arn}, which does not belong to this scenario");
+            return Ok(Err(Stop::Refused(Allow::why_foreign(&received.call, &reason))));
+        }
         let (mut review, deletes) = self.ledger.review(&self.aws, decoded).await?;
         let creates = match created {
             Some(kind) => self.prepare_create(decoded, kind, &mut input, &mut review).await?,
@@ -86,6 +93,9 @@ impl Writes {
         };
         if let Some(kind) = created.filter(|_| effect.creates.is_some()) {
             effect.by_products = self.free_by_products(kind, decoded).await?;
+        }
+        if created.is_none() {
+            self.ledger.track_addition(&self.aws, decoded, &mut effect).await?;
         }
         if effect.foreign.is_empty() {
             self.keep_run_tags(received, decoded, &mut input)?;
@@ -114,19 +124,7 @@ impl Writes {
             kind.id.first_in(input, place).filter(|_| kind.id.chosen_by == Chooser::Caller).unwrap_or_default();
         let existing = match id.is_empty() {
             true => None,
-            // The create is then refused for the same reason, in its own words.
-            false => self.aws.read_one(kind, &id, &place.region).await.or_else(|error| {
-                match error.downcast_ref::<ApiError>() {
-                    Some(refusal)
-                        if refusal.status == 400
-                            && !self.aws.is_denial(refusal)
-                            && !refusal.code.contains("Throttl") =>
-                    {
-                        Ok(None)
-                    }
-                    _ => Err(error),
-                }
-            })?,
+            false => self.aws.read_one(kind, &id, &place.region).await.or_else(|error| self.unless_malformed(error))?,
         };
         match (&existing, (kind.create.repeat)(input, place)) {
             (None, _) => (kind.create.as_new)(input),
@@ -136,6 +134,15 @@ impl Writes {
                 if repeat == Repeat::Overwrites || !self.ledger.owns(found) {
                     return Ok(None);
                 }
+            }
+        }
+        if let Some(siblings) = &kind.create.siblings {
+            let unborn =
+                Resource { handle: handle(kind, "", &place.region), detail: input.clone(), ..Resource::default() };
+            let found =
+                self.aws.users_of(kind, &unborn, siblings).await.or_else(|error| self.unless_malformed(error))?;
+            for sibling in found.iter().filter(|own| own.life == Life::Alive) {
+                self.ledger.check(sibling, &format!("{} {}, which it would follow,", kind.name, sibling.id()), review);
             }
         }
         if let Some(at) = kind.tags_on_create() {
@@ -149,7 +156,20 @@ impl Writes {
         {
             *path::place(input, member) = crate::own_token(owner, &token).into();
         }
-        Ok(Some(handle(kind, &id, &place.region)))
+        // The harness and an embedded cloud end together, so there every answer is seen.
+        let is_unmarked = kind.id.chosen_by == Chooser::Cloud && kind.tags_on_create().is_none();
+        let stamp = match is_unmarked && !self.grant.allow.is_embedded {
+            true => self.aws.trace_for(kind, input, &place.region).await,
+            false => None,
+        };
+        Ok(Some(Handle { stamp, ..handle(kind, &id, &place.region) }))
+    }
+
+    /// A name that a read refuses is no one's. The create is then refused for the same reason, in its own words.
+    fn unless_malformed<Nothing: Default>(&self, error: anyhow::Error) -> Result<Nothing> {
+        let is_malformed =
+            |own: &ApiError| own.status == 400 && !self.aws.is_denial(own) && !own.code.contains("Throttl");
+        if error.downcast_ref().is_some_and(is_malformed) { Ok(Nothing::default()) } else { Err(error) }
     }
 
     /// What AWS may make for the new resource, as far as nobody else has those names.
@@ -230,6 +250,11 @@ impl Writes {
         if let Some((kind, made)) = made {
             reply.marker = Some(Marker { set: kind.name, value: made.id.clone(), ..Marker::default() });
             reply.created = vec![made];
+        } else if let Some(addition) = &effect.creates {
+            // Without this read there is no stamp, and the entry is only likely the run's.
+            let found = self.aws.read_addition(addition).await.ok().flatten();
+            reply.created = vec![found.map_or(addition.clone(), |found| found.handle)];
+            self.ledger.record(&reply.created[0]);
         }
         Ok(reply)
     }

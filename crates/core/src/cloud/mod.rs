@@ -48,6 +48,22 @@ pub trait Cloud: Send + Sync {
         None
     }
 
+    /// The action and the parameters that make something of a kind, for a suite's `given`.
+    fn create_of(
+        &self,
+        kind: &str,
+        _name: &str,
+        _members: serde_json::Map<String, Value>,
+        _region: &str,
+    ) -> Result<(String, Value)> {
+        anyhow::bail!("a {kind} cannot be given")
+    }
+
+    /// What a suite can refer to of what that has made.
+    fn attributes(&self, _made: &Resource) -> Option<Value> {
+        None
+    }
+
     /// Whether a kind's id is a name that someone else may take later, so that a journal alone proves nothing.
     fn reuses_ids(&self, _kind: &str) -> bool {
         false
@@ -92,6 +108,11 @@ pub trait Cloud: Send + Sync {
 
     /// Those of `handles` that exist.
     async fn read(&self, handles: &[Handle]) -> Result<Vec<Resource>>;
+
+    /// What a create with no answer may have made, going by the stamp of its intent.
+    async fn traced(&self, _intent: &Handle) -> Result<Vec<Resource>> {
+        Ok(Vec::new())
+    }
 
     /// Whatever is inside the given resources or depends on them, whoever it belongs to.
     async fn surroundings(&self, resources: &[Resource]) -> Listing;
@@ -365,11 +386,13 @@ pub struct Covered {
 }
 
 /// The names that a suite may use on a cloud.
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Vocabulary {
     pub services: Vec<&'static str>,
     pub actions: Vec<String>,
     pub kinds: Vec<&'static str>,
     pub timings: Vec<&'static str>,
     pub quotas: Vec<&'static str>,
+    /// For a kind that `given` makes with one call: the members of that call.
+    pub members_of: fn(&str) -> Option<Vec<String>>,
 }

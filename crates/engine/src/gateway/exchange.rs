@@ -180,7 +180,7 @@ impl Shared {
         record.created.clone_from(&reply.created);
         record.made = reply.marker.as_ref().map(|marker| marker.within.clone().unwrap_or_else(|| marker.value.clone()));
         record.untracked = effect.untracked && record.took_effect != Some(false);
-        if record.untracked {
+        if record.took_effect != Some(false) {
             record.foreign.clone_from(&effect.foreign);
         }
         if reply.error.is_none() {

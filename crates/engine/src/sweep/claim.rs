@@ -43,6 +43,8 @@ pub struct Claim {
     by_products: HashSet<String>,
     /// Creates that no delete has followed, with when they were sent. An empty id was never learnt.
     awaited: Vec<(Handle, SystemTime)>,
+    /// The keys of what was found by a trace, which makes it likely ours and no more.
+    traced: HashSet<String>,
     /// Whether a journal names a region or kind that cannot be read.
     is_garbled: bool,
     /// Listings that have failed. Each has been retried at length, so it is not asked for again.
@@ -81,6 +83,7 @@ impl Claim {
             retired,
             by_products,
             awaited: Vec::new(),
+            traced: HashSet::new(),
             is_garbled: false,
             gaps,
         }
@@ -148,6 +151,21 @@ impl Claim {
         }
         if !handle.id.is_empty() {
             self.journalled.insert(handle.key().into(), handle.clone());
+        }
+    }
+
+    /// Looks for what creates with no answer and no tag have made. One that is not found stays a doubt.
+    pub async fn follow_traces(&mut self, cloud: &dyn Cloud) {
+        for (intent, sent) in std::mem::take(&mut self.awaited) {
+            let has_trace = intent.id.is_empty() && intent.stamp.is_some();
+            let found = if has_trace { cloud.traced(&intent).await.unwrap_or_default() } else { Vec::new() };
+            match &found[..] {
+                [made] => {
+                    self.add_handle(&made.handle);
+                    self.traced.insert(made.key().into());
+                }
+                _ => self.awaited.push((intent, sent)),
+            }
         }
     }
 
@@ -224,6 +242,7 @@ impl Claim {
                 let made = self.journalled.get(resource.key())?;
                 match run {
                     Some(run) if run != id => None,
+                    _ if self.traced.contains(resource.key()) => self.takes_likely.then_some(Proof::Likely),
                     _ if !cloud.reuses_ids(&made.kind) => Some(Proof::Journal),
                     Some(_) => resource.tag(SCENARIO_TAG).is_none().then_some(Proof::Journal),
                     None if made.stamp.is_some() && made.stamp == resource.handle.stamp => Some(Proof::Journal),

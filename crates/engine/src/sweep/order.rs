@@ -104,6 +104,7 @@ impl Order {
         let mut claim = Claim::new(self.whose.clone(), BTreeSet::new());
         claim.kinds = Some(Vec::new());
         self.journals.iter().for_each(|saved| claim.add_journal(&saved.entries));
+        claim.follow_traces(cloud).await;
         if self.was_clean_before {
             claim.retire_all();
         }

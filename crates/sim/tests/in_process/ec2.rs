@@ -280,9 +280,8 @@ proptest! {
                 if fitting.is_empty() { (pick % 5).to_string() } else { fitting[pick % fitting.len()].clone() }
             });
             let (action, params) = line.split_once(' ').unwrap_or((&line, ""));
-            if script.send(action, Params::decode(params.replace(' ', "&").as_bytes())).is_err() {
-                prop_assert_eq!(&script.snapshot(), &before, "the refused {} changed something", line);
-            }
+            let was_accepted = script.send(action, Params::decode(params.replace(' ', "&").as_bytes())).is_ok();
+            prop_assert!(was_accepted || script.snapshot() == before, "the refused {} changed something", line);
             script.clock.jump(Duration::from_secs(if template % 3 == 0 { 200 } else { 0 }));
             before = script.snapshot();
             for (id, item) in &before {

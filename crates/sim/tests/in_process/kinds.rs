@@ -224,9 +224,8 @@ async fn mixed_case(seed: u64) -> Result<(), TestCaseError> {
         let kind = kinds[random.random_range(0..kinds.len())];
         let input = world.prepare(Who::Others, kind, &format!("theirs{number}"), &mut theirs).await;
         let namesake = world.create(Who::Others, kind, &input).await.unwrap();
-        if kind.id.chosen_by == Chooser::Caller {
-            prop_assert!(world.create(Who::Tool, kind, &input).await.is_err(), "{}", json!(input));
-        }
+        let took_the_name = kind.id.chosen_by == Chooser::Caller && world.create(Who::Tool, kind, &input).await.is_ok();
+        prop_assert!(!took_the_name, "{}", json!(input));
         prop_assert!(world.delete(Who::Tool, kind, &namesake).await.is_err(), "{}", kind.name);
         theirs.push(namesake);
         world.make(Who::Tool, kind, &format!("ours{number}"), &mut ours).await;

@@ -1,5 +1,6 @@
 //! The embedded clouds, and the gateway and the sweep against them, with no tool and no SDK.
 
+mod additions;
 mod azure;
 mod compute;
 mod ec2;

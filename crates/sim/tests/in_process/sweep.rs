@@ -149,9 +149,8 @@ proptest! {
             let text = item.to_string();
             let is_default = ["\"groupName\":\"default\",\"groupD", "\"main\":\"true\"", "\"default\":\"true\""].iter().any(|sign| text.contains(sign));
             let holder = chaos_aws::ec2::xml::text(item, "attachment.instanceId").or(chaos_aws::ec2::xml::text(item, "attachmentSet.instanceId")).or(item["description"].as_str().and_then(|text| text.strip_prefix("Interface for NAT Gateway ")).map(Into::into));
-            if !holder.or(is_default.then(|| item["vpcId"].as_str().unwrap().into())).is_some_and(|whole| is_ours(&whole)) {
-                prop_assert_eq!(after.get(id), Some(item));
-            }
+            let came_with_ours = holder.or(is_default.then(|| item["vpcId"].as_str().unwrap().into())).is_some_and(|whole| is_ours(&whole));
+            prop_assert!(came_with_ours || after.get(id) == Some(item), "{} has changed", id);
         }
         prop_assert!(result.is_ok(), "{:?}", result);
         let left: BTreeSet<&String> = after.keys().filter(|id| is_ours(id)).collect();

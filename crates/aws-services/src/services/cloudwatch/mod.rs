@@ -14,6 +14,10 @@ kinds! {
 pub static SERVICE: Service = Service {
     id: "cloudwatch",
     kinds: KINDS,
+    reaches: &[
+        Reach { action: "PutMetricAlarm", at: &["AlarmActions", "OKActions", "InsufficientDataActions"] },
+        Reach { action: "PutCompositeAlarm", at: &["AlarmActions", "OKActions", "InsufficientDataActions"] },
+    ],
     dangers: &[
         Danger {
             action: "PutMetricAlarm",

@@ -20,6 +20,7 @@ pub static SERVICE: Service = Service {
     other_types: &["cloudwatch_event_target", "cloudwatch_event_permission", "cloudwatch_event_bus_policy"],
     data_sources: &["cloudwatch_event_bus", "cloudwatch_event_buses", "cloudwatch_event_connection"],
     reads: &["TestEventPattern"],
+    reaches: &[Reach { action: "PutTargets", at: &["Targets.Arn", "Targets.DeadLetterConfig.Arn"] }],
     dangers: &[
         Danger { action: "PutPermission", when: bus::is_shared_by, would: "share an event bus outside the account" },
         Danger {

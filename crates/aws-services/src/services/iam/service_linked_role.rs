@@ -35,7 +35,11 @@ pub static KIND: Kind = Kind {
         "DeleteRole",
     ],
     lookups: &["ListRoleTags"],
-    delete: Delete { actions: &["DeleteServiceLinkedRole"], ..Delete::PLAIN },
+    delete: Delete {
+        actions: &["DeleteServiceLinkedRole"],
+        spared: Some("others in the account may have come to rely on a service-linked role"),
+        ..Delete::PLAIN
+    },
     example: Example {
         needs: &[],
         input: |given| json!({"AWSServiceName": "autoscaling.amazonaws.com", "CustomSuffix": given.name}),

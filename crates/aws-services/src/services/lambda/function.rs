@@ -26,6 +26,7 @@ pub static KIND: Kind = Kind {
     list: List { action: "ListFunctions", at: "Functions", ..List::PLAIN },
     tags: Some(TAGS),
     changes: &[
+        "CreateEventSourceMapping",
         "UpdateFunctionConfiguration",
         "UpdateFunctionCode",
         "PublishVersion",

@@ -20,7 +20,16 @@ pub static KIND: Kind = Kind {
         stamp_at: Some("CreatedDate"),
         ..Id::NAME
     },
-    create: Create { actions: &["PublishLayerVersion"], ..Create::PLAIN },
+    create: Create {
+        actions: &["PublishLayerVersion"],
+        siblings: Some(Users {
+            kind: "lambda_layer_version",
+            action: "ListLayerVersions",
+            input: |it| json!({"LayerName": it.description["LayerName"]}),
+            at: "LayerVersions",
+        }),
+        ..Create::PLAIN
+    },
     read: Read { action: "GetLayerVersion", missing: NO_SUCH_RESOURCE, ..Read::PLAIN },
     list: List {
         action: "ListLayerVersions",

@@ -36,6 +36,7 @@ pub static SERVICE: Service = Service {
         "lambda_invocation",
         "lambda_layer_version",
     ],
+    reaches: &[Reach { action: "CreateEventSourceMapping", at: &["EventSourceArn"] }],
     dangers: &[
         Danger::always("Invoke*", "run the function's code"),
         Danger { action: "AddPermission", when: permission::shares, would: "let others outside the account call it" },

@@ -24,6 +24,7 @@ pub static SERVICE: Service = Service {
     other_types: &["cloudwatch_log_account_policy"],
     data_sources: &["cloudwatch_log_group", "cloudwatch_log_groups", "cloudwatch_log_data_protection_policy_document"],
     reads: &["FilterLogEvents", "TestMetricFilter", "TestTransformer"],
+    reaches: &[Reach { action: "PutSubscriptionFilter", at: &["destinationArn"] }],
     dangers: &[
         Danger::always("PutAccountPolicy", "change how every log group of the region is treated"),
         Danger::always("DeleteAccountPolicy", "change how every log group of the region is treated"),

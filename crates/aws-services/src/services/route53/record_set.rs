@@ -13,6 +13,20 @@ pub static QUOTA: Quota = Quota {
     message: "[Number of records limit of {limit} exceeded.]",
 };
 
+pub(super) const BATCH: Batch = Batch {
+    name: SETS,
+    action: "ChangeResourceRecordSets",
+    list: ("ListResourceRecordSets", "ResourceRecordSets"),
+    key: |set| {
+        [&canonical(text(set, "Name")), text(set, "Type"), text(set, "SetIdentifier")].join(" ").trim_end().into()
+    },
+    changes: |input| {
+        let changes = path::items(input, "ChangeBatch.Changes").into_iter();
+        changes.map(|change| (&change["ResourceRecordSet"], change["Action"] == "DELETE")).collect()
+    },
+    removal: |set| json!({"ChangeBatch": {"Changes": [{"Action": "DELETE", "ResourceRecordSet": set}]}}),
+};
+
 /// A batch counts each value, and may have 1,000, so the sets go some at a time.
 pub(super) const CLEAR: Clear = Clear {
     list: "ListResourceRecordSets",

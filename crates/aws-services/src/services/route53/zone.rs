@@ -48,6 +48,7 @@ pub static KIND: Kind = Kind {
         "UpdateHostedZoneComment",
         "UpdateHostedZoneFeatures",
     ],
+    batch: Some(record_set::BATCH),
     lookups: &["GetDNSSEC", "ListResourceRecordSets", "ListVPCAssociationAuthorizations"],
     uses: &[Use { kind: "route53_delegation_set", named: Naming::At(&["DelegationSet.Id"]) }],
     delete: Delete {

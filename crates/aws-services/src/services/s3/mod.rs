@@ -37,6 +37,17 @@ pub static SERVICE: Service = Service {
         "s3_object",
         "s3_objects",
     ],
+    reaches: &[
+        Reach {
+            action: "PutBucketNotificationConfiguration",
+            at: &[
+                "NotificationConfiguration.TopicConfigurations.TopicArn",
+                "NotificationConfiguration.QueueConfigurations.QueueArn",
+                "NotificationConfiguration.LambdaFunctionConfigurations.LambdaFunctionArn",
+            ],
+        },
+        Reach { action: "PutBucketReplication", at: &["ReplicationConfiguration.Rules.Destination.Bucket"] },
+    ],
     dangers: dangers::ALL,
     invalid: "MalformedXML",
     unchecked: &["ACL", "CopySource", "LocationConstraint", "StorageClass"],

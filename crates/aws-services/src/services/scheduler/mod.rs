@@ -11,6 +11,10 @@ kinds! {
 pub static SERVICE: Service = Service {
     id: "scheduler",
     kinds: KINDS,
+    reaches: &[
+        Reach { action: "CreateSchedule", at: &["Target.Arn", "Target.DeadLetterConfig.Arn"] },
+        Reach { action: "UpdateSchedule", at: &["Target.Arn", "Target.DeadLetterConfig.Arn"] },
+    ],
     dangers: &[
         Danger { action: "CreateSchedule", when: reaches_anywhere, would: REACH },
         Danger { action: "UpdateSchedule", when: reaches_anywhere, would: REACH },

@@ -15,6 +15,7 @@ pub static SERVICE: Service = Service {
     other_types: &["sns_topic_policy"],
     data_sources: &["sns_topic"],
     reads: &["CheckIfPhoneNumberIsOptedOut"],
+    reaches: &[Reach { action: "Subscribe", at: &["Endpoint"] }],
     dangers: &[
         Danger {
             action: "CreateTopic",

@@ -1,0 +1,136 @@
+//! Killing the harness at the create of each declared kind, with the cloud in another process.
+
+use std::sync::{Arc, Mutex};
+
+use chaos_aws_services::catalogue::{Chooser, Given, Kind, NETWORK, Place};
+use chaos_aws_services::services;
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+use crate::servers::*;
+use crate::support::*;
+
+/// Adds a kind's example to `given`, after all that it needs. Returns its label.
+fn give(kind: &'static Kind, name: &str, given: &mut Map<String, Value>, chain: &mut Vec<&'static Kind>) -> String {
+    let place = Place { account: "123456789012".into(), region: "us-east-1".into() };
+    let mut example = Given { name: name.into(), place, made: Vec::new() };
+    let mut labels = Vec::new();
+    for (number, need) in kind.example.needs.iter().enumerate() {
+        let made = match services::kind_named(need) {
+            Some(needed) => vec![(*need, give(needed, &format!("{name}-{number}"), given, chain))],
+            None => network(need, given),
+        };
+        example
+            .made
+            .extend(made.iter().map(|(kind, own)| (*kind, format!("${{{own}.id}}"), format!("${{{own}.arn}}"))));
+        labels.extend(made.into_iter().map(|(_, label)| label));
+    }
+    let mut spec = (kind.example.input)(&example);
+    // The suite's own key `type` would hide a member of that name.
+    let member = spec.as_object_mut().unwrap().shift_remove("type");
+    spec.as_object_mut().unwrap().extend(member.map(|value| ("Type".into(), value)));
+    (spec["type"], spec["depends_on"]) = (kind.name.into(), labels.into());
+    given.insert(name.into(), spec);
+    chain.push(kind);
+    name.into()
+}
+
+fn network(need: &str, given: &mut Map<String, Value>) -> Vec<(&'static str, String)> {
+    assert_eq!(need, NETWORK);
+    let subnet = |number: u8, zone: &str| json!({"type": "subnet", "vpc_id": "${vpc.id}", "cidr_block": format!("10.77.{number}.0/20"), "availability_zone": zone});
+    let all = [
+        ("vpc", "vpc", json!({"type": "vpc", "cidr_block": "10.77.0.0/16"})),
+        ("subnet", "a", subnet(0, "us-east-1a")),
+        ("subnet", "b", subnet(16, "us-east-1b")),
+        ("security_group", "group", json!({"type": "security_group", "vpc_id": "${vpc.id}"})),
+    ];
+    given.extend(all.iter().map(|(_, label, spec)| (label.to_string(), spec.clone())));
+    all.into_iter().map(|(kind, label, _)| (kind, label.into())).collect()
+}
+
+#[derive(Debug, PartialEq)]
+enum Fate {
+    Swept,
+    /// Nothing in its create names it, or chaos never deletes its kind, and the sweep says so.
+    Untraceable,
+    /// The cloud does not make or list it.
+    Lacking,
+    Wrong(String),
+}
+
+fn kill_and_sweep(kind: &'static Kind, cloud: &str) -> Fate {
+    let (mut given, mut chain) = (Map::new(), Vec::new());
+    give(kind, &format!("k{}", chaos_core::random::random_word(6)), &mut given, &mut chain);
+    let suite = json!({"given": given, "scenarios": [{"name": "s", "steps": [{"do": "wait", "for": "1s"}]}]});
+    let sandbox = Sandbox::with_suite(&suite.to_string()).with_keys();
+    let (harness, journal) =
+        (Arc::new(Mutex::new(None::<std::process::Child>)), sandbox.path("out/scenarios/001-s-sdk/journal.jsonl"));
+    let (victim, upstream, made) =
+        (harness.clone(), cloud.to_owned(), chain.iter().filter(|own| **own == kind).count());
+    let relay = serve(move |call| {
+        let reply = exchange(&upstream, call)?;
+        let journal = std::fs::read_to_string(&journal).unwrap_or_default();
+        let intents =
+            journal.lines().filter(|line| line.contains("\"intent\"") && line.contains(&format!("\"{}\"", kind.name)));
+        if intents.count() < made || !reply[9..].starts_with('2') {
+            return Some(reply);
+        }
+        victim.lock().unwrap().as_mut()?.kill().ok().and(None)
+    });
+    let creates = chain.iter().map(|own| own.qualified(own.create.actions[0]));
+    let allowed = creates.map(|(service, action)| format!("--allow {service}:{action}")).join(" ");
+    *harness.lock().unwrap() =
+        Some(sandbox.spawn(&format!("run suite.yaml -q --out out {allowed} {}", aws_flags(&relay))));
+    let status = || harness.lock().unwrap().as_mut().unwrap().try_wait().unwrap();
+    wait_until("the run ends", || status().is_some());
+    let Ok(before) = std::panic::catch_unwind(|| declared_at(cloud, [kind].into_iter())) else { return Fate::Lacking };
+    if status().unwrap().code().is_some() || before.is_empty() {
+        return Fate::Lacking;
+    }
+    let products = chain.iter().flat_map(|own| own.by_products).map(|product| product.kind);
+    let types =
+        chain.iter().map(|own| own.name).chain(products).chain(["vpc", "subnet", "security_group"]).unique().join(",");
+    let likely = if kind.tags_on_create().is_some() { "" } else { "--likely" };
+    let line = format!("sweep --from out --delete --region us-east-1 --type {types} {likely} {}", aws_flags(cloud));
+    let (ended, left) = (sandbox.chaos(&line), declared_at(cloud, chain.into_iter()));
+    match ended.code {
+        Some(0) if left.is_empty() => Fate::Swept,
+        Some(3) if kind.tags_on_create().is_none() && kind.id.chosen_by == Chooser::Cloud => Fate::Untraceable,
+        _ => Fate::Wrong(format!("{left:?} left: {}", ended.text)),
+    }
+}
+
+/// Each case mostly waits for the cloud to settle, so many run at once.
+fn fates(threads: usize, of: impl Fn(&'static Kind) -> Fate + Sync) -> Vec<(&'static str, Fate)> {
+    let (queue, fates) = (Mutex::new(services::kinds().collect_vec()), Mutex::new(Vec::new()));
+    std::thread::scope(|scope| {
+        for _ in 0..threads {
+            scope.spawn(|| {
+                for kind in std::iter::from_fn(|| queue.lock().unwrap().pop()) {
+                    let fate = of(kind);
+                    println!("{}: {fate:?}", kind.name);
+                    fates.lock().unwrap().push((kind.name, fate));
+                }
+            });
+        }
+    });
+    fates.into_inner().unwrap()
+}
+
+#[test]
+fn a_kill_at_any_kinds_create_is_swept_from_a_separate_cloud() {
+    let mut fates = fates(32, |kind| kill_and_sweep(kind, &Sim::start().address));
+    fates.retain(|(_, fate)| ![Fate::Swept, Fate::Untraceable].contains(fate));
+    assert_eq!(fates, []);
+}
+
+#[test]
+#[ignore = "it starts moto once for each kind"]
+fn a_kill_at_any_kinds_create_is_swept_from_moto() {
+    if has(&["moto_server"]) {
+        let mut fates = fates(6, |kind| kill_and_sweep(kind, &moto(&Sandbox::new()).0));
+        assert!(fates.iter().filter(|(_, fate)| *fate == Fate::Swept).count() >= 30, "{fates:?}");
+        fates.retain(|(_, fate)| matches!(fate, Fate::Wrong(_)));
+        assert_eq!(fates, []);
+    }
+}
