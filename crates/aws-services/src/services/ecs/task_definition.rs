@@ -15,7 +15,17 @@ pub static KIND: Kind = Kind {
         stamp_at: Some("registeredAt"),
         ..Id::NAME
     },
-    create: Create { actions: &["RegisterTaskDefinition"], made_at: "taskDefinition", ..Create::PLAIN },
+    create: Create {
+        actions: &["RegisterTaskDefinition"],
+        made_at: "taskDefinition",
+        siblings: Some(Users {
+            kind: "ecs_task_definition",
+            action: "ListTaskDefinitions",
+            input: |it| json!({"familyPrefix": it.description["family"]}),
+            at: "taskDefinitionArns",
+        }),
+        ..Create::PLAIN
+    },
     read: Read {
         action: "DescribeTaskDefinition",
         at: "taskDefinition",
