@@ -42,6 +42,12 @@ pub fn place<'a>(value: &'a mut Value, path: &str) -> &'a mut Value {
     })
 }
 
+/// Gives the object at a path those of the members that it lacks.
+pub fn fill_in(value: &mut Value, path: &str, defaults: Value) {
+    let own = place(value, path);
+    *own = merged(defaults, own);
+}
+
 /// The one value at a path, which may be a list. It is null if there is none.
 pub fn at<'a>(value: &'a Value, path: &str) -> &'a Value {
     path.split_terminator('.').fold(value, |outer, name| &outer[name])

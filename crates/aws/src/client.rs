@@ -19,8 +19,8 @@ use crate::ec2::form;
 use crate::signing::Signer;
 
 /// The input's and the output's member, for the calls that the API model gives no paginator.
-const USUAL_TOKENS: [(&str, &str); 3] =
-    [("NextToken", "NextToken"), ("nextToken", "nextToken"), ("Marker", "NextMarker")];
+const USUAL_TOKENS: [(&str, &str); 4] =
+    [("NextToken", "NextToken"), ("nextToken", "nextToken"), ("Marker", "NextMarker"), ("NextMarker", "NextMarker")];
 
 /// A reply counts only if it is that action's reply.
 pub fn answer(decoded: chaos_aws_wire::Result<Value>) -> Result<Value> {
@@ -98,6 +98,10 @@ impl Aws {
             let is_last = paginator.and_then(|own| own.more.as_ref()).is_some_and(|more| path::at(&page, more) != true);
             let next: Vec<_> =
                 tokens.iter().map(|(_, given)| path::text(&page, given.split(' ').next().unwrap_or(given))).collect();
+            let says_more = |(name, more): (&String, &Value)| name.starts_with("HasMore") && *more == true;
+            if tokens.is_empty() && page.as_object().is_some_and(|members| members.iter().any(says_more)) {
+                bail!("{} in {region} has more than chaos can ask for", action.1);
+            }
             pages.push(page);
             if is_last || next.iter().all(Option::is_none) {
                 return Ok(pages);

@@ -21,7 +21,7 @@ const FINDS_OWN_THINGS: &[&str] = &[
     "ec2_transit", "ecr_image", "ecr_repository", "ecs_", "efs_", "eip", "elasticache", "flow_log", "iam_group",
     "iam_instance_profile", "iam_openid", "iam_role", "iam_saml", "iam_server", "iam_user", "instance", "internet_gateway",
     "key_pair", "kinesis", "kms_", "lambda_", "launch_", "lb", "nat_gateway", "network_", "rds_cluster", "route53_",
-    "route_table", "s3_bucket", "s3_object", "secretsmanager_secret", "security_group", "ses_", "sfn_", "sns_", "sqs_",
+    "route_table", "s3_bucket", "s3_object", "secretsmanager_secret", "security_group", "ses", "sfn_", "sns_", "sqs_",
     "ssm_", "subnet", "vpc", "vpn_", "wafv2_",
 ];
 /// In a lookup's arguments, each says that it asks for something that every account has.

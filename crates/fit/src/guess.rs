@@ -42,6 +42,8 @@ const TEXTS: &[(&str, &str)] = &[
     (r"secret.*arn$", "arn:aws:secretsmanager:{region}:{account}:secret:{name}-AbCdEf"),
     (r"(lambda|function).*arn$", "arn:aws:lambda:{region}:{account}:function:{name}"),
     (r"(oidc|openid).*arn$", "arn:aws:iam::{account}:oidc-provider/oidc.{domain}"),
+    (r"(firehose|delivery_stream).*arn$", "arn:aws:firehose:{region}:{account}:deliverystream/aws-waf-logs-{name}"),
+    (r"(waf|web_?acl).*arn$", "${data.aws_wafv2_web_acl.chaos_stand_in.arn}"),
     (r"(^|_)arn$", "arn:aws:iam::{account}:root"),
     (r"output_path$|(zip|package)(_file|_path)?$", "{archive}"),
     (r"thumbprint|fingerprint", "0123456789abcdef0123456789abcdef01234567"),

@@ -24,6 +24,7 @@ const LOOKUPS: &[(&str, &str)] = &[
     ("aws_ami", "most_recent = true\nowners = [\"amazon\"]\nname_regex = \"^al2023-ami-2.*x86_64$\""),
     ("aws_kms_alias", r#"name = "alias/chaos-stand-in""#),
     ("aws_route53_zone", r#"name = "stand-in.test""#),
+    ("aws_wafv2_web_acl", "name = \"chaos-stand-in\"\nscope = \"REGIONAL\""),
     ("aws_acm_certificate", "domain = \"stand-in.test\"\nkey_types = [\"EC_prime256v1\"]"),
 ];
 
@@ -76,7 +77,10 @@ fn role() -> StandIn {
         "scheduler",
         "states",
         "firehose",
+        "backup",
         "codebuild",
+        "cognito-idp",
+        "ses",
         "vpc-flow-logs",
         "logs",
         "s3",
@@ -118,6 +122,11 @@ pub fn named_in(code: &str, region: &str) -> Vec<StandIn> {
     }
     if looks_up(&["route53_zone"]) {
         calls.push(call("", "route53:CreateHostedZone", json!({"Name": DOMAIN, "CallerReference": NAME})));
+    }
+    if looks_up(&["wafv2_web_acl"]) {
+        let shown = json!({"SampledRequestsEnabled": false, "CloudWatchMetricsEnabled": false, "MetricName": NAME});
+        let acl = json!({"Name": NAME, "Scope": "REGIONAL", "DefaultAction": {"Allow": {}}, "VisibilityConfig": shown});
+        calls.push(call("", "wafv2:CreateWebACL", acl));
     }
     calls.extend(looks_up(&["acm_certificate"]).then(certificate).flatten());
     calls.extend(named("role").map(|_| role()));

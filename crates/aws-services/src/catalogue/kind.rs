@@ -252,6 +252,8 @@ pub struct List {
     pub action: &'static str,
     /// What makes it list all that a run can have made, and as little else as it can.
     pub input: fn(&Place) -> Value,
+    /// The input of a second listing, for what only some regions have.
+    pub also: fn(&Place) -> Option<Value>,
     /// Where the reply has the items. Each must name its resource.
     pub at: &'static str,
     /// Whether an item may be a run's. What AWS itself keeps, or what is in another region, is not.
@@ -263,8 +265,15 @@ pub struct List {
 }
 
 impl List {
-    pub const PLAIN: Self =
-        Self { action: "", input: |_| json!({}), at: "", keeps: |_, _| true, within: None, for_each: None };
+    pub const PLAIN: Self = Self {
+        action: "",
+        input: |_| json!({}),
+        also: |_| None,
+        at: "",
+        keeps: |_, _| true,
+        within: None,
+        for_each: None,
+    };
 
     /// The inputs that together list what this one stands for.
     pub fn spread(&self, input: Value) -> Vec<Value> {
@@ -292,7 +301,7 @@ pub struct Tags {
     pub add: (&'static str, &'static str),
     /// The action, and where its input has the keys.
     pub remove: (&'static str, &'static str),
-    /// An action that replaces the whole set, and where its input has it.
+    /// An action that replaces the whole set if its input has one, and where that is.
     pub replace: Option<(&'static str, &'static str)>,
     /// An action that removes them all.
     pub clear: Option<&'static str>,
@@ -325,6 +334,7 @@ pub struct Use {
 pub struct Users {
     pub kind: &'static str,
     pub action: &'static str,
+    /// Null for one that can have no such users.
     pub input: fn(&Target) -> Value,
     /// Where the reply has items that name them.
     pub at: &'static str,

@@ -23,12 +23,16 @@ macro_rules! services {
 services! {
     acm,
     appautoscaling,
+    backup,
     cloudwatch,
+    codebuild,
+    cognito_idp,
     dynamodb,
     ecr,
     ecs,
     elbv2,
     events,
+    firehose,
     iam,
     kms,
     lambda,
@@ -38,10 +42,13 @@ services! {
     s3control,
     scheduler,
     secretsmanager,
+    ses,
+    sesv2,
     sns,
     sqs,
     ssm,
     stepfunctions,
+    wafv2,
 }
 
 /// What each service's files need.

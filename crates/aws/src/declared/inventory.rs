@@ -92,7 +92,8 @@ impl Aws {
             }
         }
         let mut handles = Vec::new();
-        for input in inputs.iter().flat_map(|holder| list.spread(path::merged((list.input)(&place), holder))) {
+        let listings = [(list.input)(&place)].into_iter().chain((list.also)(&place)).cartesian_product(&inputs);
+        for input in listings.flat_map(|(own, holder)| list.spread(path::merged(own, holder))).collect_vec() {
             let pages = match self.typed_pages(kind.qualified(list.action), &place.region, input).await {
                 Err(error) if list.within.is_some() && is_missing(kind, &error) => continue,
                 pages => pages?,
@@ -132,6 +133,9 @@ impl Aws {
         let user_kind = services::kind_named(users.kind).with_context(|| format!("{} is no known type", users.kind))?;
         let place = &self.place(&used.handle.region);
         let input = (users.input)(&Target { kind, id: used.id(), place, description: &used.detail });
+        if input.is_null() {
+            return Ok(Vec::new());
+        }
         let pages = match self.typed_pages(kind.qualified(users.action), &place.region, input).await {
             Err(error) if is_missing(kind, &error) => Vec::new(),
             pages => pages?,

@@ -69,8 +69,11 @@ impl Writes {
         };
         let created = created_kind(decoded);
         let tags = created.and_then(|kind| kind.tags.as_ref()).map(|tags| path::at(&input, tags.on_create));
+        let replaced = decoded.roles.iter().find(|(_, role)| matches!(role, Role::ReplaceTags));
+        let replacing = replaced.and_then(|(kind, _)| kind.tags.as_ref()?.replace).map(|(_, at)| path::at(&input, at));
         if let Some(key) = tags
             .or(Some(&input).filter(|_| received.call.action.to_lowercase().contains("tag")))
+            .or(replacing)
             .and_then(tags::mentioned)
         {
             return Ok(Err(Stop::Refused(format!("only chaos may write the tag {key}"))));
@@ -191,6 +194,8 @@ impl Writes {
         for (kind, role) in decoded.roles {
             let Some((action, at)) = kind.tags.as_ref().and_then(|tags| tags.replace) else { continue };
             match role {
+                // An update that says nothing of tags leaves them all.
+                Role::ReplaceTags if input[at.split('.').next().unwrap_or(at)].is_null() => {}
                 Role::ReplaceTags => tags::add(&self.grant.owner, input_shape(decoded)?, input, at),
                 Role::ClearTags => {
                     let ((service, action), mut replacing) = (kind.qualified(action), input.clone());

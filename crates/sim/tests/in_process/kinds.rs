@@ -1,5 +1,7 @@
 //! Both promises for every declared kind, each made from its example.
 
+mod particular;
+
 use std::time::{Duration, SystemTime};
 
 use chaos_aws_services::catalogue::{Chooser, Danger, Given, Kind, NETWORK, Place, Target};

@@ -8,7 +8,7 @@ pub static KIND: Kind = Kind {
     name: "lb",
     service: "elbv2",
     id: Id {
-        named: Naming::At(&["LoadBalancerArn", "LoadBalancerArns", "ResourceArns", "Names", "Name"]),
+        named: Naming::At(&["LoadBalancerArn", "LoadBalancerArns", "ResourceArns", "ResourceArn", "Names", "Name"]),
         of_reference: Some(|reference, place| name_in(&KIND, reference, place)),
         arn: "elasticloadbalancing:{region}:{account}:loadbalancer/{id}",
         arn_at: Some("LoadBalancerArn"),
@@ -39,6 +39,8 @@ pub static KIND: Kind = Kind {
         "SetIpAddressType",
         "SetSecurityGroups",
         "SetSubnets",
+        "wafv2:AssociateWebACL",
+        "wafv2:DisassociateWebACL",
     ],
     lookups: &["DescribeCapacityReservation", "DescribeLoadBalancerAttributes"],
     uses: &[

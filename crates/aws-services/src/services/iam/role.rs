@@ -65,7 +65,20 @@ pub static KIND: Kind = Kind {
         needs: &[],
         // One role serves the examples of every kind that needs one.
         input: |given| {
-            let services = ["ec2", "ecs-tasks", "eks", "events", "lambda", "logs", "rds", "scheduler", "states"];
+            let services = [
+                "backup",
+                "codebuild",
+                "ec2",
+                "ecs-tasks",
+                "eks",
+                "events",
+                "firehose",
+                "lambda",
+                "logs",
+                "rds",
+                "scheduler",
+                "states",
+            ];
             let trust = trusting(json!(services.map(|service| format!("{service}.amazonaws.com"))));
             json!({"RoleName": given.name, "AssumeRolePolicyDocument": trust})
         },

@@ -99,10 +99,15 @@ pub(super) fn add_apex(zone: &mut Record, servers: &[String]) {
 
 /// Any public zone counts, since there is no registrar to say which one the world is sent to.
 pub fn has_public_cname(scene: &Scene, name: &str, target: &str) -> bool {
-    let wanted = key(&canonical(name), "CNAME", "");
+    has_public_value(scene, name, "CNAME", |value| canonical(value) == canonical(target))
+}
+
+/// Like [`has_public_cname`], for any type of record.
+pub fn has_public_value(scene: &Scene, name: &str, kind: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
+    let wanted = key(&canonical(name), kind, "");
     let sets =
         scene.all(&zone::KIND).filter(|zone| !zone::is_private(zone)).filter_map(|zone| zone.part(SETS, &wanted));
-    sets.flat_map(|set| path::texts(set, "ResourceRecords.Value")).any(|value| canonical(&value) == canonical(target))
+    sets.flat_map(|set| path::texts(set, "ResourceRecords.Value")).any(|value| is_wanted(&value))
 }
 
 pub(super) fn list(scene: &mut Scene, input: &Value) -> Outcome {
