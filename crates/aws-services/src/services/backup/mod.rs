@@ -30,11 +30,17 @@ pub static SERVICE: Service = Service {
             would: "share the vault outside the account",
         },
     ],
+    reaches: &[
+        Reach { action: "CreateBackupPlan", at: COPIES },
+        Reach { action: "UpdateBackupPlan", at: COPIES },
+        Reach { action: "PutBackupVaultNotifications", at: &["SNSTopicArn"] },
+    ],
     invalid: "InvalidParameterValueException",
     quotas: &[&plan::QUOTA, &vault::QUOTA],
     ..Service::PLAIN
 };
 
+const COPIES: &[&str] = &["BackupPlan.Rules.CopyActions.DestinationBackupVaultArn"];
 const TAGS: Tags = Tags {
     list: Some("ListTags"),
     remove: ("UntagResource", "TagKeyList"),

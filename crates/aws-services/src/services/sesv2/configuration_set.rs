@@ -43,6 +43,7 @@ pub static KIND: Kind = Kind {
         "ses:UpdateConfigurationSetSendingEnabled",
         "ses:UpdateConfigurationSetTrackingOptions",
     ],
+    lookups: &["GetConfigurationSetEventDestinations"],
     parts: &[destination::PART],
     delete: Delete { actions: &["DeleteConfigurationSet", "ses:DeleteConfigurationSet"], ..Delete::PLAIN },
     example: Example { needs: &[], input: |given| json!({"ConfigurationSetName": given.name}) },
@@ -52,7 +53,10 @@ pub static KIND: Kind = Kind {
         change: put_options,
         show: |_, set| path::merged(set.fields.clone(), &json!({"Tags": set.tags})),
         listed: |_, set, _| Some(set.id.as_str().into()),
-        handlers: &[("UpdateConfigurationSetEventDestination", destination::update)],
+        handlers: &[
+            ("GetConfigurationSetEventDestinations", destination::list),
+            ("UpdateConfigurationSetEventDestination", destination::update),
+        ],
         ..Rules::PLAIN
     },
     ..Kind::PLAIN

@@ -4,11 +4,11 @@ use super::*;
 use crate::services::iam::role::is_assumable;
 use crate::services::sns::topic;
 
+/// Its list is not declared, since that gives the key under another name.
 pub const PART: Part = Part {
     name: "sesv2_configuration_set_event_destination",
     key: Some("EventDestinationName"),
     put: "CreateConfigurationSetEventDestination",
-    list: Some(("GetConfigurationSetEventDestinations", "EventDestinations")),
     remove: Some("DeleteConfigurationSetEventDestination"),
     absent: Absent::Refused(ABSENT),
     check: |scene, set, kept| match set.part(PART.name, &PART.key_in(kept)) {
@@ -19,6 +19,11 @@ pub const PART: Part = Part {
 };
 
 const ABSENT: Refusal = Refusal { code: NOT_FOUND, message: "No EventDestination found for {id}" };
+
+pub(super) fn list(scene: &mut Scene, input: &Value) -> Outcome {
+    let destinations = scene.named(&configuration_set::KIND, input)?.entries(PART.name).map(|(_, own)| own);
+    Ok(json!({"EventDestinations": Vec::from_iter(destinations)}))
+}
 
 pub(super) fn update(scene: &mut Scene, input: &Value) -> Outcome {
     let (mut set, name) = (scene.named(&configuration_set::KIND, input)?.clone(), PART.key_in(input));

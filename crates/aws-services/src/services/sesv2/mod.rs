@@ -20,6 +20,11 @@ pub static SERVICE: Service = Service {
     ],
     data_sources: &["sesv2_configuration_set", "sesv2_email_identity", "sesv2_email_identity_mail_from_attributes"],
     dangers: DANGERS,
+    reaches: &[
+        Reach { action: "CreateConfigurationSetEventDestination", at: TARGETS },
+        Reach { action: "UpdateConfigurationSetEventDestination", at: TARGETS },
+        Reach { action: "SetIdentityNotificationTopic", at: &["SnsTopic"] },
+    ],
     invalid: BAD_REQUEST,
     quotas: &[&configuration_set::QUOTA, &identity::QUOTA],
     ..Service::PLAIN
@@ -47,6 +52,13 @@ pub(super) const DANGERS: &[Danger] = &[
     Danger::always("PutDeliverabilityDashboardOption", "start a monthly subscription"),
 ];
 
+/// As each API spells them.
+const TARGETS: &[&str] = &[
+    "EventDestination.SnsDestination.TopicArn",
+    "EventDestination.SNSDestination.TopicARN",
+    "EventDestination.KinesisFirehoseDestination.DeliveryStreamArn",
+    "EventDestination.KinesisFirehoseDestination.DeliveryStreamARN",
+];
 const ASKS_THE_OWNER: &str = "send mail that asks the address's owner to confirm it";
 const ACCOUNT_WIDE: &str = "change a setting of the whole account";
 const BAD_REQUEST: &str = "BadRequestException";

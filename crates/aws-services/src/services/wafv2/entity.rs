@@ -9,16 +9,13 @@ use crate::services;
 pub(super) const ID: Id = Id {
     chosen_by: Chooser::Cloud,
     arn: "wafv2:{region}:{account}:{id}",
-    input: |it| {
-        let part = |position| it.id.split('/').nth(position);
-        let scope = if part(0) == Some("global") { CLOUDFRONT } else { "REGIONAL" };
-        json!({"Scope": scope, "Name": part(2), "Id": part(3)})
-    },
+    // The calls about its parts take the ARN instead.
+    input: |it| path::merged(naming(it), &json!({"ResourceArn": it.arn()})),
     ..Id::NAME
 };
 pub(super) const CREATE: Create =
     Create { made_at: "Summary", repeat: |_, _| Repeat::Conflict(TAKEN), ..Create::PLAIN };
-pub(super) const READ: Read = Read { missing: MISSING, ..Read::PLAIN };
+pub(super) const READ: Read = Read { input: Some(naming), missing: MISSING, ..Read::PLAIN };
 pub(super) const LIST: List = List {
     input: |_| json!({"Scope": "REGIONAL"}),
     also: |place| (place.region == CLOUDFRONT_REGION).then(|| json!({"Scope": CLOUDFRONT})),
@@ -27,7 +24,7 @@ pub(super) const LIST: List = List {
 pub(super) const TAGS: Tags =
     Tags { at: "TagInfoForResource.TagList", input: Some(|it| json!({"ResourceARN": it.arn()})), ..Tags::USUAL };
 pub(super) const DELETE: Delete = Delete {
-    input: Some(|it| path::merged(it.input(), &json!({"LockToken": it.description["LockToken"]}))),
+    input: Some(|it| path::merged(naming(it), &json!({"LockToken": it.description["LockToken"]}))),
     ..Delete::PLAIN
 };
 pub(super) const RULES: Rules = Rules {
@@ -41,6 +38,12 @@ const TAKEN: Refusal = Refusal {
     message: "AWS WAF couldn’t perform the operation because some resource in your request is a duplicate of an \
               existing one.",
 };
+
+fn naming(it: &Target) -> Value {
+    let part = |position| it.id.split('/').nth(position);
+    let scope = if part(0) == Some("global") { CLOUDFRONT } else { "REGIONAL" };
+    json!({"Scope": scope, "Name": part(2), "Id": part(3)})
+}
 
 /// `word` is the kind's part of an ARN, here and below.
 pub(super) fn references(value: &Value, word: &str) -> Vec<String> {

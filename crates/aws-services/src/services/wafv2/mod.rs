@@ -22,6 +22,7 @@ pub static SERVICE: Service = Service {
     data_sources: &["wafv2_ip_set", "wafv2_regex_pattern_set", "wafv2_rule_group", "wafv2_web_acl"],
     reads: &["CheckCapacity"],
     dangers: &[Danger::always("PutPermissionPolicy", "share a rule group with other accounts")],
+    reaches: &[Reach { action: "PutLoggingConfiguration", at: &["LoggingConfiguration.LogDestinationConfigs"] }],
     timings: &[&web_acl::PROPAGATION],
     quotas: &[&ip_set::QUOTA, &regex_pattern_set::QUOTA, &rule_group::QUOTA, &web_acl::QUOTA],
     admit: |scene, input| match input["Scope"] == CLOUDFRONT && scene.place.region != CLOUDFRONT_REGION {
