@@ -11,6 +11,8 @@ use url::Url;
 use chaos_engine::journal::{Injection, Shard};
 use chaos_suite::Span;
 
+use chaos_engine::judge::Harm;
+
 const EXAMPLES: &str = "\
 Examples:
   chaos run ./network             create, check and destroy a folder on the embedded cloud
@@ -213,6 +215,12 @@ pub struct RunArgs {
     /// For a bare folder: run its provisioners and `external` data sources
     #[arg(long)]
     pub side_effects: bool,
+    /// The least harm that fails the job; findings below it are warnings
+    #[arg(long, value_name = "LEVEL", default_value = "any", value_parser = harm())]
+    pub fail_on: Harm,
+    /// The findings that are accepted [default: .chaos-accepted.yaml beside the program or suite]
+    #[arg(long, value_name = "FILE")]
+    pub accepted: Option<PathBuf>,
     /// Start the provider anew for every command, and run every step of every trial
     #[arg(long)]
     pub no_shortcuts: bool,
@@ -278,6 +286,10 @@ pub struct SweepArgs {
 
 fn duration(text: &str) -> Result<Duration, String> {
     Span::parse(text).map(|span| span.0).map_err(|error| error.replace('\n', "; "))
+}
+
+fn harm() -> impl TypedValueParser<Value = Harm> {
+    PossibleValuesParser::new(<Harm as strum::VariantNames>::VARIANTS).try_map(|name| name.parse::<Harm>())
 }
 
 fn injection() -> impl TypedValueParser<Value = Injection> {

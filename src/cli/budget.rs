@@ -1,4 +1,4 @@
-//! An exploration's `--budget`, which also has to cover a second run for each finding.
+//! An exploration's `--budget`, which also has to cover a second run and a remedy's run for each finding.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -33,7 +33,7 @@ impl Budget {
             let ended = verdict_of(out, &tried[*position].planned).ok().filter(|verdict| verdict.is_complete);
             ended.map(|verdict| self.ended.push(verdict)).is_none()
         });
-        Instant::now() + reserve(causes::group(&self.ended).len(), self.parallel, self.second_run) < self.deadline
+        Instant::now() + reserve(2 * causes::group(&self.ended).len(), self.parallel, self.second_run) < self.deadline
     }
 }
 

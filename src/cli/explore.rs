@@ -126,6 +126,8 @@ struct Unconfirmed<'a> {
     trial: &'a Job,
     verdict: &'a Verdict,
     explanation: String,
+    /// Each shard numbers its trials from 1.
+    shard: String,
     /// The scenarios left to try, the shortest first.
     scenarios: std::vec::IntoIter<Scenario>,
 }
@@ -135,7 +137,7 @@ impl Unconfirmed<'_> {
         let Planned { folder, driver, trial, .. } = &self.trial.planned;
         let number = folder.trim_start_matches("scenarios/").split('-').next().unwrap_or_default();
         let Trial { call, inject, .. } = trial.clone().unwrap_or_default();
-        format!("found/{number}-{}.yaml", slug(&format!("{call} {inject} {driver}")))
+        format!("found/{number}{}-{}.yaml", self.shard, slug(&format!("{call} {inject} {driver}")))
     }
 
     fn next_run(&mut self) -> Option<Job> {
@@ -154,7 +156,14 @@ async fn confirm(live: &mut LiveRun, tried: &[Job]) -> Result<()> {
     let mut open = Vec::from_iter(groups.filter_map(|group| {
         let (verdict, explanation) = (group[0], causes::explain(&group)?);
         let trial = tried.iter().find(|job| job.planned.folder == verdict.planned.folder)?;
-        Some(Unconfirmed { trial, verdict, explanation, scenarios: explore::reproductions(trial, verdict).into_iter() })
+        let shard = live.manifest.shard.map_or(String::new(), |shard| format!("-{}", shard.index));
+        Some(Unconfirmed {
+            trial,
+            verdict,
+            explanation,
+            shard,
+            scenarios: explore::reproductions(trial, verdict).into_iter(),
+        })
     }));
     while !open.is_empty() && !live.run.cancel.gently.is_cancelled() {
         let (second_runs, causes): (Vec<_>, Vec<_>) =
@@ -164,7 +173,9 @@ async fn confirm(live: &mut LiveRun, tried: &[Job]) -> Result<()> {
         }
         for (second, cause) in live.execute(second_runs).await?.into_iter().zip(causes) {
             if causes::reproduces(&verdict_of(&live.run.out, &second.planned)?, cause.verdict) {
-                let suite = explore::standalone(&second, &cause.explanation).to_yaml()?;
+                let suite =
+                    explore::standalone(&second, &cause.explanation, &live.run.out.canonicalize()?.join("found"))
+                        .to_yaml()?;
                 write_whole(&live.run.out.join(cause.file()), found_suite(&suite).as_bytes())?;
             } else {
                 open.push(cause);
@@ -210,6 +221,10 @@ pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet
         live.progress.say("The clean run did not pass, so there is nothing to compare trials with.");
         return Ok(live.finish(None));
     };
+    if trials.is_empty() && args.run.since.is_some() && args.call.is_none() && args.inject.is_empty() {
+        live.progress.say("The change makes no write, so there is nothing to try.");
+        return Ok(live.finish(None));
+    }
     if trials.is_empty() && !live.run.cancel.gently.is_cancelled() {
         live.finish(None);
         bail!("there is nothing to try: the clean run made no write that --call and --inject select");
@@ -219,7 +234,8 @@ pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet
     live.progress.say(&format!("{} to run, the likeliest first.", count(trials.len(), "trial")));
     let budget = args.budget.map(|limit| Budget::new(started + limit, &live));
     let tried = try_all(&mut live, trials, budget).await;
-    let confirmed = confirm(&mut live, &tried).await.inspect_err(|error| crate::report::warn(&super::describe(error)));
+    let confirmed = confirm(&mut live, &tried).await.and(live.try_remedies(&tried).await);
+    let confirmed = confirmed.inspect_err(|error| crate::report::warn(&super::describe(error)));
     let code = live.finish(baseline.as_ref());
     Ok(if confirmed.is_ok() { code } else { 3 })
 }

@@ -24,7 +24,7 @@ pub struct LiveRun {
 
 impl LiveRun {
     pub async fn start(prepared: &PreparedRun, is_quiet: bool) -> Result<Self> {
-        let (PreparedRun { args, account, seed, notes, jobs }, id) = (prepared, out_folder::new_id());
+        let (PreparedRun { args, account, seed, notes, jobs, policy }, id) = (prepared, out_folder::new_id());
         let out = args.out.clone().unwrap_or_else(|| out_folder::default_folder(&id));
         let lock = out_folder::claim_run_folder(&out)?;
         let manifest = Manifest {
@@ -38,6 +38,8 @@ impl LiveRun {
             account: account.as_ref().map(|account| account.id.clone()),
             endpoint: args.cloud.endpoint.as_ref().map(ToString::to_string),
             shard: args.shard,
+            out: out.clone(),
+            policy: policy.clone(),
             ..Manifest::default()
         };
         manifest.write(&out)?;
@@ -89,6 +91,20 @@ impl LiveRun {
         Ok(jobs)
     }
 
+    /// On the embedded cloud, runs again what has found something, with the remedies applied.
+    pub async fn try_remedies(&mut self, ran: &[Job]) -> Result<()> {
+        if self.run.account.is_some() || self.run.keep || self.run.cancel.gently.is_cancelled() {
+            return Ok(());
+        }
+        let judged = ran.iter().filter_map(|job| Some((job, report::verdict_of(&self.run.out, &job.planned).ok()?)));
+        let runs = crate::explore::remedy_runs(&judged.collect::<Vec<_>>());
+        if !runs.is_empty() {
+            self.progress.say(&format!("{} to try the remedies.", chaos_core::text::count(runs.len(), "run")));
+            self.execute(runs).await?;
+        }
+        Ok(())
+    }
+
     /// Writes the reports, and gives the exit code. Resources may exist by now, so any error here is exit code 3.
     pub fn finish(mut self, baseline: Option<&Baseline>) -> u8 {
         self.progress.close();
@@ -116,6 +132,7 @@ impl LiveRun {
         let out = &self.run.out;
         self.manifest.write(out)?;
         let report = Report::read(std::slice::from_ref(out), baseline, false)?;
+        report::annotate(&report);
         say(&report::summary(&report));
         // Someone may have put a file here while the run was going.
         out_folder::check_report_files(out)?;

@@ -1,5 +1,6 @@
 //! From arguments to library calls, and from their results to exit codes.
 
+mod accepted;
 mod account;
 mod args;
 mod bare;
@@ -7,6 +8,7 @@ mod budget;
 mod coverage;
 mod doctor;
 mod explore;
+mod found;
 mod init;
 mod live;
 mod load;
@@ -132,7 +134,9 @@ fn report(folders: &[PathBuf], out: Option<PathBuf>, baseline: Option<&Baseline>
     let out =
         out.unwrap_or_else(|| if let [only] = folders { only.clone() } else { out_folder::default_folder("merged") });
     let _lock = out_folder::claim_report_folder(&out, folders)?;
+    found::gather(folders, &out)?;
     report.write(&out)?;
     say(&format!("{}\nReports: {}", report::summary(&report), out.join(report::PAGE).display()));
+    report::annotate(&report);
     Ok(report.exit_code())
 }

@@ -158,6 +158,7 @@ impl<'a> Survey<'a> {
         self.file(self.dir.join(report::SUMMARY), &[OwnFile::Summary]);
         self.file(self.dir.join(report::PAGE), &[OwnFile::Page]);
         self.file(self.dir.join(report::SARIF), &[OwnFile::Sarif]);
+        self.file(self.dir.join(report::CODE_QUALITY), &[OwnFile::CodeQuality]);
     }
 
     fn sweep_reports(&mut self, folder: &Path) {

@@ -23,6 +23,7 @@ pub enum OwnFile {
     Summary,
     Page,
     Sarif,
+    CodeQuality,
     SweepResult,
     SweepJunit,
     SweptMark,
@@ -59,6 +60,11 @@ impl OwnFile {
             Self::Sarif => {
                 serde_json::from_str::<Value>(text).is_ok_and(|own| own["runs"][0]["tool"]["driver"]["name"] == "chaos")
             }
+            // An empty list alone does not say who wrote it.
+            Self::CodeQuality => serde_json::from_str::<Vec<Value>>(text).is_ok_and(|issues| {
+                issues.iter().all(|issue| issue["engine_name"] == "chaos")
+                    && Self::Sarif.is_at(&path.with_file_name(crate::report::SARIF))
+            }),
             Self::SweepResult => has_keys(text, &["version", "account", "dry_run", "resources", "swept", "remaining"]),
             Self::SweepJunit => matches!(test_suites(text).as_deref(), Some([only]) if only.is_of_a_sweep()),
             Self::SweptMark => text.is_empty(),

@@ -25,6 +25,7 @@ pub struct PreparedRun {
     pub seed: u64,
     pub notes: Vec<String>,
     pub jobs: Vec<Job>,
+    pub policy: chaos_engine::journal::Policy,
 }
 
 fn replay_flags(args: &RunArgs, seed: u64) -> Vec<String> {
@@ -64,6 +65,8 @@ impl PreparedRun {
         if args.ttl < Duration::from_secs(1) {
             bail!("--ttl is too short for anything to run\nhint: the default is 6h");
         }
+        let accepted = super::accepted::read(args.accepted.as_deref(), suites)?;
+        let policy = chaos_engine::journal::Policy { fail_on: args.fail_on, accepted };
         let mut account = None;
         if let Some(real) = real {
             if suites.iter().all(|loaded| platform::of(&loaded.suite).name != real.name) {
@@ -94,7 +97,7 @@ impl PreparedRun {
         let mut jobs = planner.jobs(suites).await?;
         check_something_runs(&mut jobs)?;
         super::coverage::warnings(&jobs).iter().for_each(|warning| crate::report::warn(warning));
-        Ok(Self { args: args.clone(), account, seed, notes: planner.notes, jobs })
+        Ok(Self { args: args.clone(), account, seed, notes: planner.notes, jobs, policy })
     }
 }
 
@@ -137,6 +140,7 @@ pub async fn run(paths: &[PathBuf], args: &RunArgs, drivers: Vec<Arc<dyn Driver>
     prepared.jobs = own;
     let mut live = LiveRun::start(&prepared, is_quiet).await?;
     live.manifest.plan = fingerprint;
-    live.execute(prepared.jobs).await?;
+    let ran = live.execute(prepared.jobs).await?;
+    live.try_remedies(&ran).await?;
     Ok(live.finish(None))
 }

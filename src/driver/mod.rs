@@ -8,6 +8,7 @@ mod pulumi;
 mod revision;
 mod scratch;
 mod sdk;
+pub(crate) mod source;
 mod terraform;
 mod workspace;
 
@@ -139,6 +140,9 @@ pub enum Operation {
     Taint(String),
     /// Drop a resource from the state.
     Forget(String),
+    /// Add something that exists to the state. Only Terraform's drivers are asked to.
+    #[doc(hidden)]
+    Import { address: String, id: String },
 }
 
 /// How an attempt ended.
@@ -162,6 +166,7 @@ pub struct State {
     pub(crate) resources: Vec<(String, Value)>,
     pub(crate) outputs: serde_json::Map<String, Value>,
     pub(crate) pending: Vec<String>,
+    pub(crate) sources: std::collections::BTreeMap<String, chaos_engine::journal::Source>,
 }
 
 impl State {

@@ -143,6 +143,12 @@ impl Workspace {
         }
     }
 
+    pub(crate) fn note_plan(&self, addresses: Vec<String>) {
+        if let Some(journal) = self.site.journal.as_ref().filter(|_| !addresses.is_empty()) {
+            journal.append(Event::Planned { addresses });
+        }
+    }
+
     pub(crate) fn log_to(&self, path: PathBuf) {
         *self.log.lock() = Log::at(path);
     }

@@ -2,6 +2,7 @@
 
 mod aim;
 mod points;
+mod remedy;
 mod shortcut;
 
 use std::time::Duration;
@@ -10,6 +11,7 @@ use itertools::Itertools;
 
 pub use self::points::has_like_writes;
 use self::points::{Point, points};
+pub use self::remedy::remedy_runs;
 use crate::runner::Job;
 use chaos_engine::journal::{Entry, Injection, Planned, Trial};
 use chaos_engine::judge::{TrialOutcome, Verdict};
@@ -181,8 +183,8 @@ pub fn reproductions(trial: &Job, verdict: &Verdict) -> Vec<Scenario> {
         .collect()
 }
 
-/// A suite that stands on its own, with the variables that the exploration ran with.
-pub fn standalone(job: &Job, explanation: &str) -> Suite {
+/// A suite that stands on its own, with the variables that the exploration ran with. It will lie in `folder`.
+pub fn standalone(job: &Job, explanation: &str, folder: &std::path::Path) -> Suite {
     let driver = Some(job.planned.driver.clone());
     let matrix = job.planned.provider.iter().map(|version| Variant {
         driver: driver.clone(),
@@ -191,12 +193,14 @@ pub fn standalone(job: &Job, explanation: &str) -> Suite {
     });
     let scenario =
         Scenario { drivers: driver.iter().cloned().collect(), matrix: matrix.collect(), ..job.scenario.clone() };
-    Suite {
+    let mut suite = Suite {
         version: Some(1),
         description: Text(explanation.into()),
         region: Some(job.region.clone()),
         vars: job.draft.vars.clone(),
         scenarios: vec![scenario],
         ..(*job.suite).clone()
-    }
+    };
+    suite.move_paths(|path| chaos_core::paths::relative(folder, path));
+    suite
 }

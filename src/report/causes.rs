@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use chaos_engine::journal::Injection;
-use chaos_engine::judge::{Diagnosis, Finding, Origin, TrialOutcome, Verdict};
+use chaos_engine::judge::{Blow, Diagnosis, Finding, Origin, TrialOutcome, Verdict};
 use chaos_suite::FindingKind;
 
 #[derive(Clone, Serialize)]
@@ -31,32 +31,21 @@ pub struct Cause {
     pub found: Option<String>,
 }
 
-/// What happened to the call, as the tool sees it. Faults that look the same to it count as one cause.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Trigger {
-    LostAnswer,
-    Stop,
-    LastingError,
-    OldRead,
+fn blow_of(inject: Injection) -> Blow {
+    match inject {
+        Injection::DropReply | Injection::ErrorAfter | Injection::Late => Blow::LostAnswer,
+        Injection::Int | Injection::Kill => Blow::Stop,
+        Injection::Error => Blow::Error,
+        Injection::Hide | Injection::Stale | Injection::Nothing => Blow::OldRead,
+    }
 }
 
-impl Trigger {
-    fn of(inject: Injection) -> Self {
-        match inject {
-            Injection::DropReply | Injection::ErrorAfter | Injection::Late => Self::LostAnswer,
-            Injection::Int | Injection::Kill => Self::Stop,
-            Injection::Error => Self::LastingError,
-            Injection::Hide | Injection::Stale | Injection::Nothing => Self::OldRead,
-        }
-    }
-
-    fn describe(self, calls: &str) -> String {
-        match self {
-            Self::LostAnswer => format!("{calls} takes effect but its answer is lost"),
-            Self::Stop => format!("the tool is stopped while it waits for {calls}"),
-            Self::LastingError => format!("{calls} keeps failing for one run"),
-            Self::OldRead => format!("a read after {calls} is out of date"),
-        }
+fn describe(blow: Blow, calls: &str) -> String {
+    match blow {
+        Blow::LostAnswer => format!("{calls} takes effect but its answer is lost"),
+        Blow::Stop => format!("the tool is stopped while it waits for {calls}"),
+        Blow::Error => format!("{calls} keeps failing for one run"),
+        Blow::OldRead => format!("a read after {calls} is out of date"),
     }
 }
 
@@ -115,7 +104,7 @@ pub fn explain(group: &[&Verdict]) -> Option<String> {
     let first = group.first()?;
     let calls = group.iter().filter_map(|verdict| Some(&*verdict.planned.trial.as_ref()?.call));
     let calls = listed(calls, "or");
-    Some(format!("When {}, {}.", Trigger::of(first.planned.trial.as_ref()?.inject).describe(&calls), effect(first)?))
+    Some(format!("When {}, {}.", describe(blow_of(first.planned.trial.as_ref()?.inject), &calls), effect(first)?))
 }
 
 fn tools_error(verdict: &Verdict) -> Option<String> {
@@ -128,9 +117,9 @@ pub fn group(verdicts: &[Verdict]) -> Vec<Vec<&Verdict>> {
     let mut groups = BTreeMap::<_, Vec<&Verdict>>::new();
     for verdict in verdicts {
         let Some((trial, effect)) = verdict.planned.trial.as_ref().zip(effect(verdict)) else { continue };
-        let trigger = Trigger::of(trial.inject);
+        let trigger = blow_of(trial.inject);
         // A stop loses whatever is being made at that moment, whichever call it is timed by.
-        let call = (trigger != Trigger::Stop || lost_types(verdict).is_empty()).then_some(&trial.call);
+        let call = (trigger != Blow::Stop || lost_types(verdict).is_empty()).then_some(&trial.call);
         let key = (Reverse(verdict.outcome), trigger, call, effect, verdict.planned.column());
         groups.entry(key).or_default().push(verdict);
     }

@@ -8,10 +8,13 @@ use serde_json::{Value, json};
 use super::Report;
 use super::grid::{Grid, Repeats};
 use chaos_engine::journal::{self, CallRecord, Entry, Event};
-use chaos_engine::judge::{Status, Verdict, makers};
+use chaos_engine::judge::{Status, Verdict, address_of};
 
 const LOG_LIMIT: u64 = 64 << 10;
 const QUIET_LOG_LIMIT: u64 = 4 << 10;
+/// The page draws no more lanes than this.
+const NAMED_LIVES: usize = 300;
+const TOLD_STORIES: usize = 50;
 
 /// Calls that repeat one another with nothing to tell them apart make one row.
 fn fold(entries: &[Entry]) -> Vec<Value> {
@@ -46,15 +49,46 @@ fn fold(entries: &[Entry]) -> Vec<Value> {
     rows.into_iter().map(row).collect()
 }
 
-/// Each resource from the call that made it to the one that deleted it, if any did.
+/// Each life of each resource, from the call that made it to the one that deleted it, if any did.
 fn lifetimes(entries: &[Entry]) -> Vec<Value> {
-    let deleted: HashMap<&str, f64> =
-        journal::calls(entries).flat_map(|call| call.deleted.iter().map(|key| (key.as_str(), call.started))).collect();
-    let makers = makers(entries);
-    let made = journal::calls(entries).flat_map(|call| call.created.iter().map(move |handle| (call, handle)));
-    made.filter(|(call, handle)| makers[handle.key()].number == call.number)
-        .map(|(call, handle)| json!({"id": handle.id, "type": handle.kind, "start": call.started, "end": deleted.get(handle.key()), "call": call.number}))
-        .collect()
+    let (mut lives, mut living) = (Vec::<Value>::new(), HashMap::new());
+    for call in journal::calls(entries) {
+        for life in call.deleted.iter().filter_map(|key| living.remove(key.as_str())).collect::<Vec<usize>>() {
+            lives[life]["end"] = call.started.into();
+        }
+        for made in &call.created {
+            living.entry(made.key()).or_insert_with(|| {
+                let address = (lives.len() < NAMED_LIVES).then(|| address_of(entries, call, &made.kind));
+                lives.push(json!({"id": made.id, "type": made.kind, "address": address, "start": call.started, "end": null, "call": call.number}));
+                lives.len() - 1
+            });
+        }
+    }
+    lives
+}
+
+/// The ranked findings, each resource with its lines and the calls that tell its story.
+fn cards(report: &Report) -> Value {
+    let mut cards = json!(report.summary);
+    for (card, entry) in cards.as_array_mut().into_iter().flatten().zip(&report.summary) {
+        for (shown, subject) in
+            card["resources"].as_array_mut().into_iter().flatten().zip(&entry.resources).take(TOLD_STORIES)
+        {
+            let entries = journal::read(&report.scenarios[subject.scenario].dir).unwrap_or_default().entries;
+            let struck = journal::calls(&entries).find(|call| call.fault.is_some() || call.signal.is_some());
+            let made = journal::calls(&entries).find(|call| Some(call.number) == subject.call).or(struck);
+            let tells = |row: &Value| {
+                let is_alike = made.is_some_and(|call| {
+                    row["action"] == call.call.action && row["number"].as_u64() >= Some(call.number)
+                });
+                let is_struck = struck.is_some_and(|call| row["number"] == call.number);
+                is_struck || is_alike || row["write"] == true && row["error"].is_string()
+            };
+            shown["story"] = fold(&entries).into_iter().filter(tells).take(5).collect();
+            shown["excerpt"] = json!(subject.origin.source.as_ref().map(|source| &source.excerpt));
+        }
+    }
+    cards
 }
 
 fn scenario(report: &Report, verdict: &Verdict) -> Value {
@@ -90,7 +124,7 @@ pub fn render(report: &Report) -> Result<String> {
         "run",
         &json!({
             "headline": super::terminal::headline(report), "exit": report.exit_code(), "problems": report.problems,
-            "caveats": report.caveats.list(),
+            "caveats": report.caveats.list(), "cards": cards(report), "stale": report.stale_acceptances,
             "grids": [["scenario", Grid::of_scenarios(&report.scenarios)], ["call", Grid::of_trials(&report.scenarios)]],
             "repeats": [Repeats::HEADER, Value::from_iter(report.repeats.iter().map(Repeats::line))],
             "causes": report.causes, "baseline": report.baseline, "untried": report.untried.len(), "scenarios": Value::from_iter(titles),

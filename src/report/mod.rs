@@ -3,11 +3,13 @@
 mod baseline;
 pub mod causes;
 mod caveats;
+mod code_hosts;
 pub mod diagnose;
 mod grid;
 mod html;
 pub mod junit;
-mod sarif;
+mod policy;
+mod ranking;
 mod table;
 mod terminal;
 
@@ -21,6 +23,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::baseline::Baseline;
+pub use self::code_hosts::annotate;
 pub use self::terminal::{summary, timing};
 use chaos_engine::journal::{self, Manifest, Planned, Trial, write_whole};
 use chaos_engine::judge::{Status, Verdict, judge};
@@ -29,6 +32,7 @@ pub const RESULT: &str = "result.json";
 pub const JUNIT: &str = "junit.xml";
 pub const SUMMARY: &str = "summary.md";
 pub const SARIF: &str = "findings.sarif";
+pub const CODE_QUALITY: &str = "gl-code-quality-report.json";
 pub const PAGE: &str = "report.html";
 
 /// Prints a line. A closed pipe must not stop a run that has things to clean up.
@@ -54,6 +58,12 @@ pub struct Report {
     pub problems: Vec<String>,
     #[serde(flatten)]
     caveats: caveats::Caveats,
+    /// All findings, folded and ranked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    summary: Vec<ranking::Entry>,
+    /// The accepted findings that did not occur.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    stale_acceptances: Vec<String>,
     pub scenarios: Vec<Verdict>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     repeats: Vec<grid::Repeats>,
@@ -98,7 +108,7 @@ impl Report {
                 .map(|shard| format!("shard {shard} is missing")),
         );
 
-        let Manifest { run, seed, cloud, account, explores, .. } = first;
+        let Manifest { run, seed, cloud, account, explores, policy, shard, .. } = first;
         let mut report = Self { version: 1, run, seed, cloud, account, ..Self::default() };
         for (folder, manifest) in runs {
             let verdicts: Vec<Verdict> =
@@ -117,6 +127,8 @@ impl Report {
             report.scenarios.extend(verdicts);
             report.untried.extend(manifest.untried);
         }
+        let tries = report.scenarios.extract_if(.., |verdict| verdict.planned.tries_remedies).collect_vec();
+        diagnose::note_tries(&mut report.scenarios, &tries);
         report.caveats = caveats::Caveats::of(&report.scenarios);
         // An exploration's clean runs and second runs matter only when they go wrong.
         let is_second = |verdict: &Verdict| verdict.planned.trial.as_ref().is_some_and(|trial| trial.confirms);
@@ -130,8 +142,14 @@ impl Report {
         if let Some(baseline) = baseline {
             report.baseline = Some(baseline.compare(&mut report.scenarios)?);
         }
+        let stale = policy::apply(&policy, &mut report.scenarios);
+        // A part of the trials cannot say that a finding is gone.
+        if report.untried.is_empty() && (shard.is_none() || expects_all_shards) {
+            report.stale_acceptances = stale;
+        }
         (report.causes, report.repeats) =
             (causes::causes(&report.scenarios, &second_runs), grid::Repeats::of(&report.scenarios));
+        report.summary = ranking::rank(&report.scenarios, &report.causes);
         Ok(Self { problems, grid: grid::Grid::of_trials(&report.scenarios).by_name(), ..report })
     }
 
@@ -149,7 +167,8 @@ impl Report {
         write_whole(&out.join(RESULT), &serde_json::to_vec_pretty(self)?)?;
         write_whole(&out.join(JUNIT), &junit::render(self)?)?;
         write_whole(&out.join(SUMMARY), terminal::markdown(self).as_bytes())?;
-        write_whole(&out.join(SARIF), sarif::render(self).as_bytes())?;
+        write_whole(&out.join(SARIF), code_hosts::sarif(self).as_bytes())?;
+        write_whole(&out.join(CODE_QUALITY), code_hosts::code_quality(self).as_bytes())?;
         write_whole(&out.join(PAGE), html::render(self)?.as_bytes())
     }
 

@@ -74,9 +74,9 @@ function timeline(scenario, index) {
   const thin = (all) => [...new Map(all.map((call) => [Math.round(percent(call.start) * 5), call])).values()];
   const leaked = new Set(findings.filter((finding) => finding.kind === "leak").map((finding) => finding.id));
   const resources = scenario.resources.filter((resource, position) => position < LANES || leaked.has(resource.id)).slice(0, 2 * LANES);
-  const resourceLane = ({ id, type, start, end, call }) => {
+  const resourceLane = ({ id, type, address, start, end, call }) => {
     const [className, fate] = leaked.has(id) ? ["leak", "leaked"] : end === null ? ["swept", "not deleted by the tool"] : ["", `deleted at ${time(end)}`];
-    return lane(`${type} ${id.split("/").at(-1)}`, bar(start, leaked.has(id) ? null : end, className, `${id}: ${fate}`, call));
+    return lane(address ?? `${type} ${id.split("/").at(-1)}`, bar(start, leaked.has(id) ? null : end, className, `${id}: ${fate}`, call));
   };
   return [
     lane("", [0, 0.25, 0.5, 0.75, 1].map((share) => make("span", {}, time(timeAt(share)))), "lane axis"),
@@ -147,6 +147,30 @@ function draw(index) {
   return { element, showCall };
 }
 
+function subject(own, position) {
+  const place = own.file ? `${own.file}:${own.line}` : "";
+  const name = own.address ?? (own.candidates ? `one of ${own.candidates.join(", ")}` : own.type ?? "the run");
+  const fate = (call) => [call.fault && `hit by ${call.fault}`, call.signal && `the tool gets ${call.signal}`, call.made.length > 0 && `makes ${call.made.join(", ")}`, call.error].filter(Boolean).join("; ");
+  const told = (call) => make("li", {}, make("a", { href: `#s${own.scenario}-c${call.number}` }, call.action), call.times > 1 && ` ×${call.times}`, ` in step ${call.step}: ${fate(call) || "succeeds"}`);
+  const { commands, verified } = own.remedy;
+  return make("details", { open: position === 0 },
+    make("summary", {}, make("code", {}, name), " ", make("span", { className: "faint" }, place), own.monthly_usd && make("b", {}, ` about $${own.monthly_usd.toFixed(2)} a month`)),
+    own.excerpt && make("pre", {}, own.excerpt.split("\n").map((line, offset) => `${String(own.line + offset).padStart(4)}  ${line}`).join("\n")),
+    own.story?.length > 0 ? make("ol", {}, own.story.map(told)) : make("p", {}, own.message),
+    commands.length > 0 && [make("p", { className: verified ? "passed" : "faint" }, verified ? "This recovery was tried, and it works:" : "To recover (not tried):"), make("pre", {}, commands.join("\n"))],
+    make("p", { className: "faint" }, make("a", { href: `#s${own.scenario}` }, "The whole scenario"), own.found && ["; replay ", make("code", {}, own.found)]));
+}
+
+function card({ title, code, blame, harm, silent, accepted, resources }, position) {
+  const harms = { billed: "costs money", stuck: "blocks the next run", leak: "leaves something behind" };
+  const facts = [code, `blame: ${blame}`, harms[harm], silent && "silent", accepted && "accepted"].filter(Boolean);
+  return make("section", { className: `card ${accepted ? "accepted" : harm}` },
+    make("h2", {}, `${position + 1}. ${title}`),
+    make("p", { className: "facts" }, facts.map((fact) => make("span", {}, fact))),
+    make("p", {}, make("b", {}, "What to do. "), resources[0].remedy.text),
+    resources.map(subject));
+}
+
 const run = data("run");
 const drawn = new Map();
 const sections = run.scenarios.map(({ title, status }, index) =>
@@ -174,10 +198,12 @@ document.querySelector("main").append(make("div", {},
   make("h1", { className: verdictClass }, verdictText),
   make("p", { className: "faint" }, run.headline, run.untried > 0 && `; the budget left ${run.untried} trials untried`),
   list("Problems with the run", run.problems),
+  run.cards.map(card),
+  list("Accepted, and no longer found", run.stale),
   run.caveats.flatMap(({ heading, items }) => list(heading, items)),
   run.grids.map(grid),
   run.repeats[1].length > 0 && table(...run.repeats),
-  list("Findings", run.causes.map((cause) => `${cause.outcome}${cause.accepted ? " (accepted)" : ""} [${cause.driver}]: ${cause.explanation} ${cause.error ? `The tool said: ${cause.error} ` : ""}${cause.found ?? "(not confirmed)"}`)),
+  list("Causes", run.causes.map((cause) => `${cause.outcome}${cause.accepted ? " (accepted)" : ""} [${cause.driver}]: ${cause.explanation} ${cause.error ? `The tool said: ${cause.error} ` : ""}${cause.found ?? "(not confirmed)"}`)),
   list("New since the baseline", run.baseline?.new),
   list("Fixed since the baseline", run.baseline?.fixed),
   list("Slower than the baseline", run.baseline?.slower),

@@ -46,7 +46,7 @@ pub fn finding_line(finding: &Finding) -> String {
         _ => "",
     };
     let origin = finding.origin.text().map_or(String::new(), |origin| format!("; it comes from {origin}"));
-    format!("{}{mark}: {}{origin}", finding.kind, finding.message)
+    format!("{}{mark}: {}{origin}", finding.kind, super::ranking::without_noise(&finding.message))
 }
 
 pub fn timing(verdict: &Verdict) -> String {
@@ -78,14 +78,6 @@ fn details(verdict: &Verdict) -> Vec<Block> {
     items.extend(
         (verdict.findings.len() > 50)
             .then(|| Block::Item(0, format!("and {} more in result.json", verdict.findings.len() - 50))),
-    );
-    let diagnoses =
-        verdict.findings.iter().filter(|finding| finding.fails()).filter_map(|finding| finding.diagnosis.as_ref());
-    items.extend(
-        diagnoses
-            .sorted_by_key(|own| own.code)
-            .unique_by(|own| own.code as u8)
-            .map(|own| Block::Item(0, super::diagnose::line(own))),
     );
     items.extend(
         verdict
@@ -131,16 +123,35 @@ fn list(heading: &str, items: Vec<String>) -> Vec<Block> {
 
 /// An exploration's findings, by cause.
 fn findings(report: &Report) -> Vec<Block> {
-    let mut blocks = Vec::from_iter((!report.causes.is_empty()).then(|| Block::Heading("Findings".into())));
-    for cause in &report.causes {
+    let line = |cause: &super::causes::Cause| {
         let accepted = if cause.accepted { " (accepted)" } else { "" };
-        blocks.push(Block::Item(0, format!("{}{accepted} [{}]: {}", cause.outcome, cause.driver, cause.explanation)));
-        blocks.extend(cause.origin.text().map(|origin| Block::Item(1, format!("where: {origin}"))));
-        blocks.extend(cause.diagnosis.iter().map(|own| Block::Item(1, super::diagnose::line(own))));
-        blocks.extend(cause.error.iter().map(|error| Block::Item(1, format!("error: {error}"))));
-        let replay = cause.found.as_ref().map(|found| format!("replay: {found}"));
-        blocks.push(Block::Item(1, replay.unwrap_or("a second run has not confirmed it".into())));
+        let replay = cause.found.as_deref().unwrap_or("a second run has not confirmed it");
+        format!("{}{accepted} [{}]: {} ({replay})", cause.outcome, cause.driver, cause.explanation)
+    };
+    list("Causes", report.causes.iter().map(line).collect())
+}
+
+/// What fits one screen.
+fn ranked(report: &Report) -> Vec<Block> {
+    const ENTRIES: usize = 8;
+    const RESOURCES: usize = 4;
+    let open = report.summary.iter().filter(|entry| !entry.accepted).collect_vec();
+    let mut blocks =
+        Vec::from_iter((!open.is_empty()).then(|| Block::Heading("Findings, the most harmful first".into())));
+    for (number, entry) in (1..).zip(open.iter().take(ENTRIES)) {
+        let name = |subject: &super::ranking::Subject| {
+            subject.name() + &subject.monthly_usd.map_or(String::new(), |usd| format!(" at about ${usd:.2} a month"))
+        };
+        let (failing, first) = (entry.resources.iter().filter(|own| own.fails).collect_vec(), &entry.resources[0]);
+        let more = failing.len().checked_sub(RESOURCES + 1).map(|more| format!("and {} more", more + 1));
+        let verified = if first.remedy.verified { " (verified)" } else { "" };
+        blocks.push(Block::Item(0, format!("{number}. {} [{}, blame: {}]", entry.title, entry.code, entry.blame)));
+        blocks.push(Block::Item(1, failing.into_iter().take(RESOURCES).map(name).chain(more).join(", ")));
+        blocks.push(Block::Item(1, first.remedy.text.clone()));
+        blocks.extend(first.remedy.commands.last().map(|command| Block::Item(1, format!("here: {command}{verified}"))));
     }
+    let hidden = open.len().checked_sub(ENTRIES + 1).map(|more| format!("and {} more in {}", more + 1, super::PAGE));
+    blocks.extend(hidden.map(|line| Block::Item(0, line)));
     blocks
 }
 
@@ -180,6 +191,7 @@ fn blocks(report: &Report) -> Vec<Block> {
         blocks.extend(list("Slower than the baseline", comparison.slower.clone()));
     }
     blocks.extend(report.caveats.list().into_iter().flat_map(|caveat| list(caveat.heading, caveat.items.into())));
+    blocks.extend(list("Accepted, and no longer found", report.stale_acceptances.clone()));
     blocks.extend(list("Problems with the run", report.problems.clone()));
     blocks.push(Block::grid("scenario", &Grid::of_scenarios(&report.scenarios)));
     blocks.push(Block::grid("call", &Grid::of_trials(&report.scenarios)));
@@ -219,7 +231,7 @@ pub fn summary(report: &Report) -> String {
         0 => headline.yellow(),
         _ => headline.red(),
     };
-    format!("{}\n\n{}", blocks(report).into_iter().map(Block::text).join("\n"), headline.bold())
+    format!("{}\n\n{}", blocks(report).into_iter().chain(ranked(report)).map(Block::text).join("\n"), headline.bold())
 }
 
 /// The grid of calls against faults, and the findings.
@@ -255,9 +267,14 @@ pub fn markdown(report: &Report) -> String {
     };
     let (tables, rest): (Vec<_>, Vec<_>) =
         blocks(report).into_iter().partition(|block| matches!(block, Block::Table(..)));
-    // GitHub takes a summary of at most 1 MiB.
-    shorten(
-        &format!("## chaos: {}\n{}", escape(&headline(report)), tables.into_iter().chain(rest).map(show).join("")),
-        900_000,
-    )
+    let rest = tables.into_iter().chain(rest).map(show).join("");
+    let (top, heading) = (ranked(report).into_iter().map(show).join(""), escape(&headline(report)));
+    // A comment on GitHub takes 65,536 characters.
+    let (top, rest) = (shorten(&top, 15_000), shorten(&rest, 45_000));
+    match top.is_empty() {
+        true => format!("## chaos: {heading}\n{rest}"),
+        false => {
+            format!("## chaos: {heading}\n{top}\n<details><summary>Every scenario</summary>\n{rest}\n</details>\n")
+        }
+    }
 }

@@ -5,6 +5,7 @@ mod given;
 mod lookup;
 pub mod plan;
 pub mod platform;
+mod recover;
 mod scenario;
 pub mod shard;
 mod stand_ins;
@@ -71,6 +72,8 @@ pub struct Job {
     pub lacks_its_tool: bool,
     /// Whether the tool may be run in a cheaper way than a user would run it.
     pub takes_shortcuts: bool,
+    /// The step after which the harness does what the remedies say.
+    pub recovers_after: Option<usize>,
     /// Asked after each step whether the rest can be left out, because its outcome is known.
     pub shortcut: Option<Shortcut>,
 }

@@ -258,6 +258,7 @@ impl<'a> Planner<'a> {
                             hindrance: None,
                             lacks_its_tool: false,
                             takes_shortcuts: choices.takes_shortcuts && choices.real.is_none(),
+                            recovers_after: None,
                             shortcut: None,
                         };
                         job.hindrance = self.hindrance(&mut job).await;

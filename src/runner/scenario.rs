@@ -188,12 +188,16 @@ impl Execution {
 
     /// Returns whether a shortcut left the rest out.
     async fn written_steps(&mut self) -> Result<bool> {
+        self.note_suite_lines();
         self.make_given().await.context("cannot make what is listed under `given`")?;
         for (number, step) in (1..).zip(self.job.scenario.steps.clone()) {
             if self.stop.is_cancelled() {
                 break;
             }
             self.step(number, &step).await?;
+            if self.job.recovers_after == Some(number) {
+                self.recover().await?;
+            }
             let (has_missed, is_known) = self.journal.view(|entries| {
                 let findings = judge_step(&step, number, entries_of(entries, number));
                 let has_missed = findings.iter().any(|finding| finding.kind == FindingKind::Expectation);
@@ -207,6 +211,24 @@ impl Execution {
             }
         }
         Ok(false)
+    }
+
+    fn note_suite_lines(&self) {
+        let ((path, lines), mut places) = (&self.job.suite.lines, std::collections::BTreeMap::new());
+        for ((name, &line), spec) in lines.iter().zip(self.job.suite.resources.values()) {
+            let source = journal::Source {
+                file: path.file_name().unwrap_or_default().to_string_lossy().into(),
+                line,
+                in_repository: Some((chaos_core::paths::in_repository(path), line)),
+                ..Default::default()
+            };
+            // Terraform puts the type before the name.
+            let typed = format!("aws_{}.{name}", spec.get("type").map(chaos_core::text::plain).unwrap_or_default());
+            places.extend([(typed, source.clone()), (name.clone(), source)]);
+        }
+        if !places.is_empty() {
+            self.journal.append(Event::Sources { places });
+        }
     }
 
     pub async fn step(&mut self, number: usize, step: &Step) -> Result<()> {

@@ -30,7 +30,7 @@ fn terraform_type(address: &str) -> Option<&str> {
 }
 
 impl Execution {
-    fn claim(&self) -> Claim {
+    pub(super) fn claim(&self) -> Claim {
         self.journal.view(|entries| Claim::of_scenario(&self.known.owner, entries))
     }
 
@@ -53,6 +53,9 @@ impl Execution {
                     resources: tracked.clone(),
                     pending: state.pending.clone(),
                 });
+                if !state.sources.is_empty() && state.sources != self.known.tool.sources {
+                    self.journal.append(Event::Sources { places: state.sources.clone() });
+                }
                 self.known.tool = state;
             }
         }
@@ -137,9 +140,15 @@ impl Execution {
         result.inspect_err(|error| self.note_error(error)).ok();
     }
 
+    /// What is left once the cloud has settled, each with what can be done about it.
+    pub(super) async fn alive(&self, claim: &Claim) -> Vec<Resource> {
+        let found = claim.settled(&*self.cloud, &self.clock, DELETE_PATIENCE).await;
+        found.into_iter().update(|resource| resource.handling = self.cloud.handling(resource)).collect()
+    }
+
     async fn judge_and_sweep(&self, keeps: bool) -> Result<()> {
         let (claim, cloud) = (self.claim(), &*self.cloud);
-        let found = claim.settled(cloud, &self.clock, DELETE_PATIENCE).await;
+        let found = self.alive(&claim).await;
         // Findings are fixed before the sweep, so cleaning up never turns red to green.
         if !(keeps && self.needs_destroy) {
             self.journal.append(Event::FinalInventory { resources: for_journal(found.clone()) });

@@ -8,6 +8,7 @@ mod clocks;
 mod docs;
 mod exec;
 mod explore;
+mod findings;
 mod folders;
 mod init;
 mod kinds;

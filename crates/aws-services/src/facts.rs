@@ -1,6 +1,6 @@
 //! What a finding needs to know of a kind.
 
-use crate::{ec2, services};
+use crate::services;
 
 /// For 730 hours in us-east-1: a NAT gateway, an address, and the smallest usual size of the others.
 const EC2_MONTHLY_USD: [(&str, f64); 5] = [
@@ -17,27 +17,26 @@ pub fn monthly_usd(kind: &str) -> Option<f64> {
     of_ec2.or(services::kind_named(kind).map(|kind| kind.monthly_usd)).filter(|price| *price > 0.0)
 }
 
-/// Whether the call that creates a kind takes a client token. `None` for what is not AWS's.
-pub fn takes_token(kind: &str, action: &str) -> Option<bool> {
-    let declared = services::kind_named(kind);
-    let service = declared.map(|kind| kind.service).or(ec2::kinds::Kind::named(kind).map(|_| "ec2"))?;
-    let operation = chaos_aws_wire::Service::named(service)?.operation(action)?;
+/// Whether a call takes a client token. `None` for what is not AWS's.
+pub fn takes_token(signing_name: &str, action: &str) -> Option<bool> {
+    let declared = services::kinds().find(|kind| kind.create.actions.contains(&action));
+    let operation = |service| chaos_aws_wire::Service::named(service)?.operation(action);
+    let operation = operation(signing_name).or_else(|| operation(declared?.service))?;
     let has_member = operation.input().ok()?.member("ClientToken").is_some();
     Some(has_member || operation.token_member().is_some() || declared.is_some_and(|kind| kind.create.token.is_some()))
 }
 
-/// Whether Terraform imports a kind by the id that chaos knows it by.
-pub fn imports_by_id(kind: &str) -> bool {
-    let by_name = [
-        "cloudwatch_log_group",
-        "dynamodb_table",
-        "ecr_repository",
-        "iam_role",
-        "iam_user",
-        "kms_key",
-        "lambda_function",
-        "s3_bucket",
-        "ssm_parameter",
-    ];
-    by_name.contains(&kind) || ec2::kinds::Kind::named(kind).is_some_and(|own| own.is_taggable() && kind != "key_pair")
+/// The provider version that the bundled regressions show to ride out an old read after a call.
+pub fn old_read_fixed_in(action: &str) -> Option<&'static str> {
+    match action {
+        "CreateRouteTable" => Some("5.16.0"),
+        "CreateRoute" => Some("4.9.0"),
+        "AllocateIpamPoolCidr" => Some("4.52.0"),
+        _ => None,
+    }
+}
+
+/// The same for a kind that outlives a destroy with no fault.
+pub fn leak_fixed_in(kind: &str) -> Option<&'static str> {
+    (kind == "internet_gateway").then_some("5.87.0")
 }

@@ -6,6 +6,7 @@ mod client;
 mod credentials;
 mod declared;
 pub mod ec2;
+mod handling;
 mod review;
 mod session;
 pub mod signing;
@@ -97,6 +98,10 @@ impl Cloud for Aws {
 
     fn attributes(&self, made: &Resource) -> Option<Value> {
         self.attributes_of(made)
+    }
+
+    fn handling(&self, lost: &Resource) -> Option<chaos_core::cloud::Handling> {
+        self.handling_of(lost)
     }
 
     fn reuses_ids(&self, kind: &str) -> bool {

@@ -6,6 +6,7 @@ pub mod assumption;
 pub mod clock;
 pub mod cloud;
 pub mod idle;
+pub mod paths;
 pub mod random;
 pub mod secrets;
 pub mod text;

@@ -405,6 +405,9 @@ impl Checker<'_> {
                 step.interrupt.iter().map(|interrupt| (selector_values(&interrupt.selector()), here.key("interrupt"))),
             );
             values.extend(program_values(&step.program, &here));
+            if index == 0 && !scenario.steps.iter().any(|step| step.verb.runs_tool()) {
+                self.problems.extend(scope.check_resources(&suite.given, &|name| root.key("given").key(name)));
+            }
             if step.verb.runs_tool()
                 && (std::mem::take(&mut is_first) || !step.vars.is_empty() || !step.resources.is_empty())
             {

@@ -96,6 +96,11 @@ pub fn from_text(path: &Path, text: &str, context: &Context) -> Result<Loaded> {
         suite.name = Text(path.file_stem().unwrap_or_default().to_string_lossy().into());
     }
     anchor_paths(&mut suite, std::path::absolute(path)?.parent().unwrap_or(Path::new("/")));
+    let line_of = |name: &String| {
+        let start = spans.find(&Place::default().key("resources").key(name), true).start;
+        (name.clone(), text.as_bytes().iter().take(start).filter(|byte| **byte == b'\n').count() + 1)
+    };
+    suite.lines = (path.into(), suite.resources.keys().map(line_of).collect());
     suite.note_secrets(context);
     let problems = match (context.cloud)(&mut suite) {
         Ok(vocabulary) => {
@@ -140,6 +145,13 @@ impl Suite {
             .flat_map(|scenario| &mut scenario.steps)
             .flat_map(|step| step.program.values_mut());
         self.program.values_mut().chain(of_steps).map(|program| &mut program.0)
+    }
+
+    pub fn move_paths(&mut self, moved: impl Fn(&Path) -> PathBuf) {
+        for program in self.programs_mut() {
+            let files = program.var_files.iter_mut().chain(&mut program.stack_file);
+            files.chain([&mut program.dir]).for_each(|path| *path = moved(path));
+        }
     }
 
     /// The suite as a person would write it, without its secrets and the keys that have their default value.

@@ -53,6 +53,9 @@ maps! {
         /// Read only by the embedded cloud.
         pub sim: Option<Sim>,
         pub scenarios: Vec<Scenario>,
+        /// The file that it was read from, and the line of each of `resources` in it.
+        #[serde(skip)]
+        pub lines: (PathBuf, IndexMap<String, usize>),
     }
 
     /// The user's own code, which is run in a copy.

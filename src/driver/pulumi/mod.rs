@@ -201,6 +201,7 @@ impl Tool for Stack {
             }
             Operation::Refresh => self.engine(&["refresh"], Vec::new()).await?,
             Operation::Plan => self.engine(&["preview", "--refresh"], Vec::new()).await?,
+            Operation::Import { .. } => anyhow::bail!("chaos does not import with Pulumi"),
             Operation::Taint(name) => return self.edit_state(name, false).await,
             Operation::Forget(name) => return self.edit_state(name, true).await,
         };
@@ -220,7 +221,17 @@ impl Tool for Stack {
             "the stack's export is in a format that chaos does not know\nhint: upgrade chaos, or use an older CLI"
         );
         output::open_secrets(&mut export);
-        Ok(Some(output::state(&export)))
+        let mut state = output::state(&export);
+        // A generated program is not the user's, whose lines are in the suite.
+        let dir = self.description.program.as_ref().map(|program| &program.dir);
+        state.sources.retain(|_, _| dir.is_some());
+        for (source, dir) in state.sources.values_mut().filter(|own| !own.file.is_empty()).zip(dir.into_iter().cycle())
+        {
+            let file = dir.join(&source.file);
+            source.excerpt = source::excerpt(&file, source.line);
+            source.in_repository = Some((chaos_core::paths::in_repository(&file), source.line));
+        }
+        Ok(Some(state))
     }
 
     async fn recover(&mut self) -> Result<()> {

@@ -8,6 +8,8 @@ use chaos_core::text::plain;
 use chaos_core::text::printable;
 use chaos_core::text::shorten;
 
+use chaos_engine::journal::Source;
+
 /// Signs that the program never got as far as the cloud, each with its remedy.
 const SETUP_FAULTS: [(&str, &str); 6] = [
     ("no resource plugin", "install it with `pulumi plugin install resource NAME VERSION`"),
@@ -123,6 +125,15 @@ pub fn open_secrets(value: &mut Value) {
     }
 }
 
+/// A position reads `project:///__main__.py#12,5`.
+fn source_of(resource: &Value) -> (String, Source) {
+    let urn = plain(&resource["urn"]);
+    let position = resource["sourcePosition"].as_str().and_then(|own| own.strip_prefix("project:///")?.split_once('#'));
+    let line = position.and_then(|(_, place)| place.split(',').next()?.parse().ok());
+    let (file, line) = position.zip(line).map(|((file, _), line)| (file.into(), line)).unwrap_or_default();
+    (name_in(&urn).into(), Source { file, line, full_address: Some(urn), ..Source::default() })
+}
+
 pub fn state(export: &Value) -> State {
     let mut state = State::default();
     for resource in resources(export) {
@@ -147,6 +158,8 @@ pub fn state(export: &Value) -> State {
         }
     }
     let pending = export["deployment"]["pending_operations"].as_array().into_iter().flatten();
+    let declared = resources(export).chain(pending.clone().map(|operation| &operation["resource"]));
+    state.sources = declared.filter(|own| is_cloud_resource(own)).map(source_of).collect();
     state.pending = pending
         .map(|operation| format!("{} {}", plain(&operation["type"]), name_in(&plain(&operation["resource"]["urn"]))))
         .collect();

@@ -154,11 +154,11 @@ impl Init<'_> {
             }
         }
         // Fitting moves lines.
-        let mut sources = sources_in(&Index::read(&dir), &dir);
+        let mut sources = self.sources_in(&Index::read(&dir), &dir);
         let fitted = if self.fits() { Some(self.fit(&dir)?) } else { None };
         self.command(&dir, &["init", "-input=false"]).await?;
         let index = Index::read(&dir);
-        sources = sources_in(&index, &dir).into_iter().chain(sources).collect();
+        sources = self.sources_in(&index, &dir).into_iter().chain(sources).collect();
         Ok(Template {
             inside: dir.strip_prefix(&root)?.into(),
             types: settings::types_used(&index).map(Arc::new),
@@ -171,14 +171,28 @@ impl Init<'_> {
     }
 }
 
-fn sources_in(index: &Index, dir: &Path) -> BTreeMap<String, Source> {
-    let dir = dir.canonicalize().unwrap_or(dir.into());
-    let resources = index.modules.iter().flat_map(|module| module.blocks("resource").map(move |block| (module, block)));
-    resources
-        .map(|(module, own)| {
-            (module.address_of(own), Source { file: own.place.file_within(&dir), line: own.place.line })
-        })
-        .collect()
+impl Init<'_> {
+    /// `dir` is the copy.
+    fn sources_in(&self, index: &Index, dir: &Path) -> BTreeMap<String, Source> {
+        let dir = dir.canonicalize().unwrap_or(dir.into());
+        let original = |block: &hcl::Block| {
+            let file = Some(block.place.file_within(&dir)).filter(|file| !file.starts_with(".terraform/"))?;
+            Some((chaos_core::paths::in_repository(&self.program?.dir.join(file)), block.place.line))
+        };
+        let source = |address: &str, own: &hcl::Block| {
+            let call = || index.root().named("module", address.strip_prefix("module.")?.split('.').next()?);
+            Source {
+                file: own.place.file_within(&dir),
+                line: own.place.line,
+                in_repository: original(own).or_else(|| original(call()?)),
+                excerpt: crate::driver::source::excerpt(&own.place.file, own.place.line),
+                full_address: None,
+            }
+        };
+        let blocks =
+            index.modules.iter().flat_map(|module| module.blocks("resource").map(|own| (module.address_of(own), own)));
+        blocks.map(|(address, own)| (address.clone(), source(&address, own))).collect()
+    }
 }
 
 /// Gives the run a plugin cache, unless the user has one.

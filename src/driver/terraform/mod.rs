@@ -290,6 +290,16 @@ impl Tool for Project {
             }
             Operation::Refresh => self.planning(&["apply", "-auto-approve", "-refresh-only"], &[]).await?,
             Operation::Plan => self.planning(&["plan"], &[]).await?,
+            Operation::Import { address, id } => {
+                let mut command = self.command(&["import", "-input=false"])?;
+                command.args(self.variable_flags(self.description.program.as_ref())).args([
+                    "--",
+                    self.address(address),
+                    id,
+                ]);
+                let exit = self.workspace.run(command).await?;
+                return Ok(if exit.is_success() { Attempt::Succeeded } else { Attempt::Failed(exit.explanation()) });
+            }
             Operation::Taint(name) => return self.edit_state(&["taint"], name).await,
             Operation::Forget(name) => return self.edit_state(&["state", "rm"], name).await,
         };
@@ -300,7 +310,10 @@ impl Tool for Project {
                 Attempt::Unusable(events.unfitted())
             }
             _ if !exit.is_success() => events.failure(&exit),
-            Operation::Plan => Attempt::Planned(events.changes),
+            Operation::Plan => {
+                self.workspace.note_plan(events.changing);
+                Attempt::Planned(events.changes)
+            }
             _ => Attempt::Succeeded,
         })
     }

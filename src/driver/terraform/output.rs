@@ -16,6 +16,8 @@ pub struct Events {
     /// Whether it got as far as changing a resource.
     has_begun: bool,
     pub changes: Changes,
+    /// The addresses behind those.
+    pub changing: Vec<String>,
 }
 
 impl Events {
@@ -47,6 +49,9 @@ impl Events {
                 return Some(format!("{}: {text}", plain(&diagnostic["severity"])));
             }
             _ => {}
+        }
+        if event["type"] == "planned_change" && event["change"]["action"] != "read" {
+            self.changing.push(plain(&event["change"]["resource"]["addr"]));
         }
         self.blames_the_cloud |= event["type"] == "apply_start";
         self.has_begun |= event["type"] == "apply_start" && action != "read";

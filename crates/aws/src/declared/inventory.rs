@@ -21,7 +21,7 @@ const PARALLEL_READS: usize = 8;
 const FORCED_DELETE: std::time::Duration = std::time::Duration::from_secs(10);
 
 impl Aws {
-    pub(super) fn place(&self, region: &str) -> Place {
+    pub(crate) fn place(&self, region: &str) -> Place {
         Place { account: self.account.clone(), region: if region == GLOBAL { &self.home } else { region }.into() }
     }
 

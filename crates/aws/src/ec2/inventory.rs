@@ -188,6 +188,7 @@ fn resource(kind: &Kind, region: &str, detail: Value) -> Option<Resource> {
         uses: all(kind.uses).iter().map(|id| id_in_arn(id)).collect(),
         mentions: all(mentions).into_iter().chain(all(attached_to)).filter(|other| *other != id).unique().collect(),
         serves: served,
+        handling: None,
         holds,
         created: ["createTime", "launchTime", "creationTimestamp", "creationTime"]
             .into_iter()

@@ -64,6 +64,10 @@ pub trait Cloud: Send + Sync {
         None
     }
 
+    fn handling(&self, _lost: &Resource) -> Option<Handling> {
+        None
+    }
+
     /// Whether a kind's id is a name that someone else may take later, so that a journal alone proves nothing.
     fn reuses_ids(&self, _kind: &str) -> bool {
         false

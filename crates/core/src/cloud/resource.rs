@@ -98,11 +98,23 @@ pub struct Resource {
     /// How many routes, associations and the like it holds, by type.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub holds: BTreeMap<String, usize>,
+    /// Filled in for what is left at the end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handling: Option<Handling>,
     #[serde(skip)]
     pub created: Option<SystemTime>,
     /// The cloud's own description, for the code that deletes it.
     #[serde(skip)]
     pub detail: Value,
+}
+
+/// What a person can do about a resource that their tool has lost.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Handling {
+    /// The id that Terraform imports it by.
+    pub import: Option<String>,
+    /// The commands of the cloud's own CLI that list its kind, and that delete it.
+    pub commands: Vec<Vec<String>>,
 }
 
 impl Resource {

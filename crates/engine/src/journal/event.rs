@@ -38,6 +38,15 @@ pub enum Event {
     Sources {
         places: BTreeMap<String, Source>,
     },
+    /// The resources that a plan would change.
+    Planned {
+        addresses: Vec<String>,
+    },
+    /// The harness has done for a resource what a finding's remedy says.
+    Recovered {
+        address: String,
+        by: Recovery,
+    },
     StepStarted {
         step: usize,
     },
@@ -125,8 +134,10 @@ impl Event {
             }
             Self::Assumed { assumptions } => assumptions.iter_mut().for_each(|own| scrub(&mut own.message)),
             Self::Swept(swept) => swept.remaining.iter_mut().for_each(|left| scrub(&mut left.reason)),
+            Self::Sources { places } => places.values_mut().for_each(|place| scrub(&mut place.excerpt)),
+            Self::Planned { addresses } => addresses.iter_mut().for_each(scrub),
+            Self::Recovered { address, .. } => scrub(address),
             Self::Start(_)
-            | Self::Sources { .. }
             | Self::StepStarted { .. }
             | Self::StepEnded { .. }
             | Self::Intent { .. }
@@ -234,11 +245,28 @@ pub struct Changes {
     pub delete: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Source {
-    /// Relative to the program's folder.
+    /// Relative to the program's folder. It is empty where the tool does not say.
     pub file: String,
     pub line: usize,
+    /// The file and line in the user's repository. For a module that is downloaded, they are those of its call.
+    pub in_repository: Option<(String, usize)>,
+    /// The first lines of the declaration.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub excerpt: String,
+    /// What the tool calls it in full, if the journal's address is shorter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub full_address: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Recovery {
+    Import,
+    Delete,
+    Forget,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

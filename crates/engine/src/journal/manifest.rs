@@ -1,11 +1,13 @@
 //! `run.json`: what a run set out to do. It is written before anything starts.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{VERSION, check_version};
+
+use crate::judge::{Code, Harm};
 
 pub const MANIFEST: &str = "run.json";
 
@@ -32,6 +34,26 @@ pub struct Manifest {
     pub explores: bool,
     /// The trials that an exploration's budget left out.
     pub untried: Vec<Trial>,
+    /// The run folder as it was named, which is where the paths in `found/` start.
+    pub out: PathBuf,
+    pub policy: Policy,
+}
+
+/// Which findings fail the run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Policy {
+    pub fail_on: Harm,
+    pub accepted: Vec<Accepted>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Accepted {
+    pub code: Code,
+    /// A glob.
+    pub address: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +85,9 @@ pub struct Planned {
     pub repeat: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trial: Option<Trial>,
+    /// Whether it only tries the remedies for another scenario's findings.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tries_remedies: bool,
     /// Its journal and logs, inside the run folder.
     pub folder: String,
     /// The command that runs it again.

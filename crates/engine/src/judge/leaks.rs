@@ -7,6 +7,8 @@ use crate::journal::{self, CallRecord, Entry, Event};
 use chaos_core::cloud::{Life, Resource};
 use chaos_suite::{FindingKind, Inject};
 
+use super::Blow;
+
 /// The ids in the tool's latest state, if it can show one.
 pub fn tracked_ids(entries: &[Entry]) -> Option<HashSet<String>> {
     entries.iter().rev().find_map(|entry| match &entry.event {
@@ -92,6 +94,11 @@ pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
             }),
             blocked_by: blocker_of(resource).map(|blocker| blocker.id().into()),
             is_by_product: maker.is_none() && entries.iter().any(is_by_product),
+            service: maker.map(|call| call.call.service.clone()).unwrap_or_default(),
+            blow: maker.and_then(|call| {
+                call.signal.map(|_| Blow::Stop).or(call.fault.as_ref().map(|fault| Blow::of(fault.inject)))
+            }),
+            handling: resource.handling.clone(),
             call_number: maker.map(|call| call.number),
             ..Finding::new(FindingKind::Leak, maker.map(|call| call.step), message).about(&resource.handle)
         }

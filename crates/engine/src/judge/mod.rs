@@ -5,6 +5,7 @@ mod leaks;
 mod origin;
 mod pins;
 mod steps;
+mod strike;
 mod trial;
 mod untracked;
 mod verdict;
@@ -13,14 +14,16 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-pub use self::diagnosis::{Blame, Code, Diagnosis, Remedy};
+pub use self::diagnosis::{Blame, Code, Diagnosis, Harm, Remedy};
 pub use self::leaks::{is_among, makers, tracked_ids};
+pub use self::origin::{address_of, lost};
 pub use self::steps::{entries_of, judge_step, summarise};
+pub use self::strike::{Blow, Strike};
 pub use self::untracked::{untracked_doubt, untracked_writes};
 pub use self::verdict::*;
 use crate::journal::{self, CallRecord, Cause, Entry, Event, Header, Planned, RuleId, Saved};
 use chaos_core::cloud::{NO_ANSWER, NOT_MODELLED, REFUSED};
-use chaos_suite::{Fault, FindingKind, Inject, Outcome, Scenario, Verb};
+use chaos_suite::{Fault, FindingKind, Outcome, Scenario, Verb};
 
 /// The reason for skipping a scenario that the run did not get to the end of.
 pub const CANCELLED: &str = "the run was cancelled";
@@ -53,7 +56,6 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
     verdict.findings.extend(unfired(scenario, entries, &verdict.steps));
     verdict.findings.extend(wasted(scenario, entries));
     let mut errors = collect(header, saved, &mut verdict);
-    verdict.findings.iter_mut().for_each(|finding| finding.origin = origin::of(entries, finding));
     let was_cancelled = verdict.was_cancelled;
     let missed_pins = pins::apply(&scenario.expect, &mut verdict.findings, verdict.leaks_were_judged);
 
@@ -81,6 +83,10 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
             .filter(|trial| !trial.confirms)
             .map(|trial| trial::classify(trial, scenario, &mut verdict));
     }
+    for finding in &mut verdict.findings {
+        (finding.origin, finding.refusal) = (origin::of(entries, finding), last_refusal(entries, finding.step));
+    }
+    verdict.strike = Strike::first_in(entries);
     if !header.is_embedded && !verdict.blocked.is_empty() {
         errors.push(format!("{} could not be swept", chaos_core::text::count(verdict.blocked.len(), "resource")));
     }
@@ -91,6 +97,12 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
         () => (Status::Passed, None),
     };
     verdict
+}
+
+/// The last write of a step that the cloud itself refused.
+fn last_refusal(entries: &[Entry], step: Option<usize>) -> Option<(String, String)> {
+    let mut writes = journal::calls(entries_of(entries, step?)).rev().filter(|call| call.call.write);
+    writes.find_map(|call| Some((call.call.action.clone(), call.error.as_ref()?.code.clone())))
 }
 
 fn has_code(call: &CallRecord, code: &str) -> bool {
@@ -174,10 +186,7 @@ fn wasted(scenario: &Scenario, entries: &[Entry]) -> Vec<Finding> {
         let struck =
             journal::calls(entries_of(entries, number)).filter(|call| call.fault.is_some() || call.signal.is_some());
         let refusal = |call: &CallRecord| {
-            let loses_reply = call
-                .fault
-                .as_ref()
-                .is_none_or(|fault| matches!(fault.inject, Inject::DropReply | Inject::ErrorAfter | Inject::Reset));
+            let loses_reply = call.fault.as_ref().is_none_or(|fault| Blow::of(fault.inject) == Blow::LostAnswer);
             let error =
                 call.error.as_ref().filter(|_| loses_reply && call.call.write && call.took_effect == Some(false))?;
             Some(format!(
@@ -236,6 +245,7 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
                 verdict.remaining = swept.remaining.iter().map(|left| left.handle.id.clone()).collect();
                 verdict.blocked.clone_from(&swept.remaining);
             }
+            Event::Recovered { address, by } => verdict.recovered.push((address.clone(), *by)),
             Event::Assumed { assumptions } => verdict.assumptions.extend(assumptions.iter().cloned()),
             Event::Error { message } => errors.push(message.clone()),
             Event::End { cancelled } => end = Some(*cancelled),

@@ -30,7 +30,10 @@ fn holders<'a>(entries: &'a [Entry], call: &CallRecord) -> Vec<&'a str> {
 /// The addresses that can have made the call.
 fn senders<'a>(entries: &'a [Entry], call: &CallRecord, kind: &str) -> Vec<&'a str> {
     let is_of_kind = |address: &&str| {
-        without_keys(address).rsplit('.').nth(1).is_none_or(|own| own.split_once('_').is_some_and(|own| own.1 == kind))
+        without_keys(address)
+            .rsplit('.')
+            .nth(1)
+            .is_none_or(|own| own.replacen("aws_alb", "aws_lb", 1).split_once('_').is_some_and(|own| own.1 == kind))
     };
     let own = holders(entries, call).into_iter().filter(is_of_kind).collect_vec();
     if !own.is_empty() {
@@ -51,19 +54,61 @@ fn senders<'a>(entries: &'a [Entry], call: &CallRecord, kind: &str) -> Vec<&'a s
     entries.iter().filter_map(may_have_sent).sorted().dedup().collect()
 }
 
+/// The one address that a call was made for, if the journal can tell.
+pub fn address_of<'a>(entries: &'a [Entry], call: &CallRecord, kind: &str) -> Option<&'a str> {
+    senders(entries, call, kind).into_iter().exactly_one().ok().filter(|_| !call.by_harness)
+}
+
+/// What is alive and in no state, each with where it comes from.
+pub fn lost(entries: &[Entry], alive: &[chaos_core::cloud::Resource]) -> Vec<Finding> {
+    let untracked = super::leaks::leaks(entries, alive).into_iter().filter(|leak| leak.tracked == Some(false));
+    untracked.update(|leak| leak.origin = of(entries, leak)).collect()
+}
+
+/// The addresses that a step failed on, or that its plan would change.
+fn troubled(entries: &[Entry], step: usize) -> Vec<&str> {
+    let mut addresses = Vec::new();
+    for entry in super::entries_of(entries, step) {
+        match &entry.event {
+            Event::Operation { address, succeeded: false, .. } => addresses.push(address.as_str()),
+            Event::Planned { addresses: planned } => addresses.extend(planned.iter().map(String::as_str)),
+            _ => {}
+        }
+    }
+    addresses.into_iter().sorted().dedup().collect()
+}
+
 pub fn of(entries: &[Entry], finding: &Finding) -> Origin {
-    let Some((kind, id)) = finding.resource_type.as_ref().zip(finding.id.as_ref()) else { return Origin::default() };
-    let maker =
-        journal::calls(entries).find(|call| call.created.iter().any(|made| made.kind == *kind && made.id == *id));
-    let addresses = maker.filter(|call| !call.by_harness).map(|call| senders(entries, call, kind)).unwrap_or_default();
+    let addresses = match finding.resource_type.as_ref().zip(finding.id.as_ref()) {
+        Some((kind, id)) => {
+            let made_it = |call: &&CallRecord| call.created.iter().any(|made| made.kind == *kind && made.id == *id);
+            let maker = journal::calls(entries).find(made_it).or_else(|| maker_of_by_product(entries, kind, id));
+            let maker = maker.filter(|call| !call.by_harness);
+            let kind_made = |call: &CallRecord| call.created.first().map_or(kind.clone(), |made| made.kind.clone());
+            maker.map(|call| senders(entries, call, &kind_made(call))).unwrap_or_default()
+        }
+        None => finding.step.map(|step| troubled(entries, step)).unwrap_or_default(),
+    };
     let block = addresses.iter().map(|address| without_keys(address)).dedup().exactly_one().ok();
-    let source = entries.iter().rev().find_map(|entry| match &entry.event {
+    let all = entries.iter().filter_map(|entry| match &entry.event {
         Event::Sources { places } => places.get(block.as_ref()?),
         _ => None,
     });
+    let source = all.max_by_key(|source| !source.file.is_empty()).cloned();
     let (address, candidates) = match addresses[..] {
-        [only] => (Some(only.into()), Vec::new()),
+        [only] => (source.as_ref().and_then(|own| own.full_address.clone()).or(Some(only.into())), Vec::new()),
         _ => (None, addresses.into_iter().map(String::from).collect()),
     };
-    Origin { address, candidates, file: source.map(|own| own.file.clone()), line: source.map(|own| own.line) }
+    let (file, line) =
+        source.as_ref().filter(|own| !own.file.is_empty()).map(|own| (own.file.clone(), own.line)).unzip();
+    Origin { address, candidates, file, line, source }
+}
+
+/// The create for which the cloud made something unasked. Its intent follows the note of the by-product.
+fn maker_of_by_product<'a>(entries: &'a [Entry], kind: &str, id: &str) -> Option<&'a CallRecord> {
+    let is_noted = |entry: &Entry| matches!(&entry.event, Event::ByProduct { resource } if resource.kind == kind && resource.id == id);
+    let mut after = entries[entries.iter().position(is_noted)?..].iter();
+    let number =
+        after.find_map(|entry| if let Event::Intent { call, .. } = entry.event { Some(call) } else { None })?;
+    journal::calls(entries).find(|call| call.number == number)
 }

@@ -50,6 +50,11 @@ pub struct Verdict {
     /// For a trial: how it differs from the clean run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<TrialOutcome>,
+    #[serde(skip)]
+    pub strike: Option<super::Strike>,
+    /// The remedies that were tried in it, by address.
+    #[serde(skip)]
+    pub recovered: Vec<(String, crate::journal::Recovery)>,
     /// Whether the inventory after the last destroy was read.
     #[serde(skip)]
     pub leaks_were_judged: bool,
@@ -141,6 +146,16 @@ pub struct Finding {
     /// For a leak: whether the cloud made it unasked.
     #[serde(skip)]
     pub is_by_product: bool,
+    /// For a leak: the service of the call that made it, and what struck that call.
+    #[serde(skip)]
+    pub service: String,
+    #[serde(skip)]
+    pub blow: Option<super::Blow>,
+    #[serde(skip)]
+    pub handling: Option<chaos_core::cloud::Handling>,
+    /// The action and the code of the last write that the cloud refused in its step.
+    #[serde(skip)]
+    pub refusal: Option<(String, String)>,
     #[serde(flatten)]
     pub origin: Origin,
     /// The report adds it, since it takes knowledge of the cloud.
@@ -163,6 +178,8 @@ pub struct Origin {
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    #[serde(skip)]
+    pub source: Option<crate::journal::Source>,
 }
 
 impl Origin {
