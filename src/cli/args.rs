@@ -150,7 +150,7 @@ pub struct CloudArgs {
     /// sim is the embedded cloud, and the default except for sweep
     #[arg(long, value_parser = ["sim", "aws", "azure"])]
     pub cloud: Option<String>,
-    /// The account or subscription that the credentials must be for
+    /// The account or subscription that the credentials must be for, or the embedded account's id
     #[arg(long, value_name = "ID", env = "CHAOS_ACCOUNT")]
     pub account: Option<String>,
     /// Send the real cloud's calls to this address instead

@@ -14,6 +14,11 @@ use crate::runner::{Job, Run, plan};
 use chaos_engine::gateway::Authority;
 use chaos_engine::journal::Manifest;
 
+use super::estimate::Estimate;
+use std::time::Duration;
+
+const USUAL_TEARDOWN: Duration = Duration::from_secs(45 * 60);
+
 pub struct LiveRun {
     pub run: Arc<Run>,
     pub progress: Arc<Progress>,
@@ -48,16 +53,23 @@ impl LiveRun {
             .context("cannot start the process that ends tools after a kill")?;
         let progress = Arc::new(Progress::new(out.clone(), is_quiet));
         notes.iter().for_each(|note| progress.say(&format!("note: {note}")));
+        if account.is_none() && args.cloud.account.as_ref().is_some_and(|id| !chaos_aws_services::is_account_id(id)) {
+            progress.say("note: --account is not used, since an embedded account's id has twelve digits");
+        }
         let run = Arc::new(Run {
             id,
             seed: *seed,
             out,
             scratch,
             account: account.clone(),
+            embedded_account: args.cloud.account.clone().filter(|id| chaos_aws_services::is_account_id(id)),
             authority: Arc::new(Authority::new()?),
             allow: args.allow.clone(),
             keep: args.keep,
             ttl: args.ttl,
+            teardown_time: USUAL_TEARDOWN
+                .min(args.ttl / 4)
+                .max(account.as_ref().map_or(Duration::ZERO, |_| Estimate::of(jobs).durations().1)),
             cancel: cancel_on_signals()?,
             observer: progress.clone(),
         });

@@ -7,6 +7,7 @@ mod bare;
 mod budget;
 mod coverage;
 mod doctor;
+mod estimate;
 mod explore;
 mod found;
 mod init;

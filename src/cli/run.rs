@@ -44,6 +44,8 @@ fn replay_flags(args: &RunArgs, seed: u64) -> Vec<String> {
     if let Some(cloud) = args.cloud.cloud.clone().filter(|cloud| cloud != "sim") {
         flags.extend([("--cloud", cloud), ("--account", args.cloud.account.clone().unwrap_or_default())]);
         flags.extend(args.cloud.endpoint.iter().map(|url| ("--endpoint", url.to_string())));
+    } else {
+        flags.extend(args.cloud.account.iter().map(|id| ("--account", id.clone())));
     }
     flags
         .into_iter()
@@ -96,6 +98,7 @@ impl PreparedRun {
         let mut planner = Planner::new(&choices)?;
         let mut jobs = planner.jobs(suites).await?;
         check_something_runs(&mut jobs)?;
+        account.iter().try_for_each(|_| super::estimate::Estimate::of(&jobs).check_ttl(args.ttl))?;
         super::coverage::warnings(&jobs).iter().for_each(|warning| crate::report::warn(warning));
         Ok(Self { args: args.clone(), account, seed, notes: planner.notes, jobs, policy })
     }

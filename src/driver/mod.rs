@@ -20,6 +20,8 @@ use serde_json::Value;
 
 pub use self::process::Exit;
 pub(crate) use self::pulumi::installed as pulumi_parts;
+pub(crate) use self::scratch::copy_program;
+pub(crate) use self::terraform::terragrunt::is_unit as is_terragrunt_unit;
 pub use self::workspace::Workspace;
 pub(crate) use self::workspace::{Activity, Site};
 pub use chaos_engine::journal::Changes;

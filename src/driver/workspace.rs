@@ -33,6 +33,8 @@ pub(crate) struct Site {
     /// The cloud's provider, and the version to use.
     pub provider: (&'static str, Option<String>),
     pub region: String,
+    /// The embedded account's id.
+    pub account: String,
     pub clock: Clock,
     /// The patterns from `--allow`.
     pub allowed: Vec<String>,

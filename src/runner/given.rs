@@ -10,7 +10,7 @@ use super::platform;
 use super::scenario::Execution;
 use crate::driver::{self, Attempt, Description, Operation, Site, Workspace};
 use chaos_core::text::plain;
-use chaos_suite::given::{called_type, member_for};
+use chaos_suite::given::{is_built_by_sdk, member_for, stack_dir};
 use chaos_suite::{Draft, ResourceSpec, Scenario, mentioned, reference::references};
 
 /// The part of `given` that a scenario refers to, with all that is connected to it: a pool needs its range.
@@ -25,7 +25,7 @@ pub fn needed_given(
     let programs = json!(draft.programs).to_string();
     names.extend(given.keys().filter(|name| programs.contains(&format!("${{{name}."))).cloned());
     // A program finds these by their names, which no reference shows.
-    names.extend(given.iter().filter(|(_, spec)| called_type(spec).is_some()).map(|(name, _)| name.clone()));
+    names.extend(given.iter().filter(|(_, spec)| !is_built_by_sdk(spec)).map(|(name, _)| name.clone()));
     names.retain(|name| given.contains_key(name));
     loop {
         let before = names.len();
@@ -51,12 +51,15 @@ impl Execution {
         let mut left = needed_given(&self.job.suite.given, &self.draft, &self.job.scenario);
         while !left.is_empty() && !self.stop.is_cancelled() {
             self.run.observer.doing(&self.job.planned, "given");
-            let is_ready =
-                |spec| called_type(spec).is_some() && mentioned(spec).iter().all(|own| !left.contains_key(own));
+            let is_ready = |spec| !is_built_by_sdk(spec) && mentioned(spec).iter().all(|own| !left.contains_key(own));
             match left.values().position(is_ready).and_then(|position| left.shift_remove_index(position)) {
-                Some((name, spec)) => self.make_by_call(&name, &spec).await.with_context(|| format!("in `{name}`"))?,
+                Some((name, spec)) => match stack_dir(&spec) {
+                    Some(dir) => self.apply_stack(&name, dir, &spec).await,
+                    None => self.make_by_call(&name, &spec).await,
+                }
+                .with_context(|| format!("in `{name}`"))?,
                 None => {
-                    let built: IndexMap<_, _> = left.extract_if(.., |_, spec| called_type(spec).is_none()).collect();
+                    let built: IndexMap<_, _> = left.extract_if(.., |_, spec| is_built_by_sdk(spec)).collect();
                     anyhow::ensure!(!built.is_empty(), "they need each other");
                     self.build(&built).await?;
                 }

@@ -17,6 +17,8 @@ pub struct Known {
     pub region: String,
     /// What the harness made: `given`, and what `call` steps saved.
     pub made: State,
+    /// Those of the folders that were given.
+    pub stack_outputs: serde_json::Map<String, Value>,
     pub tool: State,
     /// A reference keeps its last value once its resource is gone, or the final destroy could not run.
     remembered: HashMap<String, Value>,

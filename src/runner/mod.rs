@@ -8,6 +8,7 @@ pub mod platform;
 mod recover;
 mod scenario;
 pub mod shard;
+mod stack;
 mod stand_ins;
 mod teardown;
 
@@ -34,10 +35,14 @@ pub struct Run {
     pub scratch: tempfile::TempDir,
     /// `None` gives each scenario an embedded cloud.
     pub account: Option<Account>,
+    /// The id that `--account` gives an embedded account.
+    pub embedded_account: Option<String>,
     pub authority: Arc<Authority>,
     pub allow: Vec<String>,
     pub keep: bool,
     pub ttl: Duration,
+    /// How long before its expiry a scenario is stopped, so that it is gone by then.
+    pub teardown_time: Duration,
     pub cancel: Cancel,
     pub observer: Arc<dyn Observer>,
 }

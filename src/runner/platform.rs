@@ -63,12 +63,10 @@ pub static ALL: [Platform; 2] = [
             members_of: aws::members_of,
         },
         embed: |settings, clock| {
+            let account = chaos_aws_services::account_of(&settings).to_owned();
             let embedded: Arc<dyn Embedded> = Arc::new(sim::aws::Account::new(settings, clock.clone()));
             let (keys, transport) = (aws::Keys::fixed("EMBEDDED", "embedded"), Arc::new(InProcess(embedded.clone())));
-            Ok(Embedding {
-                cloud: Arc::new(aws::Aws::new(sim::aws::ACCOUNT, "us-east-1", keys, transport, clock)),
-                embedded,
-            })
+            Ok(Embedding { cloud: Arc::new(aws::Aws::new(&account, "us-east-1", keys, transport, clock)), embedded })
         },
         connect: |account, endpoint| {
             Box::pin(async move {

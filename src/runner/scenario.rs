@@ -22,8 +22,6 @@ use chaos_suite::{Draft, FindingKind, Inject, Outcome, Step};
 
 /// For installing providers and modules, and for reading a tool's state, in real time.
 pub(super) const CHORE_LIMIT: Duration = Duration::from_secs(15 * 60);
-/// How long before its expiry a scenario is stopped, so that it is gone by then.
-const TEARDOWN_TIME: Duration = Duration::from_secs(45 * 60);
 
 pub(super) struct Execution {
     pub run: Arc<Run>,
@@ -86,6 +84,7 @@ impl Execution {
     async fn new(run: Arc<Run>, job: Job, owner: Owner, clock: Clock, journal: Arc<Journal>) -> Result<Self> {
         let platform = platform::of(&job.suite);
         let seed = run.seed.wrapping_add(job.planned.repeat.map_or(0, |repeat| u64::from(repeat) - 1));
+        let account = run.embedded_account.clone().or_else(|| super::stand_ins::account_named_by(&job));
         let (cloud, pace) = match &run.account {
             Some(account) => (account.cloud.clone(), Pace::Others),
             None => {
@@ -93,8 +92,10 @@ impl Execution {
                 let timings = sims().flat_map(|sim| &sim.timings).map(|(name, span)| (name.clone(), span.0)).collect();
                 let quotas = sims().flat_map(|sim| sim.quotas.clone()).collect();
                 let images = sims().flat_map(|sim| sim.images.clone()).collect();
-                let Embedding { cloud, embedded } =
-                    (platform.embed)(Settings { seed, timings, quotas, images, ..Settings::default() }, clock.clone())?;
+                let Embedding { cloud, embedded } = (platform.embed)(
+                    Settings { seed, account: account.clone(), timings, quotas, images, ..Settings::default() },
+                    clock.clone(),
+                )?;
                 let is_paced = job.clock == Mode::Skip && job.driver.abilities().timers != Timers::Shared;
                 (
                     cloud,
@@ -129,6 +130,7 @@ impl Execution {
             credentials: session.environment(),
             provider: (platform.provider, job.planned.provider.clone()),
             region: job.region.clone(),
+            account: account.unwrap_or(chaos_aws_services::ACCOUNT.into()),
             clock: clock.clone(),
             allowed: run.allow.clone(),
             may_take_shortcuts: job.takes_shortcuts,
@@ -164,7 +166,7 @@ impl Execution {
         let expire = async {
             // An embedded cloud is gone with its scenario, so nothing in it can expire.
             if run.account.is_some() {
-                tokio::time::sleep(run.ttl - TEARDOWN_TIME.min(run.ttl / 4)).await;
+                tokio::time::sleep(run.ttl.saturating_sub(run.teardown_time)).await;
                 journal.append(Event::Error {
                     message: "it was stopped so that it is gone before it expires; raise --ttl".into(),
                 });
@@ -242,7 +244,7 @@ impl Execution {
         // The added destroy uses the last description that could be prepared.
         if operation.is_some() && number <= written {
             self.prepare(number).await?;
-            self.make_stand_ins().await.context("cannot make the stand-ins")?;
+            self.make_stand_ins(&self.workspace.clone()).await.context("cannot make the stand-ins")?;
         }
         self.arm(number, step)?;
         self.journal.append(Event::StepStarted { step: number });
@@ -262,8 +264,9 @@ impl Execution {
 
     async fn prepare(&mut self, number: usize) -> Result<()> {
         self.gateway.begin_step(number, Vec::new(), None);
-        let description =
+        let mut description =
             self.draft.describe(&program_keys(&*self.job.driver), &mut |reference| self.known.lookup(reference))?;
+        self.offer_outputs(&mut description);
         let prepared =
             self.gateway.while_installing(tokio::time::timeout(CHORE_LIMIT, self.tool.prepare(&description)));
         self.stop

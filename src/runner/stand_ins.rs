@@ -15,9 +15,15 @@ pub struct Made {
     ids: HashMap<&'static str, String>,
 }
 
+/// The account that a program which is to be fitted insists on, or is told to use.
+pub fn account_named_by(job: &super::Job) -> Option<String> {
+    let program = job.draft.programs.values().find(|program| program.fit)?;
+    chaos_fit::account_of(&program.dir, program.terraform_inputs(&job.draft.vars).into_iter().collect())
+}
+
 impl Execution {
-    pub(super) async fn make_stand_ins(&mut self) -> Result<()> {
-        let Some(fitted) = self.workspace.fitted.lock().take() else { return Ok(()) };
+    pub(super) async fn make_stand_ins(&mut self, workspace: &crate::driver::Workspace) -> Result<()> {
+        let Some(fitted) = workspace.fitted.lock().take() else { return Ok(()) };
         self.journal.append(Event::Assumed { assumptions: fitted.assumptions });
         for mut own in fitted.stand_ins {
             if !self.stand_ins.calls.insert(format!("{} {} {}", fitted.region, own.action, own.params)) {

@@ -67,3 +67,62 @@ fn a_change_is_tested_as_an_upgrade_and_a_leak_names_its_line() {
     sandbox.chaos("explain orphan-after-lost-reply").is(0, "What to do");
     sandbox.chaos("explain orphan").is(2, "the codes are twin-after-lost-reply");
 }
+
+#[test]
+fn folders_with_the_habits_of_real_teams_pass_with_no_flag_and_are_unchanged() {
+    if !has(&["terraform", "terragrunt"]) {
+        return;
+    }
+    // A copy, since a unit takes its whole repository along.
+    let sandbox = Sandbox::new();
+    Ended::of(sandbox.program("cp").args(["-R", &repo("tests/fixtures/habits"), "."]).spawn().unwrap()).is(0, "");
+    let before = files(sandbox.path("habits"));
+    let names = std::fs::read_dir(sandbox.path("habits")).unwrap().map(|entry| entry.unwrap().file_name());
+    let roots = names.filter(|name| name != "shared").map(|name| format!("habits/{}", name.display()));
+    let scenarios =
+        sandbox.results(&format!("run {}", roots.sorted().join(" ").replace("terragrunt", "terragrunt/app")), 0);
+    assert!(scenarios.len() == 15 && scenarios.iter().all(|own| own["steps"][0]["resources"].is_array()));
+    assert_eq!(files(sandbox.path("habits")), before);
+}
+
+#[test]
+fn a_folder_that_is_given_feeds_remote_state() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let network = "resource \"aws_vpc\" \"a\" { cidr_block = \"10.8.0.0/16\" }
+        resource \"aws_subnet\" \"a\" {\n vpc_id = aws_vpc.a.id\n cidr_block = aws_vpc.a.cidr_block\n}
+        output \"vpc_id\" { value = aws_vpc.a.id }\noutput \"private_subnet_ids\" { value = [aws_subnet.a.id] }";
+    let once = "{call: CreateSecurityGroup, where: {VpcId: '${network.vpc_id}'}, inject: throttle}";
+    let sandbox = Sandbox::with_suite(&format!(
+        "given: {{network: {{terraform: network}}}}\nprogram: {{terraform: {{dir: {}, fit: true}}}}
+scenarios: [{{name: s, steps: [{{do: create, faults: [{once}]}}, {{do: check, count: {{vpc: 1}}}}]}}]",
+        repo("tests/fixtures/habits/remote-state")
+    ));
+    sandbox.write("network/main.tf", network);
+    assert_eq!(sandbox.results("run suite.yaml", 0)[0]["swept"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn init_writes_the_assumptions_and_an_edited_one_holds_in_the_named_account() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        "variable \"stage\" {}\ndata \"aws_ssm_parameter\" \"team\" { name = \"/team\" }\ndata \"aws_caller_identity\" \"a\" {}
+        resource \"aws_cloudwatch_log_group\" \"a\" {
+          name = \"${var.stage}-${data.aws_ssm_parameter.team.insecure_value}-${data.aws_caller_identity.a.account_id}\"\n}",
+    );
+    sandbox.chaos("init").is(0, "");
+    let team = regex::Regex::new(r#""insecure_value":"\w+""#).unwrap();
+    let edited = team
+        .replace(&sandbox.read("chaos.yaml"), r#""insecure_value":"blue""#)
+        .replace(r#""var.stage": "dev""#, r#""var.stage": "qa""#);
+    sandbox.write("chaos.yaml", edited);
+    sandbox.results("run chaos.yaml --scenario create* --account 444455556666", 0);
+    assert!(
+        files(sandbox.path("out")).values().any(|file| String::from_utf8_lossy(file).contains("qa-blue-444455556666"))
+    );
+}

@@ -39,7 +39,7 @@ fn faults_on_a_create_that_cannot_succeed_do_not_pass() {
     if has(&["terraform"]) {
         let sandbox = initialised("resource \"aws_security_group\" \"a\" { vpc_id = \"vpc-0123456789abcdef0\" }");
         // Fitting would supply the VPC.
-        sandbox.write("chaos.yaml", sandbox.read("chaos.yaml").replace(", fit: true", ""));
+        sandbox.write("chaos.yaml", sandbox.read("chaos.yaml").replace("fit: true", ""));
         let scenarios = sandbox.results("run chaos.yaml --provider 2.30.0", 1);
         assert_eq!(scenarios.iter().map(|scenario| &scenario["status"]).collect::<Vec<_>>(), ["failed"; 3]);
     }

@@ -233,13 +233,15 @@ fn the_sdk_driver_waits_for_a_new_ipam_and_does_not_take_a_lagging_address_for_r
 }
 
 #[test]
-fn the_credentials_of_aws_login_are_looked_for() {
+fn the_credentials_of_aws_login_are_used() {
     let (sim, mut sandbox) = (Sim::start(), Sandbox::new());
     sandbox.write("config", "[default]\nregion = us-east-1\nlogin_session = arn:aws:iam::123456789012:user/me\n");
-    let home = sandbox.path("home").display().to_string();
-    sandbox.set("AWS_CONFIG_FILE", "config").set("HOME", &home);
-    let ended = sandbox.chaos(&format!("sweep --expired {}", sim.flags()));
-    assert!(!ended.is(2, "no usable AWS credentials").text.contains("feature"), "{}", ended.text);
+    let keys = json!({"accessKeyId": KEY, "secretAccessKey": SECRET, "sessionToken": "t", "accountId": "123456789012", "expiresAt": "2999-01-01T00:00:00Z"});
+    let token = json!({"accessToken": keys, "tokenType": "aws_sigv4", "refreshToken": "r", "idToken": "i", "clientId": "c", "dpopKey": "k"});
+    // The file is named by the SHA-256 of the session.
+    sandbox.write("cache/286187707741fc2ccb93cf9e56dbd0ee0a16208feed5fbc8ae1baa86d44c283f.json", token.to_string());
+    sandbox.set("AWS_CONFIG_FILE", "config").set("AWS_LOGIN_CACHE_DIRECTORY", "cache");
+    sandbox.chaos(&format!("sweep --expired --region us-east-1 --type vpc {}", sim.flags())).is(0, "Nothing to sweep");
 }
 
 #[test]

@@ -285,3 +285,17 @@ fn the_way_out_is_verified_tls_that_trusts_the_users_bundle() {
     sandbox.set("PATH", "/nowhere").chaos(&line).is(1, "invalid peer certificate");
     sandbox.set("AWS_CA_BUNDLE", "bundle.pem").chaos(&line).is(0, "account 123456789012");
 }
+
+#[test]
+fn a_real_run_says_its_cost_and_time_and_needs_a_ttl_that_has_room() {
+    let resources = "resources: {vpc: {type: vpc, cidr_block: 10.0.0.0/16}, address: {type: eip},
+        subnet: {type: subnet, vpc_id: '${vpc.id}', cidr_block: 10.0.0.0/24},
+        nat: {type: nat_gateway, subnet_id: '${subnet.id}', allocation_id: '${address.id}'}}";
+    let suite = format!("{resources}\nscenarios: [{{name: s, steps: [{{do: create, only: [vpc]}}]}}]");
+    let (sim, sandbox) = (Sim::start(), Sandbox::with_suite(&suite).with_keys());
+    let run = |ttl: &str| sandbox.chaos(&format!("run suite.yaml --driver sdk --ttl {ttl} {}", sim.flags()));
+    run("2m").is(2, "--ttl leaves no room");
+    run("1h")
+        .is(0, "1 eip, 1 nat_gateway, 1 subnet, 1 vpc")
+        .is(0, "about $0.05 an hour. AWS takes roughly 1m 40s to create");
+}

@@ -175,7 +175,9 @@ fn untracked_writes_are_in_every_report_whichever_passing_run_made_them() {
     let explore = "explore suite.yaml --driver sdk --inject error --call CreateVpc";
     // A scenario; and an exploration's clean run, its repeat, and a trial.
     for (line, position) in [("run suite.yaml --driver sdk", 0), (explore, 0), (explore, 1), (explore, 2)] {
-        let sandbox = Sandbox::with_suite(&format!("{VPC}scenarios: [{{name: s, steps: [{{do: create}}]}}]"));
+        // Like writes are what makes an exploration repeat its clean run.
+        let vpcs = "resources: {a: {type: vpc, cidr_block: 10.0.0.0/16}, b: {type: vpc, cidr_block: 10.1.0.0/16}}";
+        let sandbox = Sandbox::with_suite(&format!("{vpcs}\nscenarios: [{{name: s, steps: [{{do: create}}]}}]"));
         sandbox.results(line, 0);
         edit_journal(&sandbox, &sandbox.json("out/run.json")["scenarios"][position], |event| {
             if event["action"] == "CreateVpc" && event["took_effect"] == true {

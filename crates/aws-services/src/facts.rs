@@ -1,5 +1,7 @@
 //! What a finding needs to know of a kind.
 
+use std::time::Duration;
+
 use crate::services;
 
 /// For 730 hours in us-east-1: a NAT gateway, an address, and the smallest usual size of the others.
@@ -39,4 +41,20 @@ pub fn old_read_fixed_in(action: &str) -> Option<&'static str> {
 /// The same for a kind that outlives a destroy with no fault.
 pub fn leak_fixed_in(kind: &str) -> Option<&'static str> {
     (kind == "internet_gateway").then_some("5.87.0")
+}
+
+/// Roughly how long these types take to create and to delete: each service's slowest step, one service after another.
+pub fn durations<'a>(types: impl Iterator<Item = &'a str>) -> (Duration, Duration) {
+    let types: Vec<&str> = types.collect();
+    let used = services::ALL.iter().filter(|service| service.kinds.iter().any(|kind| types.contains(&kind.name)));
+    let slowest = |service: &&crate::catalogue::Service, words: &[&str]| {
+        let timings = service.timings.iter().filter(|timing| words.iter().any(|word| timing.name.ends_with(word)));
+        timings.map(|timing| timing.usual).max().unwrap_or_default()
+    };
+    let nat = |seconds| Duration::from_secs(if types.contains(&"nat_gateway") { seconds } else { 0 });
+    let total = |words| used.clone().map(|service| slowest(service, words)).sum::<Duration>();
+    (
+        total(&["_create", "_deploy", "_issue", "_start", "_launch"]) + nat(100),
+        total(&["_delete", "_deploy", "_interface_release", "_stop", "_terminate"]) + nat(60),
+    )
 }

@@ -20,6 +20,14 @@ use chaos_core::cloud::ApiError;
 /// The embedded account.
 pub const ACCOUNT: &str = "123456789012";
 
+pub fn account_of(settings: &chaos_core::cloud::Settings) -> &str {
+    settings.account.as_deref().unwrap_or(ACCOUNT)
+}
+
+pub fn is_account_id(text: &str) -> bool {
+    text.len() == 12 && text.bytes().all(|digit| digit.is_ascii_digit())
+}
+
 pub type Outcome<T = serde_json::Value> = Result<T, ApiError>;
 
 pub fn partition_of(region: &str) -> &'static str {

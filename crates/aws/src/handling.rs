@@ -48,8 +48,11 @@ impl Aws {
         let (id, place) = (lost.id(), &self.place(&lost.handle.region));
         let Some(kind) = services::kind_named(&lost.handle.kind) else {
             let kind = ec2::kinds::Kind::named(&lost.handle.kind).filter(|kind| kind.is_taggable())?;
-            let calls = [(kind.describe, json!({}))].into_iter().chain((kind.detach)(lost)).chain([kind.delete?(lost)]);
-            let commands = calls.map(|(action, input)| command(("ec2", action), &place.region, &input)).collect();
+            let usual = if kind.name == "eip" { "ReleaseAddress".into() } else { format!("Delete{}", kind.stem) };
+            let delete = kind.delete.map(|delete| delete(lost));
+            let delete = delete.unwrap_or((&usual, json!({kind.id_param: id})));
+            let calls = [vec![(kind.describe, json!({}))], (kind.detach)(lost), vec![delete]].concat();
+            let commands = calls.iter().map(|(action, input)| command(("ec2", action), &place.region, input)).collect();
             return Some(Handling {
                 import: Some(lost.detail["keyName"].as_str().filter(|_| kind.name == "key_pair").unwrap_or(id).into()),
                 commands,

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use chaos_aws_services::ACCOUNT;
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -95,6 +94,8 @@ fn plain(name: &str) -> String {
 
 pub struct Guesser<'a> {
     pub region: &'a str,
+    pub account: &'a str,
+    pub real_ids: &'a [String],
 }
 
 impl Guesser<'_> {
@@ -107,7 +108,7 @@ impl Guesser<'_> {
         let (letter, number) = (["a", "b", "c"][number % 3], (number % 3).to_string());
         let gaps = [
             ("region", self.region),
-            ("account", ACCOUNT),
+            ("account", self.account),
             ("name", NAME),
             ("domain", DOMAIN),
             ("archive", ARCHIVE),
@@ -171,7 +172,8 @@ impl Guesser<'_> {
 
     /// The stand-in for a text that is the id of something in the team's own account.
     pub fn for_id(&self, text: &str, number: usize) -> Option<Value> {
-        let prefix = chaos_aws_services::ec2::kinds::prefix_of(text)?;
+        let prefix =
+            chaos_aws_services::ec2::kinds::prefix_of(text).filter(|_| self.real_ids.iter().all(|id| id != text))?;
         IDS.iter().find(|(own, _)| *own == prefix).map(|(_, name)| self.text(name, number))
     }
 }

@@ -12,6 +12,7 @@ mod guess;
 mod rewrite;
 mod shape;
 mod stand_ins;
+pub mod terragrunt;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -32,6 +33,11 @@ pub struct Request<'a> {
     pub dir: &'a Path,
     /// The values that the user has given to variables.
     pub inputs: Values,
+    /// By address: what the user, or a stack before this one, has in place of a guess.
+    pub assumed: Values,
+    /// The ids that exist already, and so need no stand-in.
+    pub real_ids: Vec<String>,
+    pub account: &'a str,
     /// For a program that names none.
     pub region: &'a str,
     /// Whether providers such as `random` can be installed.
@@ -45,18 +51,24 @@ pub struct Fitted {
     /// To be made in this order before the program runs.
     pub stand_ins: Vec<StandIn>,
     pub region: String,
+    /// By address: each value that was made up.
+    pub values: Values,
 }
+
+/// In `assumed`: the outputs of the stacks that were applied before.
+pub const EARLIER_OUTPUTS: &str = "outputs";
 
 pub fn fit(request: &Request) -> Result<Fitted> {
     let (index, dir) = (Index::read(request.dir), request.dir.canonicalize()?);
     let mut inputs = request.inputs.clone();
-    let from_files = variables::from_own_files(&index, &dir, &inputs);
+    let mut from_files = variables::from_own_files(&index, &dir, &inputs);
+    from_files.retain(|name, _| !request.assumed.contains_key(&format!("var.{name}")));
     inputs.extend(from_files.iter().map(|(name, (value, _))| (name.clone(), value.clone())));
-    let region = region_of(&index, &inputs).unwrap_or(request.region.into());
-    let (guesser, mut notes, mut written) =
-        (Guesser { region: &region }, Notes { root: &dir, all: Vec::new() }, String::new());
-
-    let supplied = variables::supply(&index, &from_files, &guesser, &mut inputs, &mut notes);
+    let region = region_of(&index, &with_assumed(&inputs, &request.assumed)).unwrap_or(request.region.into());
+    let guesser = Guesser { region: &region, account: request.account, real_ids: &request.real_ids };
+    let mut notes = Notes { root: &dir, all: Vec::new(), values: Values::new() };
+    let mut written = serde_json::to_string(&request.inputs)?;
+    let supplied = variables::supply(&index, &from_files, &request.assumed, &guesser, &mut inputs, &mut notes);
     std::fs::write(dir.join("zzzz_chaos.auto.tfvars.json"), serde_json::to_vec(&supplied.plain)?)?;
     let by_folder = index.scopes(&inputs).into_group_map_by(|scope| scope.module().dir());
     for (folder, scopes) in by_folder.into_iter().sorted_by_key(|(folder, _)| *folder) {
@@ -65,7 +77,34 @@ pub fn fit(request: &Request) -> Result<Fitted> {
         let module = rewrite::Rewrite { module: scopes[0].module(), replaced, variables, guesser: &guesser, request };
         written += &module.apply(&mut notes).with_context(|| format!("cannot fit {}", folder.display()))?;
     }
-    Ok(Fitted { assumptions: notes.all, stand_ins: stand_ins::named_in(&written, &region), region })
+    Ok(Fitted {
+        assumptions: notes.all,
+        stand_ins: stand_ins::named_in(&written, &region),
+        values: notes.values,
+        region,
+    })
+}
+
+fn with_assumed(inputs: &Values, assumed: &Values) -> Values {
+    let variables =
+        assumed.iter().filter_map(|(address, value)| Some((address.strip_prefix("var.")?.into(), value.clone())));
+    variables.chain(inputs.clone()).collect()
+}
+
+/// The account that a folder is written for, if it says.
+pub fn account_of(dir: &Path, mut inputs: Values) -> Option<String> {
+    let index = Index::read(dir);
+    inputs.extend(variables::from_own_files(&index, dir, &inputs).into_iter().map(|(name, (value, _))| (name, value)));
+    let root = index.scopes(&inputs).next()?;
+    let providers = root.module().providers("aws").filter(|block| !block.attributes.contains_key("alias"));
+    let settings = providers
+        .flat_map(Block::and_inner)
+        .flat_map(|block| ["allowed_account_ids", "role_arn"].map(|name| root.attribute(block, name)));
+    let variables = ["account_id", "aws_account_id"].map(|name| root.variable(name));
+    let said = settings.chain(variables).flatten().join(" ");
+    said.split(|letter: char| !letter.is_ascii_digit())
+        .find(|word| chaos_aws_services::is_account_id(word))
+        .map(Into::into)
 }
 
 fn region_of(index: &Index, inputs: &Values) -> Option<String> {
@@ -74,16 +113,21 @@ fn region_of(index: &Index, inputs: &Values) -> Option<String> {
     root.attribute(provider, "region")?.as_str().filter(|region| !region.is_empty()).map(Into::into)
 }
 
+/// As assumptions name it, such as `module.app.data.aws_vpc.shared` or `var.region`.
+fn full_address(module: &Module, block: &Block) -> String {
+    let prefix = Some(block.kind.replace("variable", "var")).filter(|kind| kind != "resource");
+    module.address_of(&Block { labels: prefix.into_iter().chain(block.labels.clone()).collect(), ..Block::default() })
+}
+
 struct Notes<'a> {
     root: &'a Path,
     all: Vec<Assumption>,
+    values: Values,
 }
 
 impl Notes<'_> {
     fn add(&mut self, kind: AssumptionKind, module: &Module, block: &Block, message: impl Into<String>) {
-        let prefix = Some(block.kind.replace("variable", "var")).filter(|kind| kind != "resource");
-        let named = Block { labels: prefix.into_iter().chain(block.labels.clone()).collect(), ..Block::default() };
         let (file, line) = (block.place.file_within(self.root), block.place.line);
-        self.all.push(Assumption { kind, address: module.address_of(&named), message: message.into(), file, line });
+        self.all.push(Assumption { kind, address: full_address(module, block), message: message.into(), file, line });
     }
 }

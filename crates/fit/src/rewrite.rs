@@ -74,7 +74,7 @@ impl Rewrite<'_> {
         self.note_settings(notes);
         let (uses, folder) = (shape::uses(self.module), self.module.dir());
         let mut locals: BTreeMap<Vec<String>, String> =
-            self.replaced.iter().map(|block| (address(block), self.value_of(block, &uses))).collect();
+            self.replaced.iter().map(|block| (address(block), self.value_of(block, &uses, notes))).collect();
         let computed = self.variables.into_iter().flat_map(|supplied| &supplied.computed);
         locals.extend(computed.map(|(name, value)| (vec!["var".into(), name.clone()], as_code(value))));
         let lines: String =
@@ -117,7 +117,7 @@ impl Rewrite<'_> {
     }
 
     /// As many stand-ins as there would have been instances.
-    fn value_of(&self, block: &Block, uses: &Shape) -> String {
+    fn value_of(&self, block: &Block, uses: &Shape, notes: &mut Notes) -> String {
         let (count, for_each) = (block.attributes.get("count"), block.attributes.get("for_each"));
         let mut shape = Shape::default();
         ["id", "arn", "name"].iter().for_each(|name| shape.add(&[Step::Field(name.to_string())]));
@@ -139,6 +139,13 @@ impl Rewrite<'_> {
         if !block.label().starts_with("aws_") && one["id"].is_string() {
             one["id"] = self.guesser.text(&block.labels.join("_id_"), 0);
         }
+        let (address, assumed) = (crate::full_address(self.module, block), &self.request.assumed);
+        if let Some(outputs) = assumed.get(crate::EARLIER_OUTPUTS).filter(|_| block.label() == "terraform_remote_state")
+        {
+            overlay(&mut one["outputs"], outputs);
+        }
+        assumed.get(&address).inspect(|written| overlay(&mut one, written));
+        notes.values.extend((block.kind != "resource").then(|| (address, one.clone())));
         match (count, for_each, as_code(&one)) {
             (Some(count), _, one) => format!("[for chaos_index in range({count}\n) : {one}]"),
             (_, Some(each), one) => format!("{{for chaos_key, chaos_item in ({each}\n) : chaos_key => {one}}}"),
@@ -247,12 +254,21 @@ impl Rewrite<'_> {
     }
 }
 
+pub fn overlay(guess: &mut Value, written: &Value) {
+    match (guess, written) {
+        (Value::Object(fields), Value::Object(own)) => {
+            own.iter().for_each(|(name, value)| overlay(fields.entry(name).or_insert(Value::Null), value))
+        }
+        (guess, _) => *guess = written.clone(),
+    }
+}
+
 fn merge(shape: &mut Shape, other: &Shape) {
     other.0.iter().for_each(|(step, inner)| merge(shape.0.entry(step.clone()).or_default(), inner));
 }
 
 /// JSON is HCL too, but a text that is one whole `${…}` is written bare, since quotes inside it are not escaped.
-fn as_code(value: &Value) -> String {
+pub fn as_code(value: &Value) -> String {
     let joined = |items: Vec<String>| items.join(", ");
     match value {
         Value::String(text) => {

@@ -79,7 +79,7 @@ fn as_list(expression: &Expression) -> Option<Vec<Step>> {
     Some(way.into_iter().chain([Step::Item]).collect())
 }
 
-fn all_steps(expression: &Expression) -> Vec<Vec<Step>> {
+pub fn all_steps(expression: &Expression) -> Vec<Vec<Step>> {
     struct Found(Vec<Vec<Step>>);
     impl Visit for Found {
         fn visit_expr(&mut self, expression: &Expression) {

@@ -12,6 +12,9 @@ fn fitted(files: &[(&str, &str)]) -> (Fitted, String) {
     let request = Request {
         dir: dir.path(),
         inputs: Values::new(),
+        assumed: Values::new(),
+        real_ids: Vec::new(),
+        account: chaos_aws_services::ACCOUNT,
         region: "us-east-1",
         has_utilities: true,
         keeps_side_effects: false,

@@ -120,11 +120,13 @@ fn without_ids(guesser: &Guesser, value: &Value, number: usize) -> Value {
 pub fn supply(
     index: &Index,
     from_files: &BTreeMap<String, (Value, String)>,
+    assumed: &Values,
     guesser: &Guesser,
     inputs: &mut Values,
     notes: &mut Notes,
 ) -> Supplied {
     let (root, mut supplied) = (index.root(), Supplied::default());
+    let mut values = Values::new();
     let (uses, unused) = (shape::uses(root), Shape::default());
     let needs_stand_in = |value: &Value| value.to_string().contains(".chaos_stand_in");
     for variable in root.blocks("variable") {
@@ -134,20 +136,26 @@ pub fn supply(
             note(format!("its value is from {file}"));
             supplied.plain.insert(name.into(), value.clone());
         }
-        if let Some(known) = inputs.get(name).cloned().or_else(|| variable.constant("default")) {
+        let (address, is_required) = (format!("var.{name}"), !variable.attributes.contains_key("default"));
+        let earlier = assumed.get(crate::EARLIER_OUTPUTS).and_then(|outputs| outputs.get(name)).filter(|_| is_required);
+        let written = assumed.get(&address).or(earlier);
+        let default = || variable.constant("default").filter(|_| written.is_none());
+        if let Some(known) = inputs.get(name).cloned().or_else(default) {
             let fitted = without_ids(guesser, &known, 0);
             if needs_stand_in(&fitted) {
                 note("the ids in it are stand-ins' ids".into());
                 supplied.plain.remove(name);
                 supplied.computed.insert(name.into(), fitted);
             }
-        } else if !variable.attributes.contains_key("default") {
+        } else if is_required || written.is_some() {
             let shape = shape::at(&uses, &["var".into(), name.into()]).unwrap_or(&unused);
             let guess = match variable.attributes.get("type") {
                 Some(declared) => of_type(guesser, name, declared, shape, 0),
                 None => guesser.value(name, shape, 0),
             };
             let guess = first_allowed(variable).filter(|_| guess.is_string()).unwrap_or(guess);
+            let guess = written.cloned().unwrap_or(guess);
+            values.insert(address, guess.clone());
             supplied.guessed.push(name.into());
             if needs_stand_in(&guess) || guess.to_string().contains("${") {
                 note("it names stand-ins".into());
@@ -159,5 +167,6 @@ pub fn supply(
             }
         }
     }
+    notes.values.extend(values);
     supplied
 }

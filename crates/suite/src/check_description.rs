@@ -92,6 +92,8 @@ impl Scope<'_> {
                 "set it, or use a variable and --var",
             )),
             ("env", _) => Ok(()),
+            // Only the folder knows its outputs.
+            (_, Some(spec)) if given::stack_dir(spec).is_some() => Ok(()),
             (_, Some(spec)) if self.members_of(head, spec).is_some() => {
                 one_of("attribute", tail, given::ATTRIBUTES.into())
             }
@@ -131,6 +133,19 @@ impl Scope<'_> {
 
     fn check_resource(&self, name: &str, spec: &ResourceSpec, place: &Place) -> Result<(), Problem> {
         check_name(name, place)?;
+        if let Some(dir) = given::stack_dir(spec).filter(|_| self.given.contains_key(name)) {
+            let keys = [given::STACK, "vars", "depends_on"];
+            if let Some(key) = spec.keys().find(|key| !keys.contains(&key.as_str())) {
+                return Err(Problem::unknown(&place.key(key), "key", key, keys).on_key());
+            }
+            if !dir.is_dir() {
+                let message = format!("the folder {} does not exist", dir.display());
+                return Err(Problem::at(&place.key(given::STACK), message, "paths are relative to the suite file"));
+            }
+            return spec.iter().try_for_each(|(key, value)| {
+                self.check_references(value, &place.key(key)).and(self.check_common_key(key, value, &place.key(key)))
+            });
+        }
         if let Some(members) = self.members_of(name, spec) {
             return spec.iter().try_for_each(|(key, value)| {
                 if !given::OWN_KEYS.contains(&key.as_str()) && given::member_for(key, &members).is_none() {

@@ -127,6 +127,7 @@ fn drop_empty_keys(level: &mut Value) {
 
 fn anchor_paths(suite: &mut Suite, folder: &Path) {
     let tidy = |path: PathBuf| path.canonicalize().unwrap_or(path);
+    suite.move_stacks(|dir| tidy(folder.join(dir)));
     for program in suite.programs_mut() {
         program.dir = tidy(folder.join(&program.dir));
         for file in program.var_files.iter_mut().chain(&mut program.stack_file) {
@@ -147,7 +148,15 @@ impl Suite {
         self.program.values_mut().chain(of_steps).map(|program| &mut program.0)
     }
 
+    fn move_stacks(&mut self, moved: impl Fn(&Path) -> PathBuf) {
+        for spec in self.given.values_mut() {
+            let dir = given::stack_dir(spec).map(&moved);
+            spec.extend(dir.map(|dir| (given::STACK.to_owned(), dir.to_string_lossy().into())));
+        }
+    }
+
     pub fn move_paths(&mut self, moved: impl Fn(&Path) -> PathBuf) {
+        self.move_stacks(&moved);
         for program in self.programs_mut() {
             let files = program.var_files.iter_mut().chain(&mut program.stack_file);
             files.chain([&mut program.dir]).for_each(|path| *path = moved(path));

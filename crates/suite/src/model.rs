@@ -69,6 +69,8 @@ maps! {
         pub var_files: Vec<PathBuf>,
         /// On the embedded cloud: supply what a Terraform program looks up or requires, and leave out what cannot run.
         pub fit: bool,
+        /// With `fit`: values to use in place of guesses, by the address of a variable or a lookup.
+        pub assume: Vars,
         /// With `fit`: run provisioners and `external` data sources all the same.
         pub side_effects: bool,
         /// A git revision, to run the folder as it was then.

@@ -59,7 +59,8 @@ impl Suite {
             schema["$defs"][name]["required"] = json!(required);
         }
         // Which other kinds can be given depends on the cloud.
-        let built = json!({"properties": {"type": schema["$defs"]["Resource"]["properties"]["type"]}});
+        let built =
+            json!({"properties": {"type": schema["$defs"]["Resource"]["properties"]["type"]}, "required": ["type"]});
         schema["properties"]["given"]["additionalProperties"] =
             json!({"type": "object", "if": built, "then": {"$ref": "#/$defs/Resource"}});
         for place in ["/properties/resources", "/$defs/Step/properties/resources"] {

@@ -1,6 +1,7 @@
 //! `chaos init`: a first suite, around whatever project is there.
 
 mod aim;
+mod assumptions;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,8 @@ use self::aim::Create;
 use crate::report::{say, warn};
 use chaos_hcl::{self as hcl, Index, Values};
 use chaos_suite::{Program, Vars};
+
+pub use self::aim::made;
 
 pub const FILE: &str = "chaos.yaml";
 
@@ -95,7 +98,7 @@ pub fn driver_for(dir: &Path) -> Option<&'static str> {
         |file: &PathBuf| [".tofu", ".tofu.json"].iter().any(|ending| file.to_string_lossy().ends_with(ending));
     match () {
         () if ["Pulumi.yaml", "Pulumi.yml"].iter().any(|name| dir.join(name).exists()) => Some("pulumi"),
-        () if configuration.is_empty() => None,
+        () if configuration.is_empty() => crate::driver::is_terragrunt_unit(dir).then_some("terraform"),
         () if configuration.iter().any(is_only_for_tofu) => Some("tofu"),
         () if Index::read(dir).root().settings("encryption").next().is_some() => Some("tofu"),
         () => Some("terraform"),
@@ -129,11 +132,14 @@ fn around(driver: &str, project: &Path, dir: &Path) -> Result<Outline> {
         _ => around_terraform(driver, &project.canonicalize()?),
     };
     let is_reused = outline.faults.as_ref().is_some_and(|faults| !faults.before_kill.is_empty());
-    let (anchor, fit) = (if is_reused { "&project " } else { "" }, if driver == "pulumi" { "" } else { ", fit: true" });
-    let program = format!("{anchor}{{dir: {relative}{fit}}}");
-    outline.description = format!(
-        "# The project runs in a copy with a local backend, so its files and state are not touched.\n# With `fit`, the embedded cloud supplies what it looks up or requires, and every report says what was assumed.\nprogram: {{{driver}: {program}}}\n"
+    let (anchor, copy) = (
+        if is_reused { " &project" } else { "" },
+        "The project runs in a copy with a local backend, so its files and state are not touched.",
     );
+    outline.description = format!("# {copy}\nprogram:\n  {driver}:{anchor}\n    dir: {relative}\n");
+    if driver != "pulumi" {
+        outline.description += &assumptions::section(&project.canonicalize()?);
+    }
     Ok(outline)
 }
 
@@ -183,7 +189,9 @@ impl Outline {
         let mut suite = format!("version: 1\nname: first-suite\n\n{}\n", self.description);
         if !self.required.is_empty() {
             let names = self.required.iter().map(|name| format!("  # {name}: ...\n")).join("");
-            suite += &format!("# These have no default. Give them test values.\nvars:\n{names}\n");
+            suite += &format!(
+                "# These have no default. On a real account nothing is assumed, so give them test values.\nvars:\n{names}\n"
+            );
         }
         let no_faults =
             || "\n  # The project makes nothing in a cloud, so there is no create for a fault to strike.\n".into();
@@ -207,7 +215,10 @@ pub fn init(dir: &Path) -> Result<u8> {
     let shown = chaos_core::text::shell_words([path.strip_prefix("./").unwrap_or(&path).to_string_lossy()]);
     say(&format!("Wrote {shown}."));
     if !outline.required.is_empty() {
-        say(&format!("Give these variables a value under `vars` first: {}", outline.required.join(", ")));
+        say(&format!(
+            "For a real account, give these variables a value under `vars` first: {}",
+            outline.required.join(", ")
+        ));
     }
     say(&format!("Run it on the embedded cloud, with no account:\n  chaos run {shown}"));
     Ok(0)

@@ -14,6 +14,9 @@ use chaos_engine::journal::Source;
 use chaos_fit::Fitted;
 use chaos_hcl::{self as hcl, CliConfig, Index};
 
+use super::terragrunt;
+use chaos_engine::journal::{self, Entry};
+
 /// Override files apply in the order of their names, and this one must have the last word.
 const OVERRIDE: &str = "zzzz_chaos_override.tf.json";
 pub const GENERATED: &str = "main.tf.json";
@@ -49,8 +52,8 @@ impl Templates {
     ) -> Result<Template> {
         let key = format!(
             "{:?} {:?}",
-            program.map(|own| (&own.dir, &own.revision, own.fit.then_some(inputs))),
-            workspace.site.provider
+            program.map(|own| (&own.dir, &own.revision, own.fit.then_some((inputs, &own.assume)))),
+            (&workspace.site.provider, &workspace.site.account)
         );
         let mut templates = self.0.lock().await;
         if !templates.contains_key(&key) {
@@ -67,10 +70,29 @@ impl Templates {
     }
 }
 
-struct Init<'a> {
-    cli: &'a str,
-    workspace: &'a Workspace,
-    program: Option<&'a Program>,
+/// A program in the scratch folder.
+#[derive(Default)]
+pub(super) struct Copy {
+    /// Where Terraform runs.
+    pub dir: PathBuf,
+    /// The copy of the folder that the user named. It differs for a Terragrunt unit.
+    pub named: PathBuf,
+    /// What such a unit gives to variables: as it is, and by address where it refers to stand-ins.
+    pub inputs: hcl::Values,
+    pub assumed: hcl::Values,
+    pub assumptions: Vec<chaos_core::assumption::Assumption>,
+}
+
+impl Copy {
+    fn of(dir: PathBuf) -> Self {
+        Self { named: dir.clone(), dir, ..Self::default() }
+    }
+}
+
+pub(super) struct Init<'a> {
+    pub cli: &'a str,
+    pub workspace: &'a Workspace,
+    pub program: Option<&'a Program>,
     variables: &'a [String],
     inputs: &'a hcl::Values,
     has_utilities: bool,
@@ -78,22 +100,24 @@ struct Init<'a> {
 
 impl Init<'_> {
     /// A real account gets no assumptions.
-    fn fits(&self) -> bool {
+    pub(super) fn fits(&self) -> bool {
         let site = &self.workspace.site;
         site.is_embedded && site.provider.0 == "aws" && self.program.is_some_and(|program| program.fit)
     }
 
-    fn copy(&self, root: &Path) -> Result<PathBuf> {
+    async fn copy(&self, root: &Path) -> Result<Copy> {
         let (site, program) = (&self.workspace.site, self.program);
-        let dir = match program {
-            Some(program) => revision::copy(program, root)?,
+        let copy = match program {
+            Some(unit) if terragrunt::is_run_as_unit(unit) => self.render_unit(unit, root).await?,
+            Some(program) => Copy::of(revision::copy(program, root)?),
             None => {
                 let empty = generate::configuration(&Default::default(), &site.region, None);
                 chaos_engine::journal::write_whole(&root.join(GENERATED), empty.to_string().as_bytes())?;
-                root.into()
+                Copy::of(root.into())
             }
         };
-        if !std::fs::read_dir(&dir)?.flatten().any(|entry| hcl::is_configuration(&entry.path())) {
+        let dir = &copy.dir;
+        if !std::fs::read_dir(dir)?.flatten().any(|entry| hcl::is_configuration(&entry.path())) {
             anyhow::bail!(
                 "{} holds no Terraform files",
                 program.map_or(dir.as_path(), |program| &program.dir).display()
@@ -107,10 +131,10 @@ impl Init<'_> {
         }
         std::fs::write(dir.join(OVERRIDE), json!({"terraform": forced}).to_string())?;
 
-        Ok(dir)
+        Ok(copy)
     }
 
-    async fn command(&self, dir: &Path, args: &[&str]) -> Result<()> {
+    pub(super) async fn command(&self, dir: &Path, args: &[&str]) -> Result<()> {
         let Self { cli, workspace, program, variables, .. } = *self;
         let mut command = workspace.command(cli, program)?;
         command.args(args).arg("-no-color").current_dir(dir);
@@ -131,22 +155,37 @@ impl Init<'_> {
         Ok(())
     }
 
-    fn fit(&self, dir: &Path) -> Result<Fitted> {
-        let keeps_side_effects = self.program.is_some_and(|program| program.side_effects);
-        let (inputs, region) = (self.inputs.clone(), &self.workspace.site.region);
-        chaos_fit::fit(&chaos_fit::Request {
+    pub(super) fn request<'a>(&'a self, dir: &'a Path) -> chaos_fit::Request<'a> {
+        let site = &self.workspace.site;
+        let made = |entries: &[Entry]| {
+            journal::calls(entries).flat_map(|call| &call.created).map(|own| own.id.clone()).collect()
+        };
+        chaos_fit::Request {
             dir,
-            inputs,
-            region,
+            inputs: self.inputs.clone(),
+            assumed: self.program.iter().flat_map(|program| program.assume.clone()).collect(),
+            real_ids: site.journal.as_ref().map(|journal| journal.view(made)).unwrap_or_default(),
+            account: &site.account,
+            region: &site.region,
             has_utilities: self.has_utilities,
-            keeps_side_effects,
-        })
+            keeps_side_effects: self.program.is_some_and(|program| program.side_effects),
+        }
+    }
+
+    fn fit(&self, copy: &Copy) -> Result<Fitted> {
+        let mut request = self.request(&copy.dir);
+        request.inputs = copy.inputs.clone().into_iter().chain(request.inputs).collect();
+        request.assumed = copy.assumed.clone().into_iter().chain(request.assumed).collect();
+        let mut fitted = chaos_fit::fit(&request)?;
+        fitted.assumptions.extend(copy.assumptions.iter().cloned());
+        Ok(fitted)
     }
 
     async fn run(&self) -> Result<Template> {
         let site = &self.workspace.site;
         let root = site.shared.join(format!("{}-{}", self.cli, chaos_core::random::random_word(6)));
-        let dir = self.copy(&root)?;
+        let copy = self.copy(&root).await?;
+        let dir = copy.dir.clone();
         if self.fits() {
             chaos_fit::declare_missing(&dir)?;
             if !Index::read(&dir).is_complete() {
@@ -154,11 +193,11 @@ impl Init<'_> {
             }
         }
         // Fitting moves lines.
-        let mut sources = self.sources_in(&Index::read(&dir), &dir);
-        let fitted = if self.fits() { Some(self.fit(&dir)?) } else { None };
+        let mut sources = self.sources_in(&Index::read(&dir), &copy.named);
+        let fitted = if self.fits() { Some(self.fit(&copy)?) } else { None };
         self.command(&dir, &["init", "-input=false"]).await?;
         let index = Index::read(&dir);
-        sources = self.sources_in(&index, &dir).into_iter().chain(sources).collect();
+        sources = self.sources_in(&index, &copy.named).into_iter().chain(sources).collect();
         Ok(Template {
             inside: dir.strip_prefix(&root)?.into(),
             types: settings::types_used(&index).map(Arc::new),
@@ -176,7 +215,7 @@ impl Init<'_> {
     fn sources_in(&self, index: &Index, dir: &Path) -> BTreeMap<String, Source> {
         let dir = dir.canonicalize().unwrap_or(dir.into());
         let original = |block: &hcl::Block| {
-            let file = Some(block.place.file_within(&dir)).filter(|file| !file.starts_with(".terraform/"))?;
+            let file = Some(block.place.file_within(&dir)).filter(|file| !file.contains(".terraform/"))?;
             Some((chaos_core::paths::in_repository(&self.program?.dir.join(file)), block.place.line))
         };
         let source = |address: &str, own: &hcl::Block| {

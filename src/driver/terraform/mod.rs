@@ -5,6 +5,7 @@ mod init;
 mod output;
 mod settings;
 mod state;
+pub(crate) mod terragrunt;
 mod warm;
 
 use std::path::PathBuf;

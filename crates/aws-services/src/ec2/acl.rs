@@ -114,7 +114,7 @@ impl Described for Acl {
             |(subnet_id, subnet)| json!({"networkAclAssociationId": subnet.acl.id, "networkAclId": id, "subnetId": subnet_id}),
         );
         json!({
-            "networkAclId": id, "vpcId": self.vpc, "ownerId": ACCOUNT, "default": vpc.default_acl == id,
+            "networkAclId": id, "vpcId": self.vpc, "ownerId": region.account(), "default": vpc.default_acl == id,
             "entrySet": Value::from_iter(entries.iter().map(|(key, entry)| entry.render(*key))),
             "associationSet": Value::from_iter(associations),
         })

@@ -80,7 +80,7 @@ impl Described for Address {
             "allocationId": id, "publicIp": self.ip, "domain": "vpc", "publicIpv4Pool": "amazon",
             "networkBorderGroup": region.name, "associationId": binding.map(|binding| &binding.id),
             "networkInterfaceId": binding.map(|binding| &binding.interface),
-            "networkInterfaceOwnerId": binding.map(|_| ACCOUNT),
+            "networkInterfaceOwnerId": binding.map(|_| region.account()),
             "instanceId": interface.and_then(|interface| interface.instance()),
             "privateIpAddress": interface.map(|interface| interface.ip),
         })

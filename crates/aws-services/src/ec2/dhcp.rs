@@ -53,9 +53,9 @@ impl Described for DhcpOptions {
         &region.dhcp_options
     }
 
-    fn render(&self, id: &str, _: &Region) -> Value {
+    fn render(&self, id: &str, region: &Region) -> Value {
         let show = |(key, values): &(String, Vec<String>)| json!({"key": key, "valueSet": Value::from_iter(values.iter().map(|value| json!({"value": value})))});
-        json!({"dhcpOptionsId": id, "ownerId": ACCOUNT, "dhcpConfigurationSet": Value::from_iter(self.options.iter().map(show))})
+        json!({"dhcpOptionsId": id, "ownerId": region.account(), "dhcpConfigurationSet": Value::from_iter(self.options.iter().map(show))})
     }
 }
 

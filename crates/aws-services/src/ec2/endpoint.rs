@@ -103,7 +103,7 @@ impl Described for Endpoint {
             "groupSet": interface::show_groups(region, &self.groups), "ipAddressType": "ipv4",
             "dnsOptions": {"dnsRecordIpType": if self.is_gateway { "service-defined" } else { "ipv4" }},
             "dnsEntrySet": Value::from_iter((!self.is_gateway).then(|| json!({"dnsName": dns_name, "hostedZoneId": "Z0EMBEDDED"}))),
-            "creationTimestamp": self.created, "ownerId": ACCOUNT,
+            "creationTimestamp": self.created, "ownerId": region.account(),
         })
     }
 }

@@ -94,9 +94,9 @@ impl Described for Gateway {
         &region.gateways
     }
 
-    fn render(&self, id: &str, _: &Region) -> Value {
+    fn render(&self, id: &str, region: &Region) -> Value {
         let attachments: Value = self.vpc.iter().map(|vpc| json!({"vpcId": vpc, "state": "available"})).collect();
-        json!({"internetGatewayId": id, "ownerId": ACCOUNT, "attachmentSet": attachments})
+        json!({"internetGatewayId": id, "ownerId": region.account(), "attachmentSet": attachments})
     }
 }
 

@@ -236,7 +236,7 @@ impl Described for Group {
                     })
                 });
                 let (list, field) = permit.peer.shown;
-                let entry = json!({"userId": (list == "groups").then_some(ACCOUNT), field: permit.address, "description": description});
+                let entry = json!({"userId": (list == "groups").then_some(region.account()), field: permit.address, "description": description});
                 if let Some(list) = permission[list].as_array_mut() {
                     list.push(entry);
                 }
@@ -245,7 +245,7 @@ impl Described for Group {
         };
         json!({
             "groupId": id, "securityGroupArn": region.arn(Self::KIND, id), "groupName": self.name,
-            "groupDescription": self.description, "vpcId": self.vpc, "ownerId": ACCOUNT,
+            "groupDescription": self.description, "vpcId": self.vpc, "ownerId": region.account(),
             "ipPermissions": permissions(false), "ipPermissionsEgress": permissions(true),
         })
     }
@@ -269,11 +269,12 @@ impl Described for Rule {
 
     fn render(&self, id: &str, region: &Region) -> Value {
         let (from, to) = self.permit.ports.unwrap_or((-1, -1));
-        let peer =
-            self.peer_group().map_or(json!(self.permit.address), |group| json!({"groupId": group, "userId": ACCOUNT}));
+        let peer = self
+            .peer_group()
+            .map_or(json!(self.permit.address), |group| json!({"groupId": group, "userId": region.account()}));
         json!({
             "securityGroupRuleId": id, "securityGroupRuleArn": region.arn(Self::KIND, id), "groupId": self.group,
-            "groupOwnerId": ACCOUNT, "isEgress": self.permit.egress, "ipProtocol": self.permit.protocol,
+            "groupOwnerId": region.account(), "isEgress": self.permit.egress, "ipProtocol": self.permit.protocol,
             "fromPort": from, "toPort": to, self.permit.peer.in_rule.1: peer, "description": self.description,
         })
     }

@@ -179,9 +179,9 @@ impl Described for Instance {
     }
 }
 
-pub(super) fn reservation(instances: Value) -> Value {
+pub(super) fn reservation(region: &Region, instances: Value) -> Value {
     let id = instances[0]["instanceId"].as_str().unwrap_or_default().replacen("i-", "r-", 1);
-    json!({"reservationId": id, "ownerId": ACCOUNT, "groupSet": [], "instancesSet": instances})
+    json!({"reservationId": id, "ownerId": region.account(), "groupSet": [], "instancesSet": instances})
 }
 
 /// Each start brings a new public address, unless it has an elastic one.
@@ -272,6 +272,6 @@ fn finish_terminating(region: &mut Region, id: &str) {
 fn list(region: &mut Region, params: &Params) -> Outcome {
     let listed = describe_among::<Instance>(region, params, params.owned_list("InstanceId"), None)?;
     let reservations: Value =
-        listed["instancesSet"].as_array().into_iter().flatten().map(|own| reservation(json!([own]))).collect();
+        listed["instancesSet"].as_array().into_iter().flatten().map(|own| reservation(region, json!([own]))).collect();
     Ok(json!({"reservationSet": reservations, "nextToken": listed["nextToken"]}))
 }

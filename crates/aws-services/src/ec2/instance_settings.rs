@@ -57,7 +57,9 @@ impl Instance {
 
     pub(super) fn show_profile(&self, region: &Region) -> Option<Value> {
         let [arn, name] = PROFILE.map(|name| self.request.required(name).ok());
-        let by_name = name.map(|name| format!("arn:{}:iam::{ACCOUNT}:instance-profile/{name}", region.partition()));
+        let by_name = name.map(|name| {
+            format!("arn:{}:iam::{account}:instance-profile/{name}", region.partition(), account = region.account())
+        });
         let arn = arn.map(String::from).or(by_name).filter(|_| self.state != State::Terminated)?;
         Some(json!({"arn": arn}))
     }

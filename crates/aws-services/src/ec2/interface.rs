@@ -248,19 +248,19 @@ impl Described for Interface {
         let attachment = self.attachment.as_ref().map(|attachment| {
             json!({
                 "attachmentId": attachment.id, "instanceId": self.instance(), "deviceIndex": attachment.device,
-                "instanceOwnerId": if self.is_managed() { service } else { ACCOUNT }, "networkCardIndex": 0,
+                "instanceOwnerId": if self.is_managed() { service } else { region.account() }, "networkCardIndex": 0,
                 "status": "attached", "attachTime": attachment.since, "deleteOnTermination": attachment.goes_with_instance,
             })
         });
         let association = self.public_ip(region).map(|ip| {
             let binding = self.address.as_ref().and_then(|id| region.addresses[id].binding.as_ref());
             json!({
-                "publicIp": ip, "publicDnsName": "", "ipOwnerId": if binding.is_some() { ACCOUNT } else { "amazon" },
+                "publicIp": ip, "publicDnsName": "", "ipOwnerId": if binding.is_some() { region.account() } else { "amazon" },
                 "allocationId": self.address, "associationId": binding.map(|binding| &binding.id),
             })
         });
         json!({
-            "networkInterfaceId": id, "subnetId": self.subnet, "vpcId": self.vpc, "ownerId": ACCOUNT,
+            "networkInterfaceId": id, "subnetId": self.subnet, "vpcId": self.vpc, "ownerId": region.account(),
             "availabilityZone": region.subnets[&self.subnet].zone, "description": self.description,
             "requesterManaged": self.is_managed(), "interfaceType": kind, "macAddress": "02:00:00:00:00:01",
             "status": if self.attachment.is_some() { "in-use" } else { "available" },

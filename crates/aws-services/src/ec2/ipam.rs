@@ -117,7 +117,7 @@ impl Described for Ipam {
 
     fn render(&self, id: &str, region: &Region) -> Value {
         json!({
-            "ipamId": id, "ipamArn": region.arn(Self::KIND, id), "ipamRegion": region.name, "ownerId": ACCOUNT,
+            "ipamId": id, "ipamArn": region.arn(Self::KIND, id), "ipamRegion": region.name, "ownerId": region.account(),
             "state": self.state, "description": self.description, "tier": self.tier, "enablePrivateGua": false,
             "publicDefaultScopeId": self.public_scope, "privateDefaultScopeId": self.private_scope,
             "scopeCount": region.scopes.count_inside(id), "meteredAccount": "ipam-owner",
@@ -148,7 +148,7 @@ impl Described for Scope {
     fn render(&self, id: &str, region: &Region) -> Value {
         json!({
             "ipamScopeId": id, "ipamScopeArn": region.arn(Self::KIND, id), "ipamArn": region.arn(Ipam::KIND, &self.ipam),
-            "ipamRegion": region.name, "ownerId": ACCOUNT, "state": self.state, "description": self.description,
+            "ipamRegion": region.name, "ownerId": region.account(), "state": self.state, "description": self.description,
             "ipamScopeType": if self.is_public { "public" } else { "private" }, "isDefault": self.is_default,
             "poolCount": region.pools.count_inside(id),
         })

@@ -48,7 +48,7 @@ fn run(region: &mut Region, params: &Params) -> Outcome {
         *region = trial;
         ids
     };
-    Ok(instance::reservation(ids.iter().map(|id| region.show::<Instance>(id)).collect()))
+    Ok(instance::reservation(region, ids.iter().map(|id| region.show::<Instance>(id)).collect()))
 }
 
 fn checked_image(region: &Region, params: &Params) -> Outcome<&'static Image> {

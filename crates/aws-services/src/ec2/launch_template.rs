@@ -127,7 +127,7 @@ impl Template {
 }
 
 fn creator(region: &Region) -> String {
-    format!("arn:{}:iam::{ACCOUNT}:user/embedded", region.partition())
+    format!("arn:{}:iam::{account}:user/embedded", region.partition(), account = region.account())
 }
 
 pub(super) fn operation(action: &str) -> Outcome<&'static Operation> {

@@ -67,7 +67,7 @@ impl Described for PrefixList {
         json!({
             "prefixListId": id, "prefixListName": self.name, "prefixListArn": region.arn(&PREFIX_LIST, id),
             "addressFamily": self.family, "maxEntries": self.room, "version": self.version, "state": self.state,
-            "ownerId": ACCOUNT,
+            "ownerId": region.account(),
         })
     }
 }
@@ -143,7 +143,7 @@ fn aws_lists(region: &Region) -> [Value; 3] {
         let name = format!("com.amazonaws.{}", service.replace("{region}", &region.name));
         let id = super::catalog::prefix_list_id(&name);
         json!({
-            "prefixListArn": region.arn(&PREFIX_LIST, &id).replace(ACCOUNT, "aws"), "prefixListId": id,
+            "prefixListArn": region.arn(&PREFIX_LIST, &id).replace(region.account(), "aws"), "prefixListId": id,
             "prefixListName": name, "addressFamily": "IPv4", "state": "create-complete", "ownerId": "AWS",
         })
     })

@@ -25,7 +25,7 @@ pub(crate) use self::catalog::{zone_id, zones};
 pub use self::held::{HeldInterface, PublicAddress};
 pub use self::limits::{quota_names, timing_names};
 use self::region::Region;
-use crate::{ACCOUNT, Outcome};
+use crate::Outcome;
 
 macro_rules! families {
     ($($file:ident,)+) => {
@@ -96,8 +96,8 @@ mod prelude {
     pub(super) use super::region::Region;
     pub(super) use super::table::{Record, Table};
     pub(super) use super::{Actions, Family, Required, done, has_dependencies, invalid, refuse};
+    pub(super) use crate::Outcome;
     pub(super) use crate::path::{text, texts};
-    pub(super) use crate::{ACCOUNT, Outcome};
 }
 
 pub fn action_names() -> impl Iterator<Item = &'static str> {

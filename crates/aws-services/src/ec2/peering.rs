@@ -82,9 +82,9 @@ impl Side {
         })
     }
 
-    fn render(&self, state: State) -> Value {
+    fn render(&self, region: &Region, state: State) -> Value {
         json!({
-            "vpcId": self.vpc, "ownerId": ACCOUNT, "region": self.region, "cidrBlock": self.ranges.first(),
+            "vpcId": self.vpc, "ownerId": region.account(), "region": self.region, "cidrBlock": self.ranges.first(),
             "cidrBlockSet": Value::from_iter(self.ranges.iter().map(|range| json!({"cidrBlock": range}))),
             "peeringOptions": (state == State::Active).then(|| self.options()),
         })
@@ -124,17 +124,17 @@ impl Described for Peering {
         &region.peerings
     }
 
-    fn render(&self, id: &str, _: &Region) -> Value {
+    fn render(&self, id: &str, region: &Region) -> Value {
         let message = match self.state {
-            State::InitiatingRequest => format!("Initiating Request to {ACCOUNT}"),
-            State::PendingAcceptance => format!("Pending Acceptance by {ACCOUNT}"),
+            State::InitiatingRequest => format!("Initiating Request to {account}", account = region.account()),
+            State::PendingAcceptance => format!("Pending Acceptance by {account}", account = region.account()),
             State::Active => "Active".into(),
             State::Failed => "Failed due to incorrect VPC-ID, Account ID, or overlapping CIDR range".into(),
-            State::Deleted => format!("Deleted by {ACCOUNT}"),
+            State::Deleted => format!("Deleted by {account}", account = region.account()),
         };
         json!({
             "vpcPeeringConnectionId": id, "status": {"code": self.state, "message": message},
-            "requesterVpcInfo": self.requester.render(self.state), "accepterVpcInfo": self.accepter.render(self.state),
+            "requesterVpcInfo": self.requester.render(region, self.state), "accepterVpcInfo": self.accepter.render(region, self.state),
         })
     }
 }
@@ -149,7 +149,7 @@ fn publish(region: &mut Region, id: &str, peering: Peering) {
 fn create(region: &mut Region, params: &Params) -> Outcome {
     let (vpc, peer) = (params.required("VpcId")?, params.required("PeerVpcId")?);
     region.vpcs.get(vpc)?;
-    if params.required("PeerOwnerId").is_ok_and(|owner| owner != ACCOUNT) {
+    if params.required("PeerOwnerId").is_ok_and(|owner| owner != region.account()) {
         return Err(ApiError::not_modelled("peering with another account"));
     }
     // Asking again for a pair that is already joined answers with the connection that joins it.

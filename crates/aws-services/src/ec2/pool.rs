@@ -161,7 +161,7 @@ impl Described for Pool {
             "ipamPoolId": id, "ipamPoolArn": region.arn(Self::KIND, id), "sourceIpamPoolId": self.source,
             "ipamScopeArn": region.arn(&kinds::IPAM_SCOPE, &self.scope), "ipamArn": region.arn(&kinds::IPAM, &scope.ipam),
             "ipamScopeType": if scope.is_public { "public" } else { "private" }, "ipamRegion": region.name,
-            "ownerId": ACCOUNT, "locale": self.locale, "poolDepth": self.depth, "state": self.state,
+            "ownerId": region.account(), "locale": self.locale, "poolDepth": self.depth, "state": self.state,
             "description": self.description, "autoImport": self.imports, "addressFamily": self.family,
             "allocationMinNetmaskLength": least, "allocationMaxNetmaskLength": most, "allocationDefaultNetmaskLength": usual,
         })
@@ -187,7 +187,7 @@ impl Described for Allocation {
         let kind = self.holder.as_deref().and_then(kinds::prefix_of).unwrap_or("custom");
         json!({
             "ipamPoolAllocationId": id, "cidr": self.cidr, "description": self.description, "resourceId": self.holder,
-            "resourceType": kind, "resourceRegion": (kind == "vpc").then_some(&region.name), "resourceOwner": ACCOUNT,
+            "resourceType": kind, "resourceRegion": (kind == "vpc").then_some(&region.name), "resourceOwner": region.account(),
         })
     }
 }
@@ -431,7 +431,9 @@ fn allocate(region: &mut Region, params: &Params) -> Outcome {
         .collect::<Outcome<_>>()?;
     let cidr = choose(region, pool, params.get("Cidr"), params.number("NetmaskLength")?, &avoided)?;
     if params.flag("PreviewNextCidr") == Some(true) {
-        return Ok(json!({"ipamPoolAllocation": {"cidr": cidr, "resourceType": "custom", "resourceOwner": ACCOUNT}}));
+        return Ok(
+            json!({"ipamPoolAllocation": {"cidr": cidr, "resourceType": "custom", "resourceOwner": region.account()}}),
+        );
     }
     let id = add_allocation(region, pool, cidr, None, params.owned("Description"));
     Ok(json!({"ipamPoolAllocation": region.show::<Allocation>(&id)}))

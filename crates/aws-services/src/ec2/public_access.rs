@@ -138,7 +138,7 @@ pub(super) fn end_all(region: &mut Region, resource: &str) {
 fn show_options(region: &Region) -> Outcome {
     let mode = region.public_access_block.as_deref();
     Ok(json!({"vpcBlockPublicAccessOptions": {
-        "awsAccountId": ACCOUNT, "awsRegion": region.name, "internetGatewayBlockMode": mode.unwrap_or("off"),
+        "awsAccountId": region.account(), "awsRegion": region.name, "internetGatewayBlockMode": mode.unwrap_or("off"),
         "state": if mode.is_some() { "update-complete" } else { "default-state" }, "managedBy": "account",
         "exclusionsAllowed": "allowed",
     }}))

@@ -77,12 +77,22 @@ struct Transition {
 
 impl Region {
     pub fn new(name: &str, settings: Arc<Settings>) -> Self {
-        let unhindered = Settings { seed: settings.seed, instant: true, no_quotas: true, ..Settings::default() };
+        let unhindered = Settings {
+            seed: settings.seed,
+            account: settings.account.clone(),
+            instant: true,
+            no_quotas: true,
+            ..Settings::default()
+        };
         let mut region = Self { name: name.into(), settings: Arc::new(unhindered), ..Self::default() };
         if !settings.no_default_vpc {
             default_vpc::add(&mut region).expect("nothing refuses a VPC in an empty region");
         }
         Self { settings, ..region }
+    }
+
+    pub fn account(&self) -> &str {
+        crate::account_of(&self.settings)
     }
 
     pub fn settings(&self) -> &Settings {
@@ -198,7 +208,7 @@ impl Region {
 
     pub fn arn(&self, kind: &Kind, id: &str) -> String {
         let region = if kind.prefix.starts_with("ipam") { "" } else { &self.name };
-        format!("arn:{}:ec2:{region}:{ACCOUNT}:{}/{id}", self.partition(), kind.tag_type)
+        format!("arn:{}:ec2:{region}:{account}:{}/{id}", self.partition(), kind.tag_type, account = self.account())
     }
 
     /// Refuses one more when `used` are there already.

@@ -154,7 +154,7 @@ impl Described for RouteTable {
             subnet.table.as_ref().filter(|own| own.with == id).map(|own| association(&own.id, Some(subnet_id)))
         });
         json!({
-            "routeTableId": id, "vpcId": self.vpc, "ownerId": ACCOUNT, "routeSet": routes,
+            "routeTableId": id, "vpcId": self.vpc, "ownerId": region.account(), "routeSet": routes,
             "associationSet": Value::from_iter(main.into_iter().chain(explicit)),
             "propagatingVgwSet": Value::from_iter(self.propagating.iter().map(|id| json!({"gatewayId": id}))),
         })
@@ -173,7 +173,7 @@ impl Route {
         let instance = region.interfaces.find(&self.target).and_then(|interface| interface.instance());
         json!({
             destination_field(&self.destination): self.destination, field: self.target,
-            "instanceId": instance, "instanceOwnerId": instance.map(|_| ACCOUNT),
+            "instanceId": instance, "instanceOwnerId": instance.map(|_| region.account()),
             "state": if leads_from(region, &self.target, vpc) == Ok(true) { "active" } else { "blackhole" },
             "origin": "CreateRoute",
         })

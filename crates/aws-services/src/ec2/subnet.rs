@@ -125,7 +125,7 @@ impl Described for Subnet {
     fn render(&self, id: &str, region: &Region) -> Value {
         let [public, ipv6, dns64, a_record, aaaa_record] = self.flags;
         json!({
-            "subnetId": id, "subnetArn": region.arn(Self::KIND, id), "state": "available", "ownerId": ACCOUNT,
+            "subnetId": id, "subnetArn": region.arn(Self::KIND, id), "state": "available", "ownerId": region.account(),
             "vpcId": self.vpc, "cidrBlock": self.range,
             "ipv6CidrBlockAssociationSet": Value::from_iter(self.ipv6.iter().map(|entry| cidr::show_ipv6(entry, "associated"))),
             "availableIpAddressCount": self.free(),

@@ -85,9 +85,9 @@ impl Described for Attachment {
         region.table()
     }
 
-    fn render(&self, id: &str, _: &Region) -> Value {
+    fn render(&self, id: &str, region: &Region) -> Value {
         json!({
-            "transitGatewayAttachmentId": id, "transitGatewayId": self.gateway, "vpcId": self.vpc, "vpcOwnerId": ACCOUNT,
+            "transitGatewayAttachmentId": id, "transitGatewayId": self.gateway, "vpcId": self.vpc, "vpcOwnerId": region.account(),
             "state": self.state, "subnetIds": self.ports.iter().map(|(subnet, _)| subnet).collect_vec(),
             "creationTime": self.created, "options": show_switches(&self.switches),
         })
@@ -187,8 +187,8 @@ fn list_of_any_type(region: &mut Region, params: &Params) -> Outcome {
     asked.iter().try_for_each(|id| table.get(id).map(drop))?;
     let shown = table.iter().filter(|(id, _)| asked.is_empty() || asked.contains(&id.as_str())).map(|(id, own)| {
         json!({
-            "transitGatewayAttachmentId": id, "transitGatewayId": own.gateway, "transitGatewayOwnerId": ACCOUNT,
-            "resourceOwnerId": ACCOUNT, "resourceType": "vpc", "resourceId": own.vpc, "state": own.state,
+            "transitGatewayAttachmentId": id, "transitGatewayId": own.gateway, "transitGatewayOwnerId": region.account(),
+            "resourceOwnerId": region.account(), "resourceType": "vpc", "resourceId": own.vpc, "state": own.state,
             "association": own.table.as_ref().map(|table| json!({"transitGatewayRouteTableId": table, "state": "associated"})),
             "creationTime": own.created, "tagSet": region.show::<Attachment>(id)["tagSet"],
         })

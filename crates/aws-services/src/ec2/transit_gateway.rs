@@ -139,7 +139,7 @@ impl Described for TransitGateway {
         });
         json!({
             "transitGatewayId": id, "transitGatewayArn": region.arn(&TRANSIT_GATEWAY, id), "state": self.state,
-            "ownerId": ACCOUNT, "description": self.description, "creationTime": self.created,
+            "ownerId": region.account(), "description": self.description, "creationTime": self.created,
             "options": crate::path::merged(options, &show_switches(&self.switches)),
         })
     }

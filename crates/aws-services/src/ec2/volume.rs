@@ -135,9 +135,12 @@ impl Volume {
         params.without(&["SnapshotId", "OutpostArn"])?;
         let key = match (params.flag("Encrypted"), params.required("KmsKeyId")) {
             (Some(true), Ok(key)) => Some(key.to_owned()),
-            (Some(true), Err(_)) => {
-                Some(format!("arn:{}:kms:{}:{ACCOUNT}:alias/aws/ebs", region.partition(), region.name))
-            }
+            (Some(true), Err(_)) => Some(format!(
+                "arn:{}:kms:{}:{account}:alias/aws/ebs",
+                region.partition(),
+                region.name,
+                account = region.account()
+            )),
             (_, Err(_)) => None,
             (_, Ok(_)) => {
                 let message = "The parameter [KmsKeyId] requires the parameter Encrypted to be set.";

@@ -114,7 +114,7 @@ impl Described for Vpc {
             ranges.map(|range| show_range(region, range, "associated")).collect::<Value>()
         };
         json!({
-            "vpcId": id, "ownerId": ACCOUNT, "state": if self.is_available { "available" } else { "pending" },
+            "vpcId": id, "ownerId": region.account(), "state": if self.is_available { "available" } else { "pending" },
             "cidrBlock": self.ranges[0].1, "cidrBlockAssociationSet": shown(false),
             "ipv6CidrBlockAssociationSet": self.has_ipv6().then(|| shown(true)),
             "dhcpOptionsId": self.dhcp_options.as_deref().unwrap_or("default"),

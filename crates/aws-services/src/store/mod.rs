@@ -107,7 +107,7 @@ impl Store {
     pub fn perform_ec2(&mut self, region: &str, action: &str, params: &Params) -> Outcome {
         let (now, date) = (self.clock.now(), self.clock.date());
         self.catch_up(now, date);
-        let place = Place { account: crate::ACCOUNT.into(), region: region.into() };
+        let place = Place { account: crate::account_of(&self.settings).into(), region: region.into() };
         let params = ec2::neighbours::resolved(&Scene::new(self, place, now, date), params)?;
         self.ec2.perform(region, action, &params)
     }

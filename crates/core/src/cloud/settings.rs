@@ -7,6 +7,8 @@ use std::time::Duration;
 pub struct Settings {
     /// Ids follow from it.
     pub seed: u64,
+    /// The account's id, if not the usual one.
+    pub account: Option<String>,
     /// Overrides of how long transitions take.
     pub timings: BTreeMap<String, Duration>,
     pub quotas: BTreeMap<String, usize>,

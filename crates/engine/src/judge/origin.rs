@@ -39,9 +39,8 @@ fn senders<'a>(entries: &'a [Entry], call: &CallRecord, kind: &str) -> Vec<&'a s
     if !own.is_empty() {
         return own;
     }
-    let is_unlike = |other: &&CallRecord| {
-        other.call.action == call.call.action && other.call.without_token() != call.call.without_token()
-    };
+    let is_unlike =
+        |other: &&CallRecord| !other.created.is_empty() && other.call.without_token() != call.call.without_token();
     let may_have_sent = |entry: &'a Entry| {
         let Event::Operation { address, action, started, .. } = &entry.event else { return None };
         let during = |own: &CallRecord| (started - SLACK..=entry.t + SLACK).contains(&own.started);

@@ -55,7 +55,8 @@ struct State {
 impl Account {
     pub fn new(settings: Settings, clock: Clock) -> Self {
         let settings = Arc::new(settings);
-        let state = State { store: Store::new(settings.clone(), clock), sts: sts::Sts::default(), requests: 0 };
+        let sts = sts::Sts::of(chaos_aws_services::account_of(&settings));
+        let state = State { store: Store::new(settings.clone(), clock), sts, requests: 0 };
         Self { settings, state: Mutex::new(state) }
     }
 
@@ -95,7 +96,7 @@ impl Account {
             }));
         };
         let input = call.decode_request(head, body).map_err(|error| call.refusal(&error))?;
-        let place = Place { account: ACCOUNT.into(), region };
+        let place = Place { account: chaos_aws_services::account_of(&self.settings).into(), region };
         let output = state.store.perform(&place, &state.sts.caller(&key), operation, &input)?;
         call.encode_reply(&output, id)
             .map_err(|error| ApiError::not_modelled(format!("this reply to {call} ({error})")))
