@@ -45,6 +45,8 @@ pub fn of_ec2() -> Value {
     };
     let reads = crate::ec2::action_names().filter(|action| actions::is_read(action) && !action.starts_with("Describe"));
     let guard_duty = named(&["DeleteSecurityGroup", "DeleteVpcEndpoints", "ModifyVpcEndpoint"]);
+    let of_cluster =
+        named(&["AuthorizeSecurityGroup*", "RevokeSecurityGroup*", "DeleteSecurityGroup", "CreateTags", "DeleteTags"]);
     let statements = vec![
         allow("Read", named(&reads.chain(["Describe*"]).collect::<Vec<_>>()), "*"),
         allow("Create", writes(true), "*"),
@@ -69,6 +71,10 @@ pub fn of_ec2() -> Value {
         when(
             allow("ClearGuardDutysLeftovers", guard_duty, "*"),
             json!({"StringEquals": {"aws:ResourceTag/GuardDutyManaged": "true"}}),
+        ),
+        when(
+            allow("ChangeAClustersOwnGroup", of_cluster, "arn:aws:ec2:*:*:security-group/*"),
+            has_tag(crate::services::eks::cluster::CLUSTER_TAG),
         ),
         when(
             allow("IpamServiceRole", ["iam:CreateServiceLinkedRole"], "*"),

@@ -170,7 +170,9 @@ impl Cloud for Aws {
 
     async fn surroundings(&self, resources: &[Resource]) -> Listing {
         let (declared, of_ec2): (Vec<_>, Vec<_>) = resources.iter().cloned().partition(|own| is_declared(&own.handle));
-        [self.list_surroundings(&of_ec2).await, self.list_users(&declared).await].into_iter().collect()
+        let mut around = self.list_surroundings(&of_ec2).await;
+        self.note_offspring(&declared, &mut around).await;
+        [around, self.list_users(&declared).await].into_iter().collect()
     }
 
     fn may_disturb(&self, kind: &str, other: &str) -> bool {

@@ -16,6 +16,8 @@ pub struct Review {
     pub kept: Option<String>,
     /// Whether it changes something that an untracked write made.
     pub touches_untracked: bool,
+    /// What the cloud made for something that it deletes, and may leave behind.
+    pub may_stay: Vec<Handle>,
 }
 
 /// Why a write does not go to the cloud.

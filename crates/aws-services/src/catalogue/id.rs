@@ -90,7 +90,7 @@ pub struct Id {
     pub arn: &'static str,
     /// Where a description has the ARN, if the template may not give it.
     pub arn_at: Option<&'static str>,
-    /// The id from the attributes in a tool's state, where neither `arn` nor `id` gives it. `arn` above is then empty.
+    /// The id from the attributes in a tool's state, where neither `arn` nor `id` gives it.
     pub in_state: Option<fn(&Value) -> Option<String>>,
     /// The members by which the read, the delete and most other calls name it.
     pub input: fn(&Target) -> Value,

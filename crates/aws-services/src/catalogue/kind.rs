@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Batch, Chooser, Id, Naming, Part, Place, Refusal, Target};
+use super::{Batch, Chooser, Id, Naming, Offspring, Part, Place, Refusal, Target};
 use crate::path;
 use crate::store::Rules;
 
@@ -33,6 +33,7 @@ pub struct Kind {
     pub uses: &'static [Use],
     /// What depends on it or goes with it. If one is someone else's, it is not deleted.
     pub users: &'static [Users],
+    pub offspring: &'static [Offspring],
     pub delete: Delete,
     /// From its description.
     pub standing: fn(&Value) -> Standing,
@@ -63,6 +64,7 @@ impl Kind {
         copies_at: None,
         uses: &[],
         users: &[],
+        offspring: &[],
         delete: Delete::PLAIN,
         standing: |_| Standing::Alive,
         by_products: &[],
@@ -262,6 +264,8 @@ pub struct List {
     pub within: Option<Within>,
     /// A member that the list requires, and each value that it must be asked with.
     pub for_each: Option<(&'static str, &'static [&'static str])>,
+    /// For items that name their resource only together with the list's input: the member that each stands for.
+    pub item_is: Option<&'static str>,
 }
 
 impl List {
@@ -273,7 +277,13 @@ impl List {
         keeps: |_, _| true,
         within: None,
         for_each: None,
+        item_is: None,
     };
+
+    /// An item of the reply to `input`, as something that names its resource.
+    pub fn completed(&self, input: &Value, item: &Value) -> Value {
+        self.item_is.map_or_else(|| item.clone(), |member| path::merged(input.clone(), &json!({member: item})))
+    }
 
     /// The inputs that together list what this one stands for.
     pub fn spread(&self, input: Value) -> Vec<Value> {
@@ -309,6 +319,8 @@ pub struct Tags {
     pub none: Option<&'static str>,
     /// The members by which `list` names the resource. Unless given, the id's own.
     pub input: Option<fn(&Target) -> Value>,
+    /// The members that each tag has besides its key and value, from the resource's id.
+    pub each: Option<fn(&str) -> Value>,
 }
 
 impl Tags {
@@ -322,7 +334,15 @@ impl Tags {
         clear: None,
         none: None,
         input: None,
+        each: None,
     };
+
+    /// A map of tags, as a call about this resource takes them.
+    pub fn written(&self, id: &str, tags: Value) -> Value {
+        let Some(each) = self.each else { return tags };
+        let pairs = tags.as_object().into_iter().flatten();
+        pairs.map(|(key, value)| path::merged(each(id), &json!({"Key": key, "Value": value}))).collect()
+    }
 }
 
 pub struct Use {

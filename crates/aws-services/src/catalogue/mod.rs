@@ -6,6 +6,7 @@
 
 mod id;
 mod kind;
+mod offspring;
 mod part;
 mod service;
 
@@ -13,6 +14,7 @@ use chaos_core::cloud::ApiError;
 
 pub use self::id::{Chooser, Id, Naming, Place, Target};
 pub use self::kind::*;
+pub use self::offspring::Offspring;
 pub use self::part::{Absent, Batch, Part};
 pub use self::service::{Danger, Reach, Service};
 

@@ -105,6 +105,14 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
     done()
 }
 
+impl super::Regions {
+    pub(crate) fn tag(&mut self, region: &str, id: &str, tags: impl IntoIterator<Item = (String, String)>) {
+        if let Some(own) = self.region(region).tags.get_mut(id) {
+            own.extend(tags);
+        }
+    }
+}
+
 fn delete(region: &mut Region, params: &Params) -> Outcome {
     let named = params.groups("Tag");
     let is_named = |key: &str, value: &str| {

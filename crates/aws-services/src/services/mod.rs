@@ -23,6 +23,7 @@ macro_rules! services {
 services! {
     acm,
     appautoscaling,
+    autoscaling,
     backup,
     cloudwatch,
     codebuild,
@@ -30,6 +31,7 @@ services! {
     dynamodb,
     ecr,
     ecs,
+    eks,
     elbv2,
     events,
     firehose,

@@ -85,6 +85,11 @@ impl<'a> Scene<'a> {
         self.store.ec2.detach_interface(&self.place.region, id);
     }
 
+    /// Tags one of EC2's resources as a service does, which may use the keys that AWS reserves.
+    pub fn tag_in_ec2(&mut self, id: &str, tags: impl IntoIterator<Item = (String, String)>) {
+        self.store.ec2.tag(&self.place.region, id, tags);
+    }
+
     pub fn in_region(&mut self, region: &str) -> Scene<'_> {
         let place = Place { region: region.into(), ..self.place.clone() };
         Scene { caller: self.caller, ..Scene::new(self.store, place, self.now, self.date) }

@@ -34,6 +34,7 @@ fn every_declared_action_and_path_is_in_the_api_model() {
                 at(kind, shapes(kind, action).0, member);
             }
         }
+        kind.offspring.iter().for_each(|offspring| _ = at(kind, description, offspring.at));
         kind.users.iter().for_each(|users| _ = at(kind, shapes(kind, users.action).1, users.at));
         for clear in kind.delete.first {
             shapes(kind, clear.list);
@@ -56,9 +57,12 @@ fn listed(account: &mut Account, kind: &'static Kind) -> Vec<String> {
         holders = pages.flat_map(|page| path::texts(&page, within.at)).map(|own| json!({within.member: own})).collect();
     }
     let inputs = holders.iter().flat_map(|holder| kind.list.spread(path::merged((kind.list.input)(&place), holder)));
-    let pages = inputs.map(|input| account.of(kind, kind.list.action, input).unwrap()).collect_vec();
-    let items = pages.iter().flat_map(|page| path::values(page, kind.list.at));
-    items.filter(|item| (kind.list.keeps)(item, &place)).filter_map(|item| kind.id.first_in(item, &place)).collect()
+    let items_of = |input: Value| {
+        let page = account.of(kind, kind.list.action, input.clone()).unwrap();
+        path::values(&page, kind.list.at).into_iter().map(|item| kind.list.completed(&input, item)).collect_vec()
+    };
+    let items = inputs.flat_map(items_of).filter(|item| (kind.list.keeps)(item, &place));
+    items.filter_map(|item| kind.id.first_in(&item, &place)).collect()
 }
 
 #[test]
@@ -78,7 +82,7 @@ fn every_kinds_example_is_made_listed_tagged_and_deleted_by_its_declared_calls()
         if let Some(tags) = &kind.tags {
             let naming = tags.input.unwrap_or(kind.id.input)(&target);
             let mut input = naming.clone();
-            *path::place(&mut input, tags.add.1) = json!({"team": "blue"});
+            *path::place(&mut input, tags.add.1) = tags.written(&id, json!({"team": "blue"}));
             account.of(kind, tags.add.0, fitted(shapes(kind, tags.add.0).0, input)).expect(name);
             let holder: Value = match tags.list {
                 Some(action) => account.of(kind, action, fitted(shapes(kind, action).0, naming)).expect(name),

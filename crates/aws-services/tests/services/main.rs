@@ -3,6 +3,7 @@
 mod account;
 mod acm;
 mod appautoscaling;
+mod autoscaling;
 mod backup;
 mod cloudwatch;
 mod codebuild;
@@ -11,6 +12,7 @@ mod declarations;
 mod dynamodb;
 mod ecr;
 mod ecs;
+mod eks;
 mod elbv2;
 mod events;
 mod firehose;

@@ -27,7 +27,7 @@ pub fn hide(decoded: &Decoded, reply: &Reply, marker: &Marker) -> Option<Reply> 
         let is_it = |item: &Value| kind.id.first_in(item, place).as_ref() == Some(id);
         let is_listed = || wire.decode_reply(&answered).is_ok_and(|output| path::at(&output, kind.read.at).is_array());
         match (role, &marker.within) {
-            (Role::List, None) => without(kind.list.at, &is_it),
+            (Role::List, None) => without(kind.list.at, &|item| is_it(&kind.list.completed(input, item))),
             (Role::Read, None) if is_listed() => without(kind.read.at, &is_it),
             (_, None) if is_named => Some(error_reply(wire, &refusal(wire, &kind.read.missing, about, ""))),
             (Role::Get(part), _) if is_named && part.name == marker.field && part.key_in(input) == marker.value => {

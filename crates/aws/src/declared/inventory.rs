@@ -94,13 +94,14 @@ impl Aws {
         let mut handles = Vec::new();
         let listings = [(list.input)(&place)].into_iter().chain((list.also)(&place)).cartesian_product(&inputs);
         for input in listings.flat_map(|(own, holder)| list.spread(path::merged(own, holder))).collect_vec() {
-            let pages = match self.typed_pages(kind.qualified(list.action), &place.region, input).await {
+            let pages = match self.typed_pages(kind.qualified(list.action), &place.region, input.clone()).await {
                 Err(error) if list.within.is_some() && is_missing(kind, &error) => continue,
                 pages => pages?,
             };
             let items =
                 pages.iter().flat_map(|page| path::values(page, list.at)).filter(|item| (list.keeps)(item, &place));
-            handles.extend(items.filter_map(|item| kind.id.first_in(item, &place)).map(|id| handle(kind, &id, region)));
+            let ids = items.filter_map(|item| kind.id.first_in(&list.completed(&input, item), &place));
+            handles.extend(ids.map(|id| handle(kind, &id, region)));
         }
         Ok(handles)
     }
@@ -136,14 +137,14 @@ impl Aws {
         if input.is_null() {
             return Ok(Vec::new());
         }
-        let pages = match self.typed_pages(kind.qualified(users.action), &place.region, input).await {
+        let pages = match self.typed_pages(kind.qualified(users.action), &place.region, input.clone()).await {
             Err(error) if is_missing(kind, &error) => Vec::new(),
             pages => pages?,
         };
         let ids = pages
             .iter()
             .flat_map(|page| path::values(page, users.at))
-            .flat_map(|item| user_kind.id.all_in(item, place));
+            .flat_map(|item| user_kind.id.all_in(&user_kind.list.completed(&input, item), place));
         let found =
             self.read_declared(&ids.unique().map(|id| handle(user_kind, &id, &place.region)).collect_vec()).await?;
         Ok(found.into_iter().update(|user| user.uses.push(used.key().into())).collect())

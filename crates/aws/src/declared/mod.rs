@@ -4,6 +4,7 @@ mod additions;
 mod given;
 mod hide;
 mod inventory;
+mod offspring;
 mod ownership;
 mod tags;
 mod teardown;

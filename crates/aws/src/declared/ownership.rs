@@ -9,7 +9,7 @@ use chaos_core::cloud::{Effect, Grant, Handle, KEEP_TAG, Life, RUN_TAG, Resource
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::{additions, handle, refusal};
+use super::{additions, handle, offspring, refusal};
 use crate::Aws;
 use crate::review::Review;
 use crate::session::request::Decoded;
@@ -89,9 +89,10 @@ impl Ledger {
                 }
                 None => review.gone = Some(missing),
                 Some(found) => {
-                    let original = self.original_of(aws, kind, &found).await?;
+                    let original = self.original_of(aws, kind, &found).await?.or(aws.holder_of(&found).await?);
                     self.check(original.as_ref().unwrap_or(&found), &format!("{} {id}", kind.name), &mut review);
                     if deletes {
+                        review.may_stay.extend(offspring::may_stay(&found).filter(|_| self.owns(&found)));
                         self.check_users(aws, kind, found, &mut review).await?;
                     }
                 }

@@ -8,8 +8,12 @@ use serde_json::{Value, json};
 
 /// Adds them to the tags at a path, as a map or a list, whichever the shape has there.
 pub fn add(owner: &Owner, shape: &Shape, input: &mut Value, at: &str) {
+    add_written(owner.tags().into_iter().collect(), shape, input, at);
+}
+
+pub fn add_written(written: Value, shape: &Shape, input: &mut Value, at: &str) {
     let mut tags = json!({});
-    *path::place(&mut tags, at) = owner.tags().into_iter().collect();
+    *path::place(&mut tags, at) = written;
     match (path::place(input, at), path::at(&fitted(shape, tags), at).clone()) {
         (Value::Array(theirs), Value::Array(own)) => theirs.extend(own),
         (Value::Object(theirs), Value::Object(own)) => theirs.extend(own),

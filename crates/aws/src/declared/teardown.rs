@@ -29,6 +29,7 @@ impl Aws {
                 send(clear.remove, input).await?;
             }
         }
+        self.tag_what_may_stay(resource).await?;
         send(kind.delete.actions[0], kind.delete.input.unwrap_or(kind.id.input)(&target)).await?;
         Ok(Deletion::Sent)
     }

@@ -97,6 +97,7 @@ impl Writes {
         if let Some(kind) = created.filter(|_| effect.creates.is_some()) {
             effect.by_products = self.free_by_products(kind, decoded).await?;
         }
+        effect.by_products.append(&mut review.may_stay);
         if created.is_none() {
             self.ledger.track_addition(&self.aws, decoded, &mut effect).await?;
         }
@@ -148,8 +149,10 @@ impl Writes {
                 self.ledger.check(sibling, &format!("{} {}, which it would follow,", kind.name, sibling.id()), review);
             }
         }
-        if let Some(at) = kind.tags_on_create() {
-            tags::add(owner, input_shape(decoded)?, input, at);
+        if let Some((tags, at)) = kind.tags.as_ref().zip(kind.tags_on_create()) {
+            let name = kind.id.first_in(input, place).unwrap_or_default();
+            let written = tags.written(&name, owner.tags().into_iter().collect());
+            tags::add_written(written, input_shape(decoded)?, input, at);
         }
         // A replayed token would answer with someone else's resource, and without a tag nothing would show it.
         if let Some((member, token)) =
@@ -299,7 +302,7 @@ impl Writes {
     async fn tag_afterwards(&self, target: &Target<'_>) -> Result<()> {
         let Some(tags) = &target.kind.tags else { return Ok(()) };
         let mut input = tags.input.unwrap_or(target.kind.id.input)(target);
-        *path::place(&mut input, tags.add.1) = self.grant.owner.tags().into_iter().collect();
+        *path::place(&mut input, tags.add.1) = tags.written(target.id, self.grant.owner.tags().into_iter().collect());
         self.aws.typed(target.kind.qualified(tags.add.0), &target.place.region, input).await.map(drop)
     }
 }

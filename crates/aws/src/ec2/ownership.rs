@@ -202,6 +202,9 @@ impl Ledger {
         if self.is_marked(resource) || resource.tag(RUN_TAG).is_some() {
             return Ok(self.is_marked(resource));
         }
+        if let Some(holder) = aws.holder_of(resource).await? {
+            return Ok(self.is_marked(&holder));
+        }
         // GuardDuty puts an endpoint and a group into VPCs unasked, and providers clear them out of the way.
         let is_guard_duty = deletes
             && resource.tag("GuardDutyManaged") == Some("true")

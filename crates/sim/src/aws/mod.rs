@@ -75,6 +75,12 @@ impl Account {
     }
 
     fn perform(&self, state: &mut State, call: &Call, head: &Parts, body: &[u8], id: &str) -> Outcome<Response<Bytes>> {
+        // Programs fetch a cluster's issuer only to see its certificate. There is nothing at that address itself.
+        if head.uri.host().is_some_and(|host| host.starts_with("oidc.eks."))
+            && head.uri.path().matches('/').count() == 2
+        {
+            return Err(ApiError::new(404, "NotFound", "Not Found"));
+        }
         self.check_signature(state, head, body)?;
         let (key, region) =
             Scope::of(head).map_or((String::new(), "us-east-1".into()), |own| (own.access_key, own.region));

@@ -1,6 +1,7 @@
 //! Capacity providers: Fargate's two, which every account has, and those for Auto Scaling groups.
 
 use super::*;
+use crate::services::autoscaling;
 
 pub static KIND: Kind = Kind {
     name: "ecs_capacity_provider",
@@ -15,6 +16,7 @@ pub static KIND: Kind = Kind {
         actions: &["CreateCapacityProvider"],
         made_at: "capacityProvider",
         repeat: |_, _| Repeat::Conflict(TAKEN),
+        acts_on: USES,
         ..Create::PLAIN
     },
     read: Read {
@@ -32,14 +34,13 @@ pub static KIND: Kind = Kind {
     },
     tags: Some(TAGS),
     changes: &["UpdateCapacityProvider"],
-    uses: &[Use { kind: "autoscaling_group", named: Naming::At(&[GROUP]) }],
+    uses: USES,
     delete: Delete { actions: &["DeleteCapacityProvider"], ..Delete::PLAIN },
     standing,
     example: Example {
-        needs: &[],
+        needs: &["autoscaling_group"],
         input: |given| {
-            let template = "autoscaling:{region}:{account}:autoScalingGroup:0:autoScalingGroupName/{id}";
-            let group = json!({"autoScalingGroupArn": given.place.arn(template, &given.name)});
+            let group = json!({"autoScalingGroupArn": given.arn("autoscaling_group")});
             json!({"name": given.name, "autoScalingGroupProvider": group})
         },
     },
@@ -65,6 +66,9 @@ pub static KIND: Kind = Kind {
 pub(super) const FARGATE: [&str; 2] = ["FARGATE", "FARGATE_SPOT"];
 const SETTINGS: &str = "autoScalingGroupProvider";
 const GROUP: &str = "autoScalingGroupProvider.autoScalingGroupArn";
+const PROTECTION: &str = "autoScalingGroupProvider.managedTerminationProtection";
+const MANAGED_TAG: &str = "AmazonECSManaged";
+const USES: &[Use] = &[Use { kind: "autoscaling_group", named: Naming::At(&[GROUP]) }];
 const TAKEN: Refusal = Refusal { code: CLIENT, message: "The specified capacity provider already exists." };
 pub static DELETION: Timing = Timing::seconds("ecs_capacity_provider_delete", 10);
 
@@ -86,9 +90,17 @@ fn make(scene: &mut Scene, provider: &mut Record, input: &Value) -> Outcome<()> 
     if !input["managedInstancesProvider"].is_null() {
         return not_modelled("ECS Managed Instances");
     }
-    if provider.text(GROUP).is_empty() {
-        return refuse(CLIENT, "The Auto Scaling group provider must be specified.");
+    let Some(group) = scene.referred(&autoscaling::group::KIND, provider.text(GROUP)).cloned() else {
+        return refuse(CLIENT, "The specified Auto Scaling group ARN is not valid, or the group does not exist.");
+    };
+    if provider.text(PROTECTION) == "ENABLED" && group.fields["NewInstancesProtectedFromScaleIn"] != true {
+        let rule = "To enable managed termination protection, the Auto Scaling group must have instance protection from scale in enabled.";
+        return refuse(
+            CLIENT,
+            format!("The managed termination protection setting for the capacity provider is invalid. {rule}"),
+        );
     }
+    *path::place(&mut provider.fields, GROUP) = scene.arn(&group).into();
     if scene.all(&KIND).any(|other| is_active(other) && other.text(GROUP) == provider.text(GROUP)) {
         return refuse(
             CLIENT,
@@ -96,7 +108,13 @@ fn make(scene: &mut Scene, provider: &mut Record, input: &Value) -> Outcome<()> 
         );
     }
     provider.set(json!({"capacityProviderArn": scene.arn(provider), "status": "ACTIVE", "type": "EC2_AUTOSCALING"}));
-    settle(provider, json!({"managedTerminationProtection": "DISABLED", "managedDraining": "ENABLED"}))
+    settle(provider, json!({"managedTerminationProtection": "DISABLED", "managedDraining": "ENABLED"}))?;
+    // A program that does not declare this tag sees it as drift ever after.
+    if !group.tags.contains_key(MANAGED_TAG) {
+        let tag = json!({"ResourceId": group.id, "Key": MANAGED_TAG, "Value": "", "PropagateAtLaunch": true});
+        scene.call("autoscaling:CreateOrUpdateTags", &json!({"Tags": [tag]}))?;
+    }
+    Ok(())
 }
 
 /// Fills in what the call left out.

@@ -15,6 +15,7 @@ pub(super) const OF_BUCKET: Tags = Tags {
     clear: Some("DeleteBucketTagging"),
     none: Some("NoSuchTagSet"),
     input: Some(|it| path::merged(it.input(), &json!({"AccountId": it.place.account, "ResourceArn": it.arn()}))),
+    ..Tags::USUAL
 };
 
 pub(super) const ABAC: Part = Part {

@@ -1,26 +1,3 @@
-variable "revision" {
-  type    = number
-  default = 1
-}
-
-locals {
-  tags = { revision = var.revision }
-}
-
-resource "aws_vpc" "main" {
-  cidr_block = "10.0.0.0/16"
-}
-
-resource "aws_subnet" "tasks" {
-  vpc_id     = aws_vpc.main.id
-  cidr_block = "10.0.0.0/24"
-}
-
-resource "aws_security_group" "tasks" {
-  name   = "tasks"
-  vpc_id = aws_vpc.main.id
-}
-
 resource "aws_iam_role" "execution" {
   name = "web-execution"
   assume_role_policy = jsonencode({
@@ -50,7 +27,7 @@ resource "aws_ecs_capacity_provider" "workers" {
   tags = local.tags
 
   auto_scaling_group_provider {
-    auto_scaling_group_arn = "arn:aws:autoscaling:us-east-1:123456789012:autoScalingGroup:0:autoScalingGroupName/workers"
+    auto_scaling_group_arn = aws_autoscaling_group.workers.arn
 
     managed_scaling {
       status          = "ENABLED"
@@ -106,8 +83,8 @@ resource "aws_ecs_service" "web" {
   tags                  = local.tags
 
   network_configuration {
-    subnets         = [aws_subnet.tasks.id]
-    security_groups = [aws_security_group.tasks.id]
+    subnets         = aws_subnet.main[*].id
+    security_groups = [aws_security_group.main.id]
   }
 
   deployment_circuit_breaker {

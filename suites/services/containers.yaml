@@ -1,8 +1,8 @@
 version: 1
-name: ecs
-description: Every type of ECS and Application Auto Scaling is created, read back unchanged, updated and destroyed.
+name: containers
+description: Every type of ECS, EKS and both Auto Scaling services is created, read back unchanged, updated and destroyed.
 
-program: {terraform: programs/ecs}
+program: {terraform: programs/containers}
 vars: {revision: 1}
 
 scenarios:
