@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::verdict::Finding;
 use crate::journal::{self, CallRecord, Entry, Event};
 use chaos_core::cloud::{Life, Resource};
@@ -114,6 +116,26 @@ pub fn leaks(entries: &[Entry], alive: &[Resource]) -> Vec<Finding> {
     let mut ordered = leaked;
     ordered.sort_by_cached_key(chain);
     ordered.iter().map(explain).collect()
+}
+
+/// What stood in the way of a refused write of the last step, and that the tool did not know of.
+pub fn holders(entries: &[Entry], refused: &CallRecord) -> Vec<String> {
+    let tracked = tracked_ids(entries).unwrap_or_default();
+    let left = entries.iter().flat_map(|entry| match &entry.event {
+        Event::FinalInventory { resources } => &resources[..],
+        _ => &[],
+    });
+    let named = left.clone().filter(|own| {
+        refused.call.params.iter().any(|(_, value)| value == own.id()) || refused.call.subjects.contains(&own.handle.id)
+    });
+    let strangers = left.clone().filter(|own| own.is_standing() && !is_among(own, &tracked));
+    let pairs =
+        named.cartesian_product(strangers).filter(|(held, holder)| holder.uses.iter().any(|key| key == held.key()));
+    pairs
+        .map(|(held, holder)| {
+            format!("{} {} holds {} {}", holder.handle.kind, holder.id(), held.handle.kind, held.id())
+        })
+        .collect()
 }
 
 /// What the tool had lost by the time that `call` deleted the container it was in. Only luck cleaned it up.

@@ -126,13 +126,20 @@ fn judge_steps(scenario: &Scenario, entries: &[Entry], verdict: &mut Verdict) {
         } else {
             format!("ended in {outcome}")
         };
-        let refusal = journal::calls(own)
-            .rev()
-            .filter(|call| call.call.write)
-            .find_map(|call| Some((&call.call.action, call.error.as_ref()?)));
-        let message = match refusal {
-            Some((action, error)) => format!("the final destroy {how}: {action} got {error}"),
-            None => steps::with_error(format!("the final destroy {how}"), &added),
+        let refused = journal::calls(own).rev().filter(|call| call.call.write && call.error.is_some()).collect_vec();
+        let refused = refused
+            .into_iter()
+            .unique_by(|call| &call.call)
+            .map(|call| (call, leaks::holders(own, call)))
+            .collect_vec();
+        // A refusal that something explains says more than a later one.
+        let message = match refused.iter().find_or_first(|(_, holders)| !holders.is_empty()) {
+            Some((CallRecord { call, error: Some(error), .. }, _)) => {
+                let holders = refused.iter().flat_map(|(_, holders)| holders).unique().take(3).join("; ");
+                let why = if holders.is_empty() { holders } else { format!(" ({holders})") };
+                format!("the final destroy {how}: {} got {error}{why}", call.action)
+            }
+            _ => steps::with_error(format!("the final destroy {how}"), &added),
         };
         verdict.findings.push(Finding::new(FindingKind::Stuck, number, message));
     }
