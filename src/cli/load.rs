@@ -53,10 +53,11 @@ fn suites_in(folder: &Path) -> Result<Vec<PathBuf>> {
         is_yaml && !name.starts_with('.') && !name.starts_with("Pulumi.") && path.is_file()
     };
     let found = std::fs::read_dir(folder)?.flatten().map(|entry| entry.path()).filter(is_suite).sorted();
-    // A program has YAML files of its own, such as a chart's values.
-    let is_program = driver_for(folder).is_some();
+    // A program or a repository has YAML files of its own, such as a chart's values.
     let has_scenarios = |file: &PathBuf| suite::read_text(file).is_ok_and(|text| text.contains("scenarios"));
-    Ok(found.filter(|file| !is_program || has_scenarios(file)).collect())
+    let (suites, others): (Vec<_>, Vec<_>) = found.partition(has_scenarios);
+    let holds_programs = driver_for(folder).is_some() || suites.is_empty() && bare::roots_hint(folder, "run").is_some();
+    Ok(suites.into_iter().chain(others.into_iter().filter(|_| !holds_programs)).sorted().collect())
 }
 
 fn load(path: &Path, context: &Context, args: Option<&RunArgs>) -> Vec<Result<Loaded>> {

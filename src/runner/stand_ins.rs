@@ -25,6 +25,7 @@ impl Execution {
     pub(super) async fn make_stand_ins(&mut self, workspace: &crate::driver::Workspace) -> Result<()> {
         let Some(fitted) = workspace.fitted.lock().take() else { return Ok(()) };
         self.journal.append(Event::Assumed { assumptions: fitted.assumptions });
+        self.gateway.supply_all_but(fitted.own_names);
         for mut own in fitted.stand_ins {
             if !self.stand_ins.calls.insert(format!("{} {} {}", fitted.region, own.action, own.params)) {
                 continue;

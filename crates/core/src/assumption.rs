@@ -24,6 +24,9 @@ pub struct Assumption {
 
 impl std::fmt::Display for Assumption {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} ({}:{}): {}", self.address, self.file, self.line, self.message)
+        match self.file.as_str() {
+            "" => write!(f, "{}: {}", self.address, self.message),
+            file => write!(f, "{} ({file}:{}): {}", self.address, self.line, self.message),
+        }
     }
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::shape::{Shape, Step};
-use crate::stand_ins::{ARCHIVE, DOMAIN, NAME};
+use crate::stand_ins::{ARCHIVE, NAME};
 
 /// The first pattern that finds the name, in the singular, wins. `{number}` counts a list's items.
 #[rustfmt::skip]
@@ -80,9 +80,17 @@ const IDS: [(&str, &str); 6] = [
     ("ami", "ami"),
 ];
 
+/// The same beyond EC2. A zone's id that is AWS's own, as for an alias, is shorter.
+const WHOLE_IDS: [(&str, &str); 3] = [
+    (r"^arn:aws:kms:[\w-]+:\d+:key/[\w-]+$", "key_arn"),
+    (r"^arn:aws:acm:[\w-]+:\d+:certificate/[\w-]+$", "certificate_arn"),
+    (r"^Z[01][0-9A-Z]{17,}$", "zone_id"),
+];
+
 fn finds(pattern: &'static str, name: &str) -> bool {
     static ALL: LazyLock<std::collections::HashMap<&str, Regex>> = LazyLock::new(|| {
         let patterns = TEXTS.iter().map(|own| own.0).chain(NUMBERS.iter().map(|own| own.0)).chain([FLAG, LIST]);
+        let patterns = patterns.chain(WHOLE_IDS.map(|own| own.0));
         patterns.map(|pattern| (pattern, Regex::new(pattern).expect("a pattern"))).collect()
     });
     ALL[pattern].is_match(name)
@@ -94,6 +102,7 @@ fn plain(name: &str) -> String {
 
 pub struct Guesser<'a> {
     pub region: &'a str,
+    pub domain: &'a str,
     pub account: &'a str,
     pub real_ids: &'a [String],
 }
@@ -110,7 +119,7 @@ impl Guesser<'_> {
             ("region", self.region),
             ("account", self.account),
             ("name", NAME),
-            ("domain", DOMAIN),
+            ("domain", self.domain),
             ("archive", ARCHIVE),
             ("letter", letter),
             ("number", &number),
@@ -172,8 +181,13 @@ impl Guesser<'_> {
 
     /// The stand-in for a text that is the id of something in the team's own account.
     pub fn for_id(&self, text: &str, number: usize) -> Option<Value> {
-        let prefix =
-            chaos_aws_services::ec2::kinds::prefix_of(text).filter(|_| self.real_ids.iter().all(|id| id != text))?;
+        if self.real_ids.iter().any(|id| text.ends_with(id)) {
+            return None;
+        }
+        if let Some((_, name)) = WHOLE_IDS.iter().find(|(pattern, _)| finds(pattern, text)) {
+            return Some(self.text(name, number));
+        }
+        let prefix = chaos_aws_services::ec2::kinds::prefix_of(text)?;
         IDS.iter().find(|(own, _)| *own == prefix).map(|(_, name)| self.text(name, number))
     }
 }

@@ -16,6 +16,7 @@ pub mod terragrunt;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod workspace;
 
 use std::path::Path;
 
@@ -51,6 +52,8 @@ pub struct Fitted {
     /// To be made in this order before the program runs.
     pub stand_ins: Vec<StandIn>,
     pub region: String,
+    /// The kinds and names of what the program makes itself, as far as they are written out.
+    pub own_names: Vec<(String, String)>,
     /// By address: each value that was made up.
     pub values: Values,
 }
@@ -65,24 +68,66 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     from_files.retain(|name, _| !request.assumed.contains_key(&format!("var.{name}")));
     inputs.extend(from_files.iter().map(|(name, (value, _))| (name.clone(), value.clone())));
     let region = region_of(&index, &with_assumed(&inputs, &request.assumed)).unwrap_or(request.region.into());
-    let guesser = Guesser { region: &region, account: request.account, real_ids: &request.real_ids };
+    let domain = domain_of(&index, &with_assumed(&inputs, &request.assumed));
+    let guesser = Guesser { region: &region, domain: &domain, account: request.account, real_ids: &request.real_ids };
     let mut notes = Notes { root: &dir, all: Vec::new(), values: Values::new() };
     let mut written = serde_json::to_string(&request.inputs)?;
     let supplied = variables::supply(&index, &from_files, &request.assumed, &guesser, &mut inputs, &mut notes);
     std::fs::write(dir.join("zzzz_chaos.auto.tfvars.json"), serde_json::to_vec(&supplied.plain)?)?;
+    let workspace = workspace::choose(&index, &inputs, &mut notes);
     let by_folder = index.scopes(&inputs).into_group_map_by(|scope| scope.module().dir());
     for (folder, scopes) in by_folder.into_iter().sorted_by_key(|(folder, _)| *folder) {
         let replaced = choose::replaced(&scopes, request, &mut notes);
         let variables = (folder == dir).then_some(&supplied);
-        let module = rewrite::Rewrite { module: scopes[0].module(), replaced, variables, guesser: &guesser, request };
+        let module = rewrite::Rewrite {
+            module: scopes[0].module(),
+            replaced,
+            variables,
+            guesser: &guesser,
+            request,
+            workspace: workspace.as_deref(),
+        };
         written += &module.apply(&mut notes).with_context(|| format!("cannot fit {}", folder.display()))?;
     }
     Ok(Fitted {
         assumptions: notes.all,
-        stand_ins: stand_ins::named_in(&written, &region),
+        stand_ins: stand_ins::named_in(&written, &region, &domain),
+        own_names: own_names(&index, &inputs),
         values: notes.values,
         region,
     })
+}
+
+fn texts_of<'a>(
+    index: &'a Index,
+    inputs: &'a Values,
+    (block, label): (&'a str, &'a str),
+    name: &'a str,
+) -> impl Iterator<Item = String> {
+    index.scopes(inputs).flat_map(move |scope| {
+        let blocks = scope.module().blocks(block).filter(move |own| own.label() == label);
+        blocks.filter_map(move |own| Some(scope.attribute(own, name)?.as_str()?.to_owned()))
+    })
+}
+
+/// A certificate is issued only if its names lie in the zone that stands in for the team's.
+fn domain_of(index: &Index, inputs: &Values) -> String {
+    let zones = texts_of(index, inputs, ("data", "aws_route53_zone"), "name");
+    let names = zones.chain(texts_of(index, inputs, ("resource", "aws_acm_certificate"), "domain_name"));
+    let names = names.map(|name| name.trim_start_matches("*.").trim_end_matches('.').to_lowercase()).collect_vec();
+    let Some(first) = names.iter().find(|name| name.contains('.')) else { return stand_ins::DOMAIN.into() };
+    let parents = std::iter::successors(Some(first.as_str()), |name| Some(name.split_once('.')?.1));
+    let mut parents = parents.filter(|name| name.contains('.'));
+    parents.find(|parent| names.iter().all(|name| name.ends_with(parent))).unwrap_or(first).into()
+}
+
+fn own_names(index: &Index, inputs: &Values) -> Vec<(String, String)> {
+    let labels = index.blocks("resource").map(Block::label).unique();
+    let named = labels.cartesian_product(["name", "bucket", "key_name"]).flat_map(|(label, attribute)| {
+        texts_of(index, inputs, ("resource", label), attribute)
+            .map(|name| (label.trim_start_matches("aws_").into(), name))
+    });
+    named.collect()
 }
 
 fn with_assumed(inputs: &Values, assumed: &Values) -> Values {

@@ -37,6 +37,7 @@ pub struct Rewrite<'a> {
     pub variables: Option<&'a Supplied>,
     pub guesser: &'a Guesser<'a>,
     pub request: &'a Request<'a>,
+    pub workspace: Option<&'a str>,
 }
 
 fn local_name(names: &[String]) -> String {
@@ -80,8 +81,10 @@ impl Rewrite<'_> {
         let lines: String =
             locals.iter().map(|(names, value)| format!("  {} = {value}\n", local_name(names))).collect();
 
-        let (mut references, mut all) =
-            (References { locals: &locals, guesser: self.guesser, ids: HashMap::new() }, String::new());
+        let (mut references, mut all) = (
+            References { locals: &locals, guesser: self.guesser, workspace: self.workspace, ids: HashMap::new() },
+            String::new(),
+        );
         for file in chaos_hcl::native_files(folder) {
             // Terraform says what is wrong with a file that cannot be read.
             let Ok(mut body) = chaos_hcl::read_body(&file) else { continue };
@@ -287,6 +290,7 @@ pub fn as_code(value: &Value) -> String {
 struct References<'a> {
     locals: &'a BTreeMap<Vec<String>, String>,
     guesser: &'a Guesser<'a>,
+    workspace: Option<&'a str>,
     /// Each with its number among those of its kind, so that two subnets stay two.
     ids: HashMap<String, usize>,
 }
@@ -300,6 +304,9 @@ impl VisitMut for References<'_> {
                 *new.decor_mut() = expression.decor().clone();
                 *expression = new;
             }
+        }
+        if let Some(name) = self.workspace.filter(|_| crate::workspace::is_named_by(expression)) {
+            *expression = Expression::from(name).decorated(expression.decor().clone());
         }
         visit_mut::visit_expr_mut(self, expression);
     }

@@ -23,7 +23,7 @@ const LOOKUPS: &[(&str, &str)] = &[
     ("aws_internet_gateway", r#"tags = { Name = "chaos-stand-in" }"#),
     ("aws_ami", "most_recent = true\nowners = [\"amazon\"]\nname_regex = \"^al2023-ami-2.*x86_64$\""),
     ("aws_kms_alias", r#"name = "alias/chaos-stand-in""#),
-    ("aws_route53_zone", r#"name = "stand-in.test""#),
+    ("aws_route53_zone", r#"tags = { Name = "chaos-stand-in" }"#),
     ("aws_wafv2_web_acl", "name = \"chaos-stand-in\"\nscope = \"REGIONAL\""),
     ("aws_acm_certificate", "domain = \"stand-in.test\"\nkey_types = [\"EC_prime256v1\"]"),
 ];
@@ -112,7 +112,7 @@ fn certificate() -> Option<StandIn> {
 }
 
 /// Those that fitted code refers to.
-pub fn named_in(code: &str, region: &str) -> Vec<StandIn> {
+pub fn named_in(code: &str, region: &str, domain: &str) -> Vec<StandIn> {
     let looks_up = |kinds: &[&str]| kinds.iter().any(|kind| code.contains(&format!("data.aws_{kind}.chaos_stand_in")));
     let named = |what: &str| Some(format!("{NAME}-{what}")).filter(|name| code.contains(name));
     let mut calls = Vec::new();
@@ -124,7 +124,10 @@ pub fn named_in(code: &str, region: &str) -> Vec<StandIn> {
         calls.push(call("", "kms:CreateAlias", json!({"AliasName": format!("alias/{NAME}"), "TargetKeyId": "$key"})));
     }
     if looks_up(&["route53_zone"]) {
-        calls.push(call("", "route53:CreateHostedZone", json!({"Name": DOMAIN, "CallerReference": NAME})));
+        calls.push(call("zone", "route53:CreateHostedZone", json!({"Name": domain, "CallerReference": NAME})));
+        let tags =
+            json!({"ResourceType": "hostedzone", "ResourceId": "$zone", "AddTags": [{"Key": "Name", "Value": NAME}]});
+        calls.push(call("", "route53:ChangeTagsForResource", tags));
     }
     if looks_up(&["wafv2_web_acl"]) {
         let shown = json!({"SampledRequestsEnabled": false, "CloudWatchMetricsEnabled": false, "MetricName": NAME});
@@ -132,7 +135,6 @@ pub fn named_in(code: &str, region: &str) -> Vec<StandIn> {
         calls.push(call("", "wafv2:CreateWebACL", acl));
     }
     calls.extend(looks_up(&["acm_certificate"]).then(certificate).flatten());
-    calls.extend(named("role").map(|_| role()));
     let location = Some(json!({"LocationConstraint": region})).filter(|_| region != "us-east-1");
     calls.extend(
         named("bucket")

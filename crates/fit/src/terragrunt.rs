@@ -69,8 +69,10 @@ pub fn isolate(top: &Path, request: &Request) -> Result<Vec<Assumption>> {
     let mut uses = Shape::default();
     let expressions = files.iter().flat_map(|(whole, _)| whole.and_inner()).flat_map(|block| block.attributes.values());
     expressions.flat_map(shape::all_steps).for_each(|steps| uses.add(&steps));
-    let (guesser, mut assumptions) =
-        (Guesser { region: request.region, account: request.account, real_ids: &[] }, Vec::new());
+    let (guesser, mut assumptions) = (
+        Guesser { region: request.region, domain: crate::stand_ins::DOMAIN, account: request.account, real_ids: &[] },
+        Vec::new(),
+    );
     for (whole, file) in &files {
         let mut body = chaos_hcl::read_body(file)?;
         body.remove_attribute("iam_role");

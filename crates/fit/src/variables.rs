@@ -15,7 +15,7 @@ use crate::guess::Guesser;
 use crate::shape::{self, Shape};
 
 /// A file for one of these is likelier to be small and harmless than production's.
-const PREFERRED: [&str; 7] = ["example", "sample", "test", "dev", "sandbox", "integration", "staging"];
+pub const PREFERRED: [&str; 7] = ["example", "sample", "test", "dev", "sandbox", "integration", "staging"];
 
 #[derive(Default)]
 pub struct Supplied {

@@ -34,6 +34,10 @@ impl<'a> Scope<'a> {
         Evaluation::default().value(block.attributes.get(name)?, Some(self))
     }
 
+    pub fn evaluate(self, expression: &Expression) -> Option<Value> {
+        Evaluation::default().value(expression, Some(self))
+    }
+
     pub fn variable(self, name: &str) -> Option<Value> {
         Evaluation::default().variable(name, self)
     }

@@ -31,7 +31,6 @@ pub struct Template {
     pub index: Arc<Index>,
     /// The types that it uses, if that is certain.
     pub types: Option<Arc<HashSet<String>>>,
-    pub schemas: super::warm::Schemas,
     pub fitted: Option<Fitted>,
     /// By address, as the user wrote them.
     pub sources: BTreeMap<String, Source>,
@@ -202,7 +201,6 @@ impl Init<'_> {
             inside: dir.strip_prefix(&root)?.into(),
             types: settings::types_used(&index).map(Arc::new),
             index: Arc::new(index),
-            schemas: Default::default(),
             root,
             fitted,
             sources,

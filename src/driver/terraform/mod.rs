@@ -134,13 +134,13 @@ impl Project {
 
     async fn try_to_warm_up(&mut self) -> Result<()> {
         let installed = warm::installed(&self.dir, self.workspace.site.provider.0);
-        let Some(((address, executable), template)) = installed.zip(self.template.clone()) else { return Ok(()) };
+        let Some(((release, executable), template)) = installed.zip(self.template.clone()) else { return Ok(()) };
         let launch = warm::Launch::of(&self.command_for(&executable)?);
         self.warm.take_if(|warm| !warm.serves(&launch));
         if self.warm.is_none() {
             let types = template.types.context("not all of the program's files and modules could be read")?;
             let activity = self.workspace.activity.clone();
-            self.warm = Some(warm::Warm::start(&address, launch, activity, types, template.schemas).await?);
+            self.warm = Some(warm::Warm::start(&release, launch, activity, types).await?);
         }
         Ok(())
     }

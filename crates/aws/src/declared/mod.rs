@@ -5,6 +5,7 @@ mod given;
 mod hide;
 mod inventory;
 mod offspring;
+mod lacking;
 mod ownership;
 mod tags;
 mod teardown;

@@ -188,6 +188,10 @@ impl Session for AwsSession {
         }
     }
 
+    async fn lacking(&self, received: &Received, was_refused: bool) -> Vec<Lack> {
+        self.aws.lacking(&received.call, &Decoded::of(received), was_refused).await
+    }
+
     fn compose(&self, action: &str, params: &Value, region: &str) -> Result<Request<Body>> {
         let (service, action) = crate::service_and_action(action);
         let (call, mut head, body) = match service {

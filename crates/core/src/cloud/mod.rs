@@ -175,6 +175,11 @@ pub trait Session: Send + Sync {
     /// What a read would have answered without `marker`, if that differs.
     fn hide(&self, received: &Received, reply: &Reply, marker: &Marker) -> Option<Reply>;
 
+    /// What a write names that does not exist: before it is sent, or once the cloud has refused it.
+    async fn lacking(&self, _received: &Received, _was_refused: bool) -> Vec<Lack> {
+        Vec::new()
+    }
+
     /// The request that a tool would send for a `call` step.
     fn compose(&self, action: &str, params: &Value, region: &str) -> Result<Request<Body>>;
 }
@@ -301,6 +306,12 @@ impl Effect {
     pub fn untracked() -> Self {
         Self { untracked: true, ..Self::default() }
     }
+}
+
+/// Something that a program takes for granted, and the calls that make a stand-in for it.
+pub struct Lack {
+    pub handle: Handle,
+    pub calls: Vec<(String, Value)>,
 }
 
 pub struct Reply {

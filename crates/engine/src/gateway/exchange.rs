@@ -44,7 +44,7 @@ impl Shared {
         let attempt = self.phase.lock().attempt.clone();
         let Some(attempt) = attempt else {
             let mut record = self.new_record(&received.call);
-            let reply = self.deliver(&mut received, &mut record).await;
+            let reply = self.deliver_fitted(&mut received, &mut record).await;
             self.journal.append(Event::Call(Box::new(record)));
             return reply;
         };

@@ -50,7 +50,7 @@ impl Shared {
         let from_cloud = match (early, inject) {
             (Some(answer), _) => answer,
             (None, Some(Inject::Error | Inject::Throttle | Inject::DropRequest | Inject::Stale | Inject::Late)) => None,
-            (None, _) => self.deliver(received, record).await,
+            (None, _) => self.deliver_fitted(received, record).await,
         };
         let Some(Hit { rule, fault, answer }) = hit else { return Injected { reply: from_cloud, fault: None } };
         let reply = match fault.inject {
@@ -123,7 +123,7 @@ impl Shared {
         }
     }
 
-    async fn third_party_call(&self, action: &str, params: &serde_json::Value, region: &str) -> Result<()> {
+    pub(super) async fn third_party_call(&self, action: &str, params: &serde_json::Value, region: &str) -> Result<()> {
         let mut received = self.session.decode(self.session.compose(action, params, region)?).await?;
         let mut record = CallRecord { by_harness: true, ..self.new_record(&received.call) };
         let reply = self.deliver(&mut received, &mut record).await;

@@ -5,6 +5,7 @@ mod faults;
 mod pacer;
 mod rules;
 mod server;
+mod stand_ins;
 mod tls;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -69,6 +70,10 @@ struct Shared {
     pacer: Mutex<Pacer>,
     calls: AtomicU64,
     is_installing: AtomicBool,
+    /// For a fitted program: the kinds and names of what it declares.
+    own_names: Mutex<Option<Vec<(String, String)>>>,
+    /// The keys of the stand-ins that were made for its writes.
+    supplied: tokio::sync::Mutex<std::collections::HashSet<String>>,
     interrupted: Notify,
     refused: Notify,
     watch: Watch,
@@ -108,6 +113,8 @@ impl Gateway {
             phase: Mutex::default(),
             calls: AtomicU64::new(0),
             is_installing: AtomicBool::new(false),
+            own_names: Mutex::default(),
+            supplied: Default::default(),
             interrupted: Notify::new(),
             refused: Notify::new(),
             watch: Watch::default(),
@@ -127,6 +134,11 @@ impl Gateway {
         let interrupt = interrupt.filter(|interrupt| interrupt.elapsed.is_none());
         self.shared.rules.lock().activate(faults, interrupt.as_ref().map(Interrupt::selector));
         *self.shared.phase.lock() = Phase { step, interrupt, attempt: None };
+    }
+
+    /// From here on, what a write names and nobody has made gets a stand-in, unless it is among `own_names`.
+    pub fn supply_all_but(&self, own_names: Vec<(String, String)>) {
+        self.shared.own_names.lock().get_or_insert_default().extend(own_names);
     }
 
     /// From here on, calls are the tool's.

@@ -8,7 +8,7 @@ mod schema;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -29,8 +29,8 @@ use crate::driver::Activity;
 use chaos_core::idle::Watched;
 use chaos_core::transport::{Body, streamed, whole};
 
-/// Whole replies by call, shared by all the scenarios of a program.
-pub type Schemas = Arc<tokio::sync::Mutex<HashMap<String, Recorded>>>;
+/// Whole replies, by the provider's address and version and by the call.
+static SCHEMAS: LazyLock<tokio::sync::Mutex<HashMap<(String, String), Recorded>>> = LazyLock::new(Default::default);
 
 pub struct Warm {
     /// The value of `TF_REATTACH_PROVIDERS`.
@@ -47,7 +47,8 @@ struct Relay {
     providers: Mutex<Vec<Slot>>,
     /// The types that the program uses.
     types: Arc<HashSet<String>>,
-    schemas: Schemas,
+    /// The provider's address and version.
+    release: String,
 }
 
 struct Slot {
@@ -61,7 +62,7 @@ struct Slot {
 #[derive(Default)]
 struct Connection(Mutex<Option<Arc<()>>>);
 
-/// The address and the executable of a provider that `init` installed.
+/// The address with the version, and the executable, of a provider that `init` installed.
 pub fn installed(dir: &Path, name: &str) -> Option<(String, PathBuf)> {
     let root = dir.join(".terraform/providers");
     let files = walkdir::WalkDir::new(&root)
@@ -72,23 +73,22 @@ pub fn installed(dir: &Path, name: &str) -> Option<(String, PathBuf)> {
     let file = files.map(walkdir::DirEntry::into_path).find(|path| {
         path.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("terraform-provider-{name}_")))
     })?;
-    Some((file.strip_prefix(&root).ok()?.iter().take(3).collect::<PathBuf>().to_str()?.into(), file))
+    Some((file.strip_prefix(&root).ok()?.iter().take(4).collect::<PathBuf>().to_str()?.into(), file))
 }
 
 impl Warm {
     pub async fn start(
-        address: &str,
+        release: &str,
         launch: Launch,
         activity: Arc<Activity>,
         types: Arc<HashSet<String>>,
-        schemas: Schemas,
     ) -> Result<Self> {
         let first = Arc::new(Provider::start(&launch, &activity).await?);
         let (socket, watch) = (format!("{}r", first.socket), activity.errands.clone());
         let listener = UnixListener::bind(&socket)?;
         let target = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Pid": first.family.session, "Test": true, "Addr": {"Network": "unix", "String": socket}});
         let providers = Mutex::new(vec![Slot { provider: first, configuration: Bytes::new(), lease: Arc::default() }]);
-        let relay = Arc::new(Relay { launch, activity, providers, types, schemas });
+        let relay = Arc::new(Relay { launch, activity, providers, types, release: release.into() });
         let (added, serving) = (watch.add(&listener)?, relay.clone());
         let serve = watch.clone().task(async move {
             let _added = added;
@@ -99,6 +99,7 @@ impl Warm {
                 watch.execute(server.serve_connection(TokioIo::new(stream), service));
             }
         });
+        let address = release.rsplit_once('/').map_or(release, |(address, _)| address);
         let reattach = json!({address: target}).to_string();
         Ok(Self { reattach, relay, _serving: AbortOnDropHandle::new(tokio::spawn(serve)) })
     }
@@ -128,7 +129,7 @@ impl Relay {
             return Ok(provider.send(request).await?.map(streamed));
         };
         // Scenarios that start together wait for the first one's answer, which is quicker than each getting its own.
-        let mut schemas = self.schemas.lock().await;
+        let (mut schemas, call) = (SCHEMAS.lock().await, (self.release.clone(), call));
         if !schemas.contains_key(&call) {
             schemas.insert(call.clone(), Recorded::of(provider.send(request).await?).await?);
         }
