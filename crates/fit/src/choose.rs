@@ -10,6 +10,8 @@ use hcl_edit::expr::Expression;
 use crate::shape::names_in;
 use crate::{Notes, Request};
 
+use crate::Providers;
+
 const CLOUDS: [&str; 3] = ["aws", "azurerm", "terraform"];
 /// They reach nothing outside the copy.
 const UTILITIES: [&str; 8] = ["archive", "cloudinit", "local", "null", "random", "template", "time", "tls"];
@@ -34,7 +36,7 @@ pub fn provider_of(name: &str) -> &str {
 
 pub fn keeps_provider(provider: &str, request: &Request) -> bool {
     CLOUDS.contains(&provider)
-        || request.has_utilities && UTILITIES.contains(&provider)
+        || request.providers != Providers::CloudOnly && UTILITIES.contains(&provider)
         || request.keeps_side_effects && provider == "external"
 }
 
@@ -112,7 +114,10 @@ fn reason(scopes: &[Scope], block: &Block, request: &Request) -> Option<(Assumpt
         "external" if !request.keeps_side_effects => {
             left_out(format!("it runs a command, so {fate}; --side-effects runs it"))
         }
-        provider if UTILITIES.contains(&provider) && !request.has_utilities => {
+        "tls" if is_lookup && block.attributes.contains_key("url") => {
+            left_out(format!("it reaches another host, so {fate}"))
+        }
+        provider if UTILITIES.contains(&provider) && request.providers == Providers::CloudOnly => {
             left_out(format!("the provider {provider} cannot be installed, so {fate}"))
         }
         provider if !keeps_provider(provider, request) => {

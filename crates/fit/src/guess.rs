@@ -44,7 +44,7 @@ const TEXTS: &[(&str, &str)] = &[
     (r"(firehose|delivery_stream).*arn$", "arn:aws:firehose:{region}:{account}:deliverystream/aws-waf-logs-{name}"),
     (r"(waf|web_?acl).*arn$", "${data.aws_wafv2_web_acl.chaos_stand_in.arn}"),
     (r"(^|_)arn$", "arn:aws:iam::{account}:root"),
-    (r"output_path$|(zip|package)(_file|_path)?$", "{archive}"),
+    (r"output_path$|filename$|(zip|package)(_file|_path)?$", "{archive}"),
     (r"thumbprint|fingerprint", "0123456789abcdef0123456789abcdef01234567"),
     (r"base64|certificate_authority_data$", "c3RhbmQtaW4="),
     (r"(^|_)public_key(_openssh)?$", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"),
@@ -162,7 +162,9 @@ impl Guesser<'_> {
             let decoded = if inner.0.is_empty() { json!({}) } else { self.value(name, inner, number) };
             return format!("${{jsonencode({decoded})}}").into();
         }
-        match (shape.0.get(&Step::Item), shape.0.get(&Step::Entry), plain(name)) {
+        let item =
+            shape.0.get(&Step::Item).or(shape.0.get(&Step::Each).filter(|_| !shape.0.contains_key(&Step::Entry)));
+        match (item, shape.0.get(&Step::Entry), plain(name)) {
             _ if !object.is_empty() => object.into(),
             (Some(item), ..) => self.list(name, |number| self.item(name, item, number)),
             (_, Some(entry), _) => {

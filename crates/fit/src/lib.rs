@@ -16,6 +16,7 @@ pub mod terragrunt;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod versions;
 mod workspace;
 
 use std::path::Path;
@@ -28,6 +29,7 @@ use itertools::Itertools;
 pub use self::declare::declare_missing;
 use self::guess::Guesser;
 pub use self::stand_ins::StandIn;
+pub use self::versions::Providers;
 
 pub struct Request<'a> {
     /// The copy, with its modules downloaded.
@@ -41,8 +43,7 @@ pub struct Request<'a> {
     pub account: &'a str,
     /// For a program that names none.
     pub region: &'a str,
-    /// Whether providers such as `random` can be installed.
-    pub has_utilities: bool,
+    pub providers: Providers,
     pub keeps_side_effects: bool,
 }
 
@@ -75,6 +76,7 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     let supplied = variables::supply(&index, &from_files, &request.assumed, &guesser, &mut inputs, &mut notes);
     std::fs::write(dir.join("zzzz_chaos.auto.tfvars.json"), serde_json::to_vec(&supplied.plain)?)?;
     let workspace = workspace::choose(&index, &inputs, &mut notes);
+    versions::note_and_unlock(&index, request, &mut notes);
     let by_folder = index.scopes(&inputs).into_group_map_by(|scope| scope.module().dir());
     for (folder, scopes) in by_folder.into_iter().sorted_by_key(|(folder, _)| *folder) {
         let replaced = choose::replaced(&scopes, request, &mut notes);

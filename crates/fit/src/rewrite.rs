@@ -30,6 +30,9 @@ const ACCOUNT_SETTINGS: [&str; 12] = [
 const PROTECTIONS: [&str; 4] =
     ["deletion_protection", "deletion_protection_enabled", "disable_api_termination", "enable_deletion_protection"];
 
+/// The provider may fetch this key from another host. It only encrypts what the resource shows.
+const KEY_FROM_ELSEWHERE: &str = "pgp_key";
+
 pub struct Rewrite<'a> {
     pub module: &'a Module,
     pub replaced: Vec<&'a Block>,
@@ -182,10 +185,10 @@ impl Rewrite<'_> {
                 }
                 "terraform" => {
                     remove(&mut block.body, |name| name == "required_version");
-                    block
-                        .body
-                        .get_blocks_mut("required_providers")
-                        .for_each(|names| remove(&mut names.body, |name| !self.keeps(name)));
+                    for names in block.body.get_blocks_mut("required_providers") {
+                        remove(&mut names.body, |name| !self.keeps(name));
+                        self.request.providers.loosen(&mut names.body);
+                    }
                 }
                 "module" => {
                     let Some(mut providers) = block.body.get_attribute_mut("providers") else { continue };
@@ -201,7 +204,7 @@ impl Rewrite<'_> {
                     }
                 }
                 "resource" => {
-                    remove(&mut block.body, |name| PROTECTIONS.contains(&name));
+                    remove(&mut block.body, |name| PROTECTIONS.contains(&name) || name == KEY_FROM_ELSEWHERE);
                     remove(&mut block.body, |name| {
                         matches!(name, "provisioner" | "connection") && !self.request.keeps_side_effects
                     });
@@ -240,7 +243,7 @@ impl Rewrite<'_> {
         for resource in self.module.blocks("resource") {
             let is_on =
                 |name: &&str| resource.attributes.contains_key(*name) && resource.constant(name) != Some(false.into());
-            if let Some(protection) = PROTECTIONS.into_iter().find(is_on) {
+            if let Some(protection) = PROTECTIONS.into_iter().chain([KEY_FROM_ELSEWHERE]).find(is_on) {
                 note(AssumptionKind::LeftOut, resource, &format!("its {protection} is left off"));
             }
             if !self.request.keeps_side_effects && resource.blocks.iter().any(|own| own.kind == "provisioner") {

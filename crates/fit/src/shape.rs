@@ -28,6 +28,8 @@ pub enum Step {
     Item,
     /// By a key that is computed.
     Entry,
+    /// Each in turn, of a list or of a map.
+    Each,
     /// Through `jsondecode`.
     Decoded,
 }
@@ -79,10 +81,33 @@ fn as_list(expression: &Expression) -> Option<Vec<Step>> {
     Some(way.into_iter().chain([Step::Item]).collect())
 }
 
+/// A way that starts at a name which stands for each item of a collection, from that collection instead.
+fn through(way: Vec<Step>, name: &[&str], collection: &[Vec<Step>]) -> Vec<Vec<Step>> {
+    let start: Vec<Step> = name.iter().map(|own| Step::Field(own.to_string())).collect();
+    match way.strip_prefix(&start[..]).filter(|rest| !rest.is_empty()) {
+        Some(rest) => collection.iter().map(|items| [items, &[Step::Each][..], rest].concat()).collect(),
+        None => vec![way],
+    }
+}
+
+/// What a `for` or a `for_each` goes over, as far as its items are those of a reference.
+fn collections(expression: &Expression) -> Vec<Vec<Step>> {
+    match expression {
+        Expression::Conditional(choice) => {
+            [&choice.true_expr, &choice.false_expr].into_iter().flat_map(collections).collect()
+        }
+        Expression::ForExpr(each) if each.value_expr.as_variable() == Some(&each.intro.value_var) => {
+            collections(&each.intro.collection_expr)
+        }
+        other => Vec::from_iter(steps(other).filter(|way| way.len() > 1)),
+    }
+}
+
 pub fn all_steps(expression: &Expression) -> Vec<Vec<Step>> {
     struct Found(Vec<Vec<Step>>);
     impl Visit for Found {
         fn visit_expr(&mut self, expression: &Expression) {
+            let first = self.0.len();
             self.0.extend(steps(expression).filter(|steps| steps.len() > 1));
             let joins = expression
                 .as_func_call()
@@ -92,11 +117,28 @@ pub fn all_steps(expression: &Expression) -> Vec<Vec<Step>> {
                 .flat_map(|call| call.args.iter().skip(usize::from(call.name.name.as_str() == "join")));
             self.0.extend(lists.filter_map(as_list));
             visit::visit_expr(self, expression);
+            if let Expression::ForExpr(each) = expression {
+                let (inside, items) = (self.0.split_off(first), collections(&each.intro.collection_expr));
+                self.0
+                    .extend(inside.into_iter().flat_map(|way| through(way, &[each.intro.value_var.as_str()], &items)));
+            }
         }
     }
     let mut found = Found(Vec::new());
     found.visit_expr(expression);
     found.0
+}
+
+/// The ways in a block and in those inside it.
+fn ways_in(block: &chaos_hcl::Block) -> Vec<Vec<Step>> {
+    let own = block.attributes.iter().flat_map(|(name, expression)| {
+        let takes_list = LIST_ARGUMENTS.iter().any(|ending| name.ends_with(ending));
+        all_steps(expression).into_iter().chain(as_list(expression).filter(|_| takes_list))
+    });
+    let ways = own.chain(block.blocks.iter().flat_map(ways_in));
+    let Some(items) = block.attributes.get("for_each").map(collections) else { return ways.collect() };
+    let name = if block.kind == "dynamic" { block.label() } else { "each" };
+    ways.flat_map(|way| through(way, &[name, "value"], &items)).collect()
 }
 
 /// The leading names of each reference in an expression.
@@ -109,11 +151,7 @@ pub fn names_in(expression: &Expression) -> Vec<Vec<String>> {
 pub fn uses(module: &Module) -> Shape {
     let alias = |name: &str| module.blocks("locals").find_map(|locals| steps(locals.attributes.get(name)?));
     let mut all = Shape::default();
-    let blocks = module.all_blocks().flat_map(chaos_hcl::Block::and_inner);
-    let ways = blocks.flat_map(|block| &block.attributes).flat_map(|(name, expression)| {
-        let takes_list = LIST_ARGUMENTS.iter().any(|ending| name.ends_with(ending));
-        all_steps(expression).into_iter().chain(as_list(expression).filter(|_| takes_list))
-    });
+    let ways = module.all_blocks().flat_map(ways_in);
     for mut way in ways {
         for _ in 0..ALIAS_LIMIT {
             let [Step::Field(head), Step::Field(name), rest @ ..] = &way[..] else { break };

@@ -25,7 +25,7 @@ const LOOKUPS: &[(&str, &str)] = &[
     ("aws_kms_alias", r#"name = "alias/chaos-stand-in""#),
     ("aws_route53_zone", r#"tags = { Name = "chaos-stand-in" }"#),
     ("aws_wafv2_web_acl", "name = \"chaos-stand-in\"\nscope = \"REGIONAL\""),
-    ("aws_acm_certificate", "domain = \"stand-in.test\"\nkey_types = [\"EC_prime256v1\"]"),
+    ("aws_acm_certificate", "domain = \"stand-in.test\"\nkey_types = [\"EC_prime256v1\", \"EC_secp384r1\"]"),
 ];
 
 /// One call. In its parameters, `$name` is the id that the call saved under that name has made.

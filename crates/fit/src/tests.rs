@@ -16,7 +16,7 @@ fn fitted(files: &[(&str, &str)]) -> (Fitted, String) {
         real_ids: Vec::new(),
         account: chaos_aws_services::ACCOUNT,
         region: "us-east-1",
-        has_utilities: true,
+        providers: Providers::AsWritten,
         keeps_side_effects: false,
     };
     declare_missing(dir.path()).unwrap();
@@ -111,4 +111,13 @@ fn deletion_protection_is_left_off() {
     let (fitted, code) =
         fitted(&[("main.tf", "resource \"aws_dynamodb_table\" \"t\" {\ndeletion_protection_enabled = true\n}\n")]);
     assert_eq!((assumed(&fitted), code.contains("protection")), (vec![(LeftOut, "aws_dynamodb_table.t")], false));
+}
+
+#[test]
+fn a_stand_in_has_the_attributes_that_loops_over_it_use() {
+    let main = "resource \"aws_braket_job\" \"a\" { for_each = toset([\"x\"]) }
+                output \"a\" { value = { for key, job in aws_braket_job.a : key => job.queue_position } }
+                resource \"aws_sqs_queue\" \"q\" {\nfor_each = aws_braket_job.a\nname = each.value.device\n}\n";
+    let (_, code) = fitted(&[("main.tf", main)]);
+    assert!(code.contains("\"queue_position\"=") && code.contains("\"device\"="), "{code}");
 }

@@ -25,7 +25,7 @@ fn rehearse(project: &Path) -> Result<Fitted> {
         real_ids: Vec::new(),
         account: &account,
         region: "us-east-1",
-        has_utilities: true,
+        providers: chaos_fit::Providers::AsWritten,
         keeps_side_effects: false,
     })
 }

@@ -14,11 +14,13 @@ use chaos_engine::journal::Source;
 use chaos_fit::Fitted;
 use chaos_hcl::{self as hcl, CliConfig, Index};
 
+use super::installed::{Choice, Memory};
 use super::terragrunt;
 use chaos_engine::journal::{self, Entry};
+use chaos_fit::Providers;
 
 /// Override files apply in the order of their names, and this one must have the last word.
-const OVERRIDE: &str = "zzzz_chaos_override.tf.json";
+pub const OVERRIDE: &str = "zzzz_chaos_override.tf.json";
 pub const GENERATED: &str = "main.tf.json";
 
 /// An initialised copy of a program.
@@ -56,12 +58,14 @@ impl Templates {
         );
         let mut templates = self.0.lock().await;
         if !templates.contains_key(&key) {
-            let mut job = Init { cli, workspace, program, variables, inputs, has_utilities: true };
+            let mut job = Init { cli, workspace, program, variables, inputs, providers: Providers::AsWritten };
             let mut made = job.run().await;
-            // A mirror often holds the cloud's provider alone.
-            if job.fits() && made.as_ref().is_err_and(|error| error.to_string().contains("provider")) {
-                job.has_utilities = false;
-                made = job.run().await;
+            // A mirror holds few versions, and often the cloud's provider alone.
+            for fewer in [Providers::SameMajor, Providers::AnyVersion, Providers::CloudOnly] {
+                if job.fits() && made.as_ref().is_err_and(|error| error.to_string().contains("provider")) {
+                    job.providers = fewer;
+                    made = job.run().await;
+                }
             }
             templates.insert(key.clone(), made.map_err(|error| format!("{error:#}")));
         }
@@ -94,7 +98,7 @@ pub(super) struct Init<'a> {
     pub program: Option<&'a Program>,
     variables: &'a [String],
     inputs: &'a hcl::Values,
-    has_utilities: bool,
+    providers: Providers,
 }
 
 impl Init<'_> {
@@ -133,13 +137,26 @@ impl Init<'_> {
         Ok(copy)
     }
 
-    pub(super) async fn command(&self, dir: &Path, args: &[&str]) -> Result<()> {
+    async fn init(&self, dir: &Path) -> Result<()> {
+        let site = &self.workspace.site;
+        let memory = Memory::of(self.cli, dir, site.provider.0).filter(|_| site.may_take_shortcuts);
+        let known = memory.as_ref().and_then(Memory::recall);
+        self.command(dir, &["init", "-input=false"], known.as_ref()).await?;
+        match (memory, known) {
+            (Some(memory), Some(choice)) => memory.install(&choice)?,
+            (memory, _) => memory.and_then(|memory| memory.note(&site.shared)).unwrap_or_default(),
+        }
+        Ok(())
+    }
+
+    pub(super) async fn command(&self, dir: &Path, args: &[&str], known: Option<&Choice>) -> Result<()> {
         let Self { cli, workspace, program, variables, .. } = *self;
         let mut command = workspace.command(cli, program)?;
         command.args(args).arg("-no-color").current_dir(dir);
         if settings::is_encrypted(cli, &Index::read(dir)) {
             command.args(variables);
         }
+        known.inspect(|choice| choice.spare(&mut command));
         share_downloads(&mut command, &workspace.site.shared)?;
         let exit = workspace.run(command).await?;
         if !exit.is_success() {
@@ -166,7 +183,7 @@ impl Init<'_> {
             real_ids: site.journal.as_ref().map(|journal| journal.view(made)).unwrap_or_default(),
             account: &site.account,
             region: &site.region,
-            has_utilities: self.has_utilities,
+            providers: self.providers,
             keeps_side_effects: self.program.is_some_and(|program| program.side_effects),
         }
     }
@@ -188,13 +205,13 @@ impl Init<'_> {
         if self.fits() {
             chaos_fit::declare_missing(&dir)?;
             if !Index::read(&dir).is_complete() {
-                self.command(&dir, &["get"]).await?;
+                self.command(&dir, &["get"], None).await?;
             }
         }
         // Fitting moves lines.
         let mut sources = self.sources_in(&Index::read(&dir), &copy.named);
         let fitted = if self.fits() { Some(self.fit(&copy)?) } else { None };
-        self.command(&dir, &["init", "-input=false"]).await?;
+        self.init(&dir).await?;
         let index = Index::read(&dir);
         sources = self.sources_in(&index, &copy.named).into_iter().chain(sources).collect();
         Ok(Template {

@@ -2,6 +2,7 @@
 
 mod generate;
 mod init;
+mod installed;
 mod output;
 mod settings;
 mod state;

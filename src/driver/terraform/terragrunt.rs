@@ -80,7 +80,7 @@ impl Init<'_> {
         let call = serde_json::json!({"module": {"unit": module_call(source)}});
         chaos_engine::journal::write_whole(&fetcher.join("main.tf.json"), call.to_string().as_bytes())?;
         // It fails over the variables that the call lacks, but only after the download.
-        let downloaded = self.command(&fetcher, &["get"]).await;
+        let downloaded = self.command(&fetcher, &["get"], None).await;
         let found = Index::read(&fetcher).modules.get(1).map(|module| module.dir().to_owned());
         found.map_or_else(|| downloaded.and(Err(anyhow::anyhow!("cannot download {source}"))), Ok)
     }
