@@ -67,36 +67,6 @@ fn network(region: &str) -> Vec<StandIn> {
     calls
 }
 
-fn role() -> StandIn {
-    let services = [
-        "lambda",
-        "ec2",
-        "ecs-tasks",
-        "eks",
-        "eks-fargate-pods",
-        "pods.eks",
-        "autoscaling",
-        "events",
-        "scheduler",
-        "states",
-        "firehose",
-        "backup",
-        "codebuild",
-        "cognito-idp",
-        "ses",
-        "vpc-flow-logs",
-        "logs",
-        "s3",
-    ];
-    let principal = json!({"Service": services.map(|service| format!("{service}.amazonaws.com"))});
-    let trust = json!({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": principal}]});
-    call(
-        "",
-        "iam:CreateRole",
-        json!({"RoleName": format!("{NAME}-role"), "AssumeRolePolicyDocument": trust.to_string()}),
-    )
-}
-
 /// It is imported, since one that is requested would wait for its validation.
 fn certificate() -> Option<StandIn> {
     static PEMS: LazyLock<Option<[String; 2]>> = LazyLock::new(|| {

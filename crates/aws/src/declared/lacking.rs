@@ -28,8 +28,9 @@ const NAMES: [(&str, &str); 9] = [
 
 #[rustfmt::skip]
 const TRUSTED: &[&str] = &[
-    "apigateway", "backup", "codebuild", "cognito-idp", "ec2", "ecs", "ecs-tasks", "edgelambda", "eks", "eks-fargate-pods", "events",
-    "firehose", "lambda", "logs", "monitoring.rds", "pods.eks", "rds", "s3", "scheduler", "sns", "states", "vpc-flow-logs",
+    "apigateway", "autoscaling", "backup", "codebuild", "cognito-idp", "ec2", "ecs", "ecs-tasks", "edgelambda", "eks",
+    "eks-fargate-pods", "events", "firehose", "lambda", "logs", "monitoring.rds", "pods.eks", "rds", "s3", "scheduler",
+    "ses", "sns", "states", "vpc-flow-logs",
 ];
 
 fn is_makeable(kind: &Kind) -> bool {
