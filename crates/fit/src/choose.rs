@@ -114,6 +114,9 @@ fn reason(scopes: &[Scope], block: &Block, request: &Request) -> Option<(Assumpt
         "external" if !request.keeps_side_effects => {
             left_out(format!("it runs a command, so {fate}; --side-effects runs it"))
         }
+        "archive" if crate::packages::lacks_source(block, scopes[0].module().dir()) => {
+            left_out(format!("what it packs has not been built, so {fate}"))
+        }
         "tls" if is_lookup && block.attributes.contains_key("url") => {
             left_out(format!("it reaches another host, so {fate}"))
         }

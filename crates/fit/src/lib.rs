@@ -9,6 +9,7 @@
 mod choose;
 mod declare;
 mod guess;
+mod packages;
 mod rewrite;
 mod shape;
 mod stand_ins;

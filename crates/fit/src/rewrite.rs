@@ -18,6 +18,8 @@ use crate::stand_ins::{ARCHIVE, ARCHIVE_BYTES, lookups_for};
 use crate::variables::Supplied;
 use crate::{Notes, Request};
 
+use crate::packages;
+
 const FILE: &str = "zzzz_chaos_fit.tf";
 /// What ties a provider to the team's own accounts, or leads it past the gateway.
 #[rustfmt::skip]
@@ -204,6 +206,15 @@ impl Rewrite<'_> {
                     }
                 }
                 "resource" => {
+                    let is_it = |own: &&Block| own.labels.iter().eq(block.labels.iter().map(|label| label.as_str()));
+                    if self
+                        .module
+                        .blocks("resource")
+                        .find(is_it)
+                        .is_some_and(|own| packages::may_lack_package(own, self.module.dir()))
+                    {
+                        packages::use_stand_in(&mut block.body);
+                    }
                     remove(&mut block.body, |name| PROTECTIONS.contains(&name) || name == KEY_FROM_ELSEWHERE);
                     remove(&mut block.body, |name| {
                         matches!(name, "provisioner" | "connection") && !self.request.keeps_side_effects
@@ -245,6 +256,9 @@ impl Rewrite<'_> {
                 |name: &&str| resource.attributes.contains_key(*name) && resource.constant(name) != Some(false.into());
             if let Some(protection) = PROTECTIONS.into_iter().chain([KEY_FROM_ELSEWHERE]).find(is_on) {
                 note(AssumptionKind::LeftOut, resource, &format!("its {protection} is left off"));
+            }
+            if packages::may_lack_package(resource, self.module.dir()) {
+                note(AssumptionKind::StandIn, resource, "its package, if it has one, is an empty archive");
             }
             if !self.request.keeps_side_effects && resource.blocks.iter().any(|own| own.kind == "provisioner") {
                 note(AssumptionKind::LeftOut, resource, "its provisioners are not run; --side-effects runs them");

@@ -121,3 +121,15 @@ fn a_stand_in_has_the_attributes_that_loops_over_it_use() {
     let (_, code) = fitted(&[("main.tf", main)]);
     assert!(code.contains("\"queue_position\"=") && code.contains("\"device\"="), "{code}");
 }
+
+#[test]
+fn a_package_that_has_not_been_built_is_an_empty_archive() {
+    let function = |name: &str| {
+        format!(
+            "resource \"aws_lambda_function\" \"{name}\" {{\nfilename = \"${{path.module}}/{name}.zip\"\nsource_code_hash = filemd5(\"{name}.zip\")\n}}\n"
+        )
+    };
+    let (fitted, code) = fitted(&[("main.tf", &(function("built") + &function("unbuilt"))), ("built.zip", "")]);
+    assert_eq!(assumed(&fitted), [(AssumptionKind::StandIn, "aws_lambda_function.unbuilt")]);
+    assert!(code.contains("chaos-stand-in.zip") && code.matches("filemd5").count() == 1, "{code}");
+}
