@@ -92,12 +92,14 @@ impl Aws {
             }
             None => USUAL_TOKENS.into_iter().filter(|(asked, _)| shape.member(asked).is_some()).collect(),
         };
+        // CloudFront has the token inside the structure that is the reply's body.
+        let body = operation.output()?.payload().filter(|_| paginator.is_none()).map_or("", |member| member.name());
         let (mut pages, mut seen) = (Vec::new(), HashSet::new());
         loop {
             let page = self.typed(action, region, input.clone()).await?;
             let is_last = paginator.and_then(|own| own.more.as_ref()).is_some_and(|more| path::at(&page, more) != true);
-            let next: Vec<_> =
-                tokens.iter().map(|(_, given)| path::text(&page, given.split(' ').next().unwrap_or(given))).collect();
+            let token = |given: &str| path::text(path::at(&page, body), given.split(' ').next().unwrap_or(given));
+            let next: Vec<_> = tokens.iter().map(|(_, given)| token(given)).collect();
             let says_more = |(name, more): (&String, &Value)| name.starts_with("HasMore") && *more == true;
             if tokens.is_empty() && page.as_object().is_some_and(|members| members.iter().any(says_more)) {
                 bail!("{} in {region} has more than chaos can ask for", action.1);

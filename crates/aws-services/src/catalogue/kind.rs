@@ -408,13 +408,15 @@ pub struct ByProduct {
 
 /// The smallest create that AWS would accept. The tests make, kill and sweep one of every kind from it.
 pub struct Example {
-    /// The kinds that must exist first, or [`NETWORK`].
+    /// The kinds that must exist first, or [`NETWORK`] or [`CERTIFICATE`].
     pub needs: &'static [&'static str],
     pub input: fn(&Given) -> Value,
 }
 
 /// Stands for a `vpc` with a `security_group` and a `subnet` in each of two zones. All examples share it.
 pub const NETWORK: &str = "network";
+/// Stands for a certificate that ACM shows as issued, which one that was only requested is not.
+pub const CERTIFICATE: &str = "certificate";
 
 pub struct Given {
     /// Lower-case letters, digits and dashes.

@@ -9,7 +9,8 @@ use crate::store::Check;
 pub struct Part {
     /// Terraform's type without `aws_`.
     pub name: &'static str,
-    /// The member that tells an entry from its siblings. A setting has none.
+    /// The member that tells an entry from its siblings. A setting has none. `a b` stands for two members together,
+    /// and `a|b` for one that replies call `b`.
     pub key: Option<&'static str>,
     pub put: &'static str,
     pub get: Option<&'static str>,
@@ -34,7 +35,11 @@ impl Part {
     };
 
     pub fn key_in(&self, input: &Value) -> String {
-        self.key.map(|key| chaos_core::text::plain(crate::path::at(input, key))).unwrap_or_default()
+        let one = |names: &str| {
+            let found = names.split('|').map(|name| crate::path::at(input, name)).find(|own| !own.is_null());
+            found.map(chaos_core::text::plain).unwrap_or_default()
+        };
+        self.key.map(|key| key.split(' ').map(one).collect::<Vec<_>>().join("/")).unwrap_or_default()
     }
 }
 

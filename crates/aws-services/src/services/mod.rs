@@ -22,9 +22,12 @@ macro_rules! services {
 
 services! {
     acm,
+    apigateway,
+    apigatewayv2,
     appautoscaling,
     autoscaling,
     backup,
+    cloudfront,
     cloudwatch,
     codebuild,
     cognito_idp,

@@ -198,7 +198,9 @@ fn put_part(
     let payload = operation.input().ok().and_then(|shape| shape.payload()).map(|member| &input[member.name()]);
     let mut kept = merged(input.clone(), payload.unwrap_or(&Value::Null));
     (part.check)(scene, &holder, &mut kept)?;
-    scene.named_mut(kind, input)?.entries_mut(part.name).insert(part.key_in(input), kept.clone());
+    // Where AWS chooses the key, the check has added it.
+    let key = Some(part.key_in(input)).filter(|key| !key.is_empty()).unwrap_or_else(|| part.key_in(&kept));
+    scene.named_mut(kind, input)?.entries_mut(part.name).insert(key, kept.clone());
     Ok(kept)
 }
 

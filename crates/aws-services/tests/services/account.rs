@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chaos_aws_services::catalogue::{Given, Kind, NETWORK, Place, Target};
+use chaos_aws_services::catalogue::{CERTIFICATE, Given, Kind, NETWORK, Place, Target};
 use chaos_aws_services::store::Store;
 use chaos_aws_services::{ACCOUNT, Outcome, path, services};
 use chaos_aws_wire::{Call, Operation, Service};
@@ -87,6 +87,12 @@ impl Account {
         path::values(&reply, kind.read.at).into_iter().find(is_it).cloned()
     }
 
+    /// Imports one, and returns its ARN.
+    pub fn certificate(&mut self) -> String {
+        let imported = self.ok("acm:ImportCertificate", services::acm::import::self_signed("*.example.org"));
+        path::text(&imported, "CertificateArn").unwrap()
+    }
+
     /// Makes a kind's example with all that it needs, and waits until it is ready. Returns its id and ARN.
     pub fn example(&mut self, kind: &str, name: &str) -> (String, String) {
         let kind = services::kind_named(kind).unwrap_or_else(|| panic!("there is no kind {kind}"));
@@ -94,11 +100,21 @@ impl Account {
             let (id, arn) = self.example(need, &format!("{name}-{number}"));
             (*need, id, arn)
         };
-        let made = kind.example.needs.iter().filter(|need| **need != NETWORK).enumerate().map(needed).collect();
+        let made = kind
+            .example
+            .needs
+            .iter()
+            .filter(|need| ![NETWORK, CERTIFICATE].contains(need))
+            .enumerate()
+            .map(needed)
+            .collect();
         let place = self.place.clone();
         let mut given = Given { name: name.into(), place: place.clone(), made };
         if kind.example.needs.contains(&NETWORK) {
             given.add_network(|action, input| self.ec2(action, input).unwrap());
+        }
+        if kind.example.needs.contains(&CERTIFICATE) {
+            given.made.push((CERTIFICATE, String::new(), self.certificate()));
         }
         let input = (kind.example.input)(&given);
         let reply = self.of(kind, kind.create.actions[0], input.clone()).expect(kind.name);

@@ -2,9 +2,12 @@
 
 mod account;
 mod acm;
+mod apigateway;
+mod apigatewayv2;
 mod appautoscaling;
 mod autoscaling;
 mod backup;
+mod cloudfront;
 mod cloudwatch;
 mod codebuild;
 mod cognito_idp;

@@ -211,7 +211,12 @@ fn uses_of(kind: &Kind, description: &Value, place: &Place) -> Vec<String> {
     for used in kind.uses {
         let other = services::kind_named(used.kind);
         keys.extend(used.named.references(description, place).into_iter().filter_map(|reference| match other {
-            Some(other) => handle(other, &other.id.of(&reference, place)?, &place.region).key,
+            Some(other) => {
+                // A distribution's certificate is in us-east-1, wherever the run is.
+                let region = reference.split(':').nth(3).filter(|own| reference.starts_with("arn:") && !own.is_empty());
+                let place = Place { region: region.unwrap_or(&place.region).into(), ..place.clone() };
+                handle(other, &other.id.of(&reference, &place)?, &place.region).key
+            }
             None => Some(reference),
         }));
     }

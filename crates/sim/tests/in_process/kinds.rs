@@ -4,7 +4,7 @@ mod particular;
 
 use std::time::{Duration, SystemTime};
 
-use chaos_aws_services::catalogue::{Chooser, Danger, Given, Kind, NETWORK, Place, Target};
+use chaos_aws_services::catalogue::{CERTIFICATE, Chooser, Danger, Given, Kind, NETWORK, Place, Target};
 use chaos_aws_services::{ACCOUNT, services};
 use chaos_aws_wire::{Call, Service};
 use chaos_core::cloud::{Cloud, Handle, Life, Params, Resource};
@@ -65,7 +65,14 @@ impl World {
         if kind.example.needs.contains(&NETWORK) {
             given.add_network(|action, input| self.others.send(action, Params::flatten(&input)).unwrap());
         }
-        for (number, need) in kind.example.needs.iter().filter(|need| **need != NETWORK).enumerate() {
+        if kind.example.needs.contains(&CERTIFICATE) {
+            let (acm, input) = (&services::acm::certificate::KIND, services::acm::import::self_signed("*.example.org"));
+            let id = self.send(Who::Others, acm, "ImportCertificate", &input).await.unwrap().unwrap();
+            given.made.push((CERTIFICATE, id.clone(), place().arn(acm.id.arn, &id)));
+        }
+        for (number, need) in
+            kind.example.needs.iter().filter(|need| ![NETWORK, CERTIFICATE].contains(need)).enumerate()
+        {
             let kind = services::kind_named(need).unwrap();
             let own = Box::pin(self.make(who, kind, &format!("{name}-{number}"), made)).await;
             given.made.push((

@@ -39,3 +39,10 @@ pub fn fill(scene: &Scene, certificate: &mut Record, input: &Value) -> Outcome<(
     }));
     Ok(())
 }
+
+/// The input that imports a new, self-signed certificate.
+pub fn self_signed(domain: &str) -> Value {
+    let Ok(made) = rcgen::generate_simple_self_signed([domain.into()]) else { return Value::Null };
+    let [certificate, key] = [made.cert.pem(), made.signing_key.serialize_pem()].map(|pem| BASE64_STANDARD.encode(pem));
+    json!({"Certificate": certificate, "PrivateKey": key})
+}

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-mod import;
+pub mod import;
 pub mod usage;
 pub mod validation;
 mod x509;
