@@ -123,6 +123,11 @@ def listed(value: str | list[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 
+def is_api_gateway_secret(name: str, holder: Json) -> bool:
+    """A certificate's key, or an API key's value."""
+    return name == "certificatePrivateKey" or (name == "value" and "stageKeys" in holder.get("members", {}))
+
+
 def namespace(traits: Json) -> str | None:
     """The attribute that declares an element's XML namespace."""
     declared = traits.get("xmlNamespace")
@@ -207,7 +212,7 @@ class Reducer:
             namespace=namespace(traits),
             required=name in holder.get("required", []),
             token=traits.get("idempotencyToken"),
-            secret=name in SECRET_MEMBERS,
+            secret=name in SECRET_MEMBERS or is_api_gateway_secret(name, holder),
         )
 
     def streams(self, reference: Json | None) -> bool:

@@ -11,6 +11,7 @@ mod declare;
 mod guess;
 mod packages;
 mod rewrite;
+mod settings;
 mod shape;
 mod stand_ins;
 pub mod terragrunt;
@@ -92,9 +93,11 @@ pub fn fit(request: &Request) -> Result<Fitted> {
         };
         written += &module.apply(&mut notes).with_context(|| format!("cannot fit {}", folder.display()))?;
     }
+    let mut stand_ins = stand_ins::named_in(&written, &region, &domain);
+    stand_ins.extend(settings::api_logging_role(&index, &inputs, request.account, &mut notes));
     Ok(Fitted {
         assumptions: notes.all,
-        stand_ins: stand_ins::named_in(&written, &region, &domain),
+        stand_ins,
         own_names: own_names(&index, &inputs),
         values: notes.values,
         region,

@@ -133,3 +133,13 @@ fn a_package_that_has_not_been_built_is_an_empty_archive() {
     assert_eq!(assumed(&fitted), [(AssumptionKind::StandIn, "aws_lambda_function.unbuilt")]);
     assert!(code.contains("chaos-stand-in.zip") && code.matches("filemd5").count() == 1, "{code}");
 }
+
+#[test]
+fn a_rest_api_gets_the_accounts_logging_role_unless_the_folder_sets_it() {
+    let stage = "resource \"aws_api_gateway_stage\" \"live\" {}\n";
+    let (needing, _) = fitted(&[("main.tf", stage)]);
+    assert_eq!(assumed(&needing), [(StandIn, "aws_api_gateway_stage.live")]);
+    assert_eq!(needing.stand_ins.last().unwrap().action, "apigateway:UpdateAccount");
+    let (setting, _) = fitted(&[("main.tf", stage), ("account.tf", "resource \"aws_api_gateway_account\" \"own\" {}")]);
+    assert_eq!((assumed(&setting), setting.stand_ins.len()), (vec![], 0));
+}

@@ -62,8 +62,9 @@ resource "aws_api_gateway_rest_api" "imported" {
 }
 
 resource "aws_api_gateway_rest_api_put" "imported" {
-  rest_api_id = aws_api_gateway_rest_api.imported.id
-  body        = yamlencode(merge(local.pets, { info = { title = "imported", version = "1" } }))
+  rest_api_id      = aws_api_gateway_rest_api.imported.id
+  fail_on_warnings = false
+  body             = yamlencode(merge(local.pets, { info = { title = "imported", version = "1" } }))
 }
 
 resource "aws_api_gateway_resource" "orders" {

@@ -51,7 +51,10 @@ fn revealing(key: Value, is_asked: &Value) -> Value {
 
 fn make(scene: &mut Scene, key: &mut Record, _: &Value) -> Outcome<()> {
     key.id = new_id(scene, &format!("API key {}", key.text("name")), 10);
-    key.default_to(json!({"enabled": false, "value": scene.word(&key.id, 40)}));
+    key.default_to(json!({"enabled": false}));
+    if key.text("value").is_empty() {
+        key.fields["value"] = scene.word(&key.id, 40).into();
+    }
     match key.text("value") {
         value if value.len() < 20 => return invalid("API Key value should be at least 20 characters"),
         value if value.len() > 128 => return invalid("API Key value exceeds maximum size of 128 characters"),
