@@ -34,6 +34,13 @@ impl Part {
         check: |_, _, _| Ok(()),
     };
 
+    /// The members by which a call names the entry with this key.
+    pub fn naming(&self, key: &str) -> Value {
+        let members: Vec<_> = self.key.unwrap_or_default().split_whitespace().collect();
+        let in_input = members.iter().map(|names| names.split_once('|').map_or(*names, |(first, _)| first));
+        in_input.zip(key.splitn(members.len(), '/')).collect()
+    }
+
     pub fn key_in(&self, input: &Value) -> String {
         let one = |names: &str| {
             let found = names.split('|').map(|name| crate::path::at(input, name)).find(|own| !own.is_null());

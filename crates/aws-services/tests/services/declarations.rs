@@ -50,6 +50,19 @@ fn every_declared_action_and_path_is_in_the_api_model() {
     assert_eq!(names.duplicates().collect_vec(), [""; 0]);
 }
 
+#[test]
+fn the_members_that_name_an_entry_are_its_removals_and_give_its_key_back() {
+    for (kind, part) in services::kinds().flat_map(|kind| kind.parts.iter().map(move |part| (kind, part))) {
+        let key = part.key.unwrap_or_default().split_whitespace().enumerate().map(|(number, _)| number).join("/");
+        let naming = part.naming(&key);
+        assert_eq!(part.key_in(&naming), key, "{}", part.name);
+        let members = naming.as_object().unwrap().keys();
+        members
+            .cartesian_product(part.remove)
+            .for_each(|(member, remove)| _ = at(kind, shapes(kind, remove).0, member));
+    }
+}
+
 fn listed(account: &mut Account, kind: &'static Kind) -> Vec<String> {
     let (place, mut holders) = (account.place.clone(), vec![json!({})]);
     for within in kind.listed_within() {

@@ -6,7 +6,7 @@ use chaos_aws_services::catalogue::{Absent, Batch, Kind, Part, Role, Target};
 use chaos_aws_services::{path, services};
 use chaos_core::cloud::{Handle, Resource};
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{code_of, handle, is_missing};
 use crate::Aws;
@@ -89,10 +89,6 @@ fn taken_apart(addition: &Handle) -> Result<(Entries, &str, &str)> {
     Ok((Entries::named(&addition.kind).context("it is of no known type")?, holder, key.context("it names no holder")?))
 }
 
-fn keyed(part: &Part, key: &str) -> Value {
-    part.key.map_or(json!({}), |member| json!({member: key}))
-}
-
 impl Aws {
     pub(crate) async fn read_addition(&self, addition: &Handle) -> Result<Option<Resource>> {
         let (Entries { holder: kind, form }, id, key) = taken_apart(addition)?;
@@ -100,7 +96,7 @@ impl Aws {
         let naming = Target { kind, id, place, description: &Value::Null }.input();
         let (action, at, input, absent) = match form {
             Form::Part(part @ Part { get: Some(get), absent: Absent::Refused(absent), .. }) => {
-                (*get, None, path::merged(naming, &keyed(part, key)), Some(absent.code))
+                (*get, None, path::merged(naming, &part.naming(key)), Some(absent.code))
             }
             Form::Part(Part { list: Some((list, at)), .. }) | Form::Batch(Batch { list: (list, at), .. }) => {
                 (*list, Some(*at), naming, None)
@@ -129,7 +125,7 @@ impl Aws {
         let (Entries { holder: kind, form }, id, key) = taken_apart(&addition.handle)?;
         let place = &self.place(&addition.handle.region);
         let (action, members) = match form {
-            Form::Part(part) => (part.remove.context("it cannot be removed")?, keyed(part, key)),
+            Form::Part(part) => (part.remove.context("it cannot be removed")?, part.naming(key)),
             Form::Batch(batch) => (batch.action, (batch.removal)(&addition.detail)),
         };
         let input = path::merged(Target { kind, id, place, description: &Value::Null }.input(), &members);
