@@ -138,7 +138,7 @@ fn a_package_that_has_not_been_built_is_an_empty_archive() {
 fn a_rest_api_gets_the_accounts_logging_role_unless_the_folder_sets_it() {
     let stage = "resource \"aws_api_gateway_stage\" \"live\" {}\n";
     let (needing, _) = fitted(&[("main.tf", stage)]);
-    assert_eq!(assumed(&needing), [(StandIn, "aws_api_gateway_stage.live")]);
+    assert_eq!(assumed(&needing), [(AssumptionKind::StandIn, "aws_api_gateway_stage.live")]);
     assert_eq!(needing.stand_ins.last().unwrap().action, "apigateway:UpdateAccount");
     let (setting, _) = fitted(&[("main.tf", stage), ("account.tf", "resource \"aws_api_gateway_account\" \"own\" {}")]);
     assert_eq!((assumed(&setting), setting.stand_ins.len()), (vec![], 0));

@@ -142,6 +142,16 @@ fn a_mapping_holds_its_stage_and_api_and_a_stage_holds_its_usage_plan() {
 }
 
 #[test]
+fn a_web_acl_protects_a_stage_that_exists() {
+    let mut api = Api::deployed();
+    let (_, acl) = api.account.example("wafv2_web_acl", "shield");
+    let stages = api.account.place.arn("apigateway:{region}::/restapis/{id}/stages", &api.id);
+    let of = |stage| json!({"WebACLArn": acl, "ResourceArn": format!("{stages}/{stage}")});
+    api.account.refuses("wafv2:AssociateWebACL", of("other"), "WAFNonexistentItemException");
+    api.account.ok("wafv2:AssociateWebACL", of("live"));
+}
+
+#[test]
 fn one_api_can_be_deleted_every_thirty_seconds() {
     let mut api = Api::new();
     let (other, _) = api.account.example("api_gateway_rest_api", "shop");

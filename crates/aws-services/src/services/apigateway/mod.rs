@@ -50,6 +50,8 @@ pub static SERVICE: Service = Service {
         Danger::always("TestInvoke*", "run code"),
         Danger::always("CreateDomainNameAccessAssociation", "share a private domain name"),
     ],
+    // A link keeps its balancer from being deleted.
+    reaches: &[Reach { action: "CreateVpcLink", at: &["targetArns"] }],
     invalid: "BadRequestException",
     timings: &[&domain_name::UPDATE, &rest_api::DELETE_INTERVAL, &stage::CACHE, &vpc_link::CREATE, &vpc_link::DELETE],
     quotas: &[&domain_name::QUOTA, &resource::QUOTA, &rest_api::QUOTA, &stage::QUOTA, &vpc_link::QUOTA],

@@ -9,7 +9,7 @@ pub static KIND: Kind = Kind {
     service: "apigateway",
     id: Id {
         chosen_by: Chooser::Cloud,
-        named: Naming::At(&["restApiId", "id", "resourceArn"]),
+        named: Naming::At(&["restApiId", "id", "resourceArn", "ResourceArn"]),
         // A stage's ARN starts with its API's.
         of_reference: Some(|reference, place| Some(KIND.id.of_plain(reference, place)?.split('/').next()?.into())),
         arn: "apigateway:{region}::/restapis/{id}",
@@ -41,6 +41,8 @@ pub static KIND: Kind = Kind {
         "UpdateResource",
         "UpdateRestApi",
         "UpdateStage",
+        "wafv2:AssociateWebACL",
+        "wafv2:DisassociateWebACL",
     ],
     lookups: &["GetTags"],
     parts: &[
@@ -107,6 +109,11 @@ const LARGEST_PAYLOAD: i64 = 10_485_760;
 /// When the account may next delete an API in this region.
 #[derive(Clone, Default)]
 struct NextDelete(Duration);
+
+/// Whether this is the ARN of one of the API's stages.
+pub fn has_stage(api: &Record, arn: &str) -> bool {
+    arn.split_once("/stages/").is_some_and(|(_, name)| api.part(stage::PART.name, name).is_some())
+}
 
 /// The policy comes back escaped once more than it was sent.
 fn show(_: &Scene, api: &Record) -> Value {

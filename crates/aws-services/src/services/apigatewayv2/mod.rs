@@ -19,6 +19,10 @@ pub static SERVICE: Service = Service {
     kinds: KINDS,
     data_sources: &["apigatewayv2_api", "apigatewayv2_apis", "apigatewayv2_vpc_link"],
     reads: &["ExportApi"],
+    reaches: &[
+        Reach { action: "CreateStage", at: &["AccessLogSettings.DestinationArn"] },
+        Reach { action: "UpdateStage", at: &["AccessLogSettings.DestinationArn"] },
+    ],
     invalid: "BadRequestException",
     timings: &[&vpc_link::CREATE, &vpc_link::DELETE],
     quotas: &[&api::QUOTA, &route::QUOTA, &vpc_link::QUOTA],

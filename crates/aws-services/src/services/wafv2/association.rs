@@ -2,7 +2,7 @@
 //! the two calls, and it ends when that resource goes.
 
 use super::*;
-use crate::services;
+use crate::services::{self, apigateway::rest_api};
 
 /// The sweep never disassociates. It deletes the run's own protected resources first, and stops at any other.
 pub(super) const USERS: &[Users] = &[
@@ -39,6 +39,9 @@ fn type_of(arn: &str) -> Outcome<&'static str> {
 fn exists(scene: &Scene, arn: &str) -> bool {
     let mut kinds = services::roles(SERVICE.id, "AssociateWebACL").iter().map(|(kind, _)| kind);
     match kinds.find(|kind| kind.id.arn.split(':').next() == arn.split(':').nth(2)) {
+        Some(kind) if **kind == rest_api::KIND => {
+            scene.referred(kind, arn).is_some_and(|api| rest_api::has_stage(api, arn))
+        }
         Some(kind) => scene.referred(kind, arn).is_some_and(|found| scene.arn(found) == arn),
         None => true,
     }
