@@ -224,8 +224,6 @@ pub struct RunArgs {
     /// Start the provider anew for every command, and run every step of every trial
     #[arg(long)]
     pub no_shortcuts: bool,
-    #[arg(long, hide = true)]
-    pub shortcuts: bool,
     #[command(flatten)]
     pub cloud: CloudArgs,
 }

@@ -5,13 +5,33 @@ use serde_json::json;
 use crate::servers::*;
 use crate::support::*;
 
+/// The suites of `suites/services` that take minutes each.
+const LONG: [&str; 4] = ["application-services", "cloudfront-apigateway", "containers", "databases"];
+
+fn types_go_through_their_life(is_long: bool) {
+    let suites: Vec<_> = std::fs::read_dir(repo("suites/services"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file() && LONG.iter().any(|name| path.ends_with(format!("{name}.yaml"))) == is_long)
+        .map(|path| path.display().to_string())
+        .collect();
+    let scenarios = Sandbox::new().results(&format!("run {} --driver terraform", suites.join(" ")), 0);
+    assert!(scenarios.len() >= if is_long { LONG.len() } else { 15 });
+    assert!(scenarios.iter().all(|own| own["status"] == "passed" && own["swept"] == json!([])));
+}
+
 #[test]
 fn every_type_is_created_read_back_updated_and_destroyed_by_the_provider() {
     if has(&["terraform"]) {
-        let scenarios = Sandbox::new().results(&format!("run {} --driver terraform", repo("suites/services")), 0);
-        assert!(
-            scenarios.len() >= 15 && scenarios.iter().all(|own| own["status"] == "passed" && own["swept"] == json!([]))
-        );
+        types_go_through_their_life(false);
+    }
+}
+
+#[test]
+#[ignore = "long"]
+fn the_slow_services_types_go_through_their_life_too() {
+    if has(&["terraform"]) {
+        types_go_through_their_life(true);
     }
 }
 
@@ -111,4 +131,12 @@ fn faults_in_three_protocols_reach_the_provider_with_their_codes_on_moto() {
         step["faults_fired"] == 3 && step["error"].as_str().unwrap().contains("CodeStorageExceededException"),
         "{step}"
     );
+}
+
+#[test]
+fn the_runs_tags_do_not_make_a_repeated_bucket_a_conflict() {
+    let create = "{do: call, action: 's3:CreateBucket', params: {Bucket: reports}}";
+    let delete = "{do: call, action: 's3:DeleteBucket', params: {Bucket: reports}}";
+    let sandbox = Sandbox::with_suite(&format!("scenarios: [{{name: s, steps: [{create}, {create}, {delete}]}}]"));
+    assert_eq!(sandbox.results("run suite.yaml --region us-east-1", 0)[0]["swept"], json!([]));
 }

@@ -152,7 +152,13 @@ impl Writes {
         if let Some((tags, at)) = kind.tags.as_ref().zip(kind.tags_on_create()) {
             let name = kind.id.first_in(input, place).unwrap_or_default();
             let written = tags.written(&name, owner.tags().into_iter().collect());
-            tags::add_written(written, input_shape(decoded)?, input, at);
+            let mut tagged = input.clone();
+            tags::add_written(written, input_shape(decoded)?, &mut tagged, at);
+            // What the run has made has its tags already, and they must not turn a repeat that AWS accepts into a conflict.
+            let conflicts = |input| matches!((kind.create.repeat)(input, place), Repeat::Conflict(_));
+            if existing.is_none() || conflicts(input) || !conflicts(&tagged) {
+                *input = tagged;
+            }
         }
         // A replayed token would answer with someone else's resource, and without a tag nothing would show it.
         if let Some((member, token)) =
