@@ -147,6 +147,7 @@ fn public_parameters_name_the_stock_images_of_their_region() {
         public("eks/optimized-ami/1.33/amazon-linux-2023/x86_64/standard/recommended/release_version")
             .starts_with("1.33.")
     );
+    assert!(public("aws-for-fluent-bit/stable").ends_with("/aws-for-fluent-bit:stable"));
     account.refuses("ssm:GetParameter", json!({"Name": "/aws/service/unheard/of"}), "NotModelled");
     assert_eq!(account.ok("ssm:DescribeParameters", json!({}))["Parameters"], json!([]));
 }

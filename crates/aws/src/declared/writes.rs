@@ -195,6 +195,8 @@ impl Writes {
                 free.push(handle(kind, &id, region));
             }
         }
+        // These have no id yet, but a sweep must know to look for their kind.
+        free.extend(kind.offspring.iter().filter(|own| own.may_stay).map(|own| Handle::new(own.kind, "", region)));
         Ok(free)
     }
 

@@ -1,5 +1,6 @@
 //! Both promises for every declared kind, each made from its example.
 
+mod offspring;
 mod particular;
 
 use std::time::{Duration, SystemTime};

@@ -39,6 +39,9 @@ fn value(name: &str, region: &str) -> Option<String> {
     };
     let (folder, fact) = name.rsplit_once('/')?;
     match image_at(name) {
+        None if folder == "aws-for-fluent-bit" => {
+            Some(format!("906394416424.dkr.ecr.{region}.amazonaws.com/{folder}:{fact}"))
+        }
         Some(image) => Some(image.id(region)),
         None if fact == "recommended" => facts(name).map(|all| all.to_string()),
         None => facts(folder)?[fact].as_str().map(Into::into),
