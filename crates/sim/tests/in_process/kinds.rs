@@ -171,9 +171,10 @@ fn what_has_no_tag_and_no_answer_is_never_called_clean_and_goes_with_likely_if_i
 
 #[test]
 fn every_taggable_kind_is_swept_once_it_has_expired() {
-    let needs_only_tagged = |kind: &Kind| {
-        kind.example.needs.iter().all(|need| services::kind_named(need).is_none_or(|own| own.tags.is_some()))
-    };
+    fn needs_only_tagged(kind: &Kind) -> bool {
+        let mut needs = kind.example.needs.iter().filter_map(|need| services::kind_named(need));
+        needs.all(|own| own.tags.is_some() && needs_only_tagged(own))
+    }
     each(
         |kind| kind.tags.is_some() && needs_only_tagged(kind),
         async |kind| {

@@ -55,6 +55,13 @@ pub static KIND: Kind = Kind {
         Use { kind: "security_group", named: Naming::At(&[control_plane::OWN_GROUP]) },
     ],
     users: &[
+        Users { kind: "eks_addon", action: "ListAddons", input: |it| json!({"clusterName": it.id}), at: "addons" },
+        Users {
+            kind: "eks_identity_provider_config",
+            action: "ListIdentityProviderConfigs",
+            input: |it| json!({"clusterName": it.id}),
+            at: "identityProviderConfigs",
+        },
         Users {
             kind: "eks_node_group",
             action: "ListNodegroups",
