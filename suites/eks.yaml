@@ -1,6 +1,6 @@
 version: 1
 name: eks
-description: A cluster with its network, roles, two node groups and six add-ons, in 53 resources.
+description: A cluster with its network, roles, two node groups and six add-ons, in 50 resources.
 
 program: {terraform: programs/eks}
 
