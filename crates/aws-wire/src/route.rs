@@ -32,6 +32,10 @@ pub fn named_in_query(services: &[&'static Service], head: &Parts) -> Option<Str
 pub fn path<'a>(service: &Service, head: &'a Parts) -> Cow<'a, str> {
     match s3::bucket_in_host(headers::host(head)).filter(|_| service.is_s3()) {
         Some(bucket) => format!("/{}{}", crate::bindings::encode(&bucket), head.uri.path()).into(),
+        // Older SDKs send one call of SES to this path.
+        None if service.id() == "sesv2" && head.uri.path().starts_with("/v1/email/identities/") => {
+            head.uri.path().replacen("/v1/", "/v2/", 1).into()
+        }
         None => head.uri.path().into(),
     }
 }

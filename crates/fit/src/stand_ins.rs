@@ -90,7 +90,10 @@ pub fn named_in(code: &str, region: &str, domain: &str) -> Vec<StandIn> {
         calls.extend(network(region));
     }
     if looks_up(&["kms_alias"]) {
-        calls.push(call("key", "kms:CreateKey", json!({})));
+        // A key with the default policy would not serve a log group.
+        let statement = json!({"Effect": "Allow", "Principal": {"AWS": "*"}, "Action": "kms:*", "Resource": "*"});
+        let policy = json!({"Version": "2012-10-17", "Statement": [statement]});
+        calls.push(call("key", "kms:CreateKey", json!({"Policy": policy.to_string()})));
         calls.push(call("", "kms:CreateAlias", json!({"AliasName": format!("alias/{NAME}"), "TargetKeyId": "$key"})));
     }
     if looks_up(&["route53_zone"]) {
