@@ -59,11 +59,12 @@ fn own_token(owner: &Owner, token: &str) -> String {
     }
 }
 
-/// A bare action is EC2's, unless only one other covered service declares it.
+/// A bare action is EC2's, unless EC2 has none of that name and only one other covered service declares it.
 fn service_and_action(written: &str) -> (&str, &str) {
     let declares = |service: &&&Service| !services::roles(service.id, written).is_empty();
     let other = services::ALL.iter().filter(declares).exactly_one().ok();
-    let other = other.filter(|_| chaos_aws_services::ec2::action_names().all(|own| own != written));
+    let other =
+        other.filter(|_| chaos_aws_wire::Service::named("ec2").and_then(|ec2| ec2.operation(written)).is_none());
     written.split_once(':').unwrap_or((other.map_or("ec2", |service| service.id), written))
 }
 

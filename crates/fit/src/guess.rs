@@ -55,6 +55,9 @@ const TEXTS: &[(&str, &str)] = &[
     (r"fqdn$|host(name)?$|dns_name$", "app.{domain}"),
     (r"password|secret|token|api_key", "Stand-in-0123456789abcdef"),
     (r"db.*(instance_class|instance_type)$|instance_class$", "db.t3.micro"),
+    (r"(db|database)_(name|user|username)$|master_username$", "app"),
+    (r"(db|database|rds)_engine$", "postgres"),
+    (r"engine_version$", ""),
     (r"node_type$", "cache.t3.micro"),
     (r"instance_type$", "t3.micro"),
     (r"(^|_)(env|environment|stage|workspace)(_name)?$", "dev"),
@@ -65,6 +68,7 @@ const TEXTS: &[(&str, &str)] = &[
 ];
 #[rustfmt::skip]
 const NUMBERS: &[(&str, u64)] = &[
+    (r"(db|database|rds|postgres)_port$", 5432), (r"(redis|cache)_port$", 6379),
     (r"port$", 443), (r"retention|days$", 7), (r"memory", 512), (r"cpu$", 256), (r"storage|(volume|disk)_size", 20),
     (r"timeout|interval|ttl|seconds$|period$", 60), (r"(count|size|capacity|number|min|max)$", 1),
 ];

@@ -39,6 +39,8 @@ pub struct Kind {
     pub standing: fn(&Value) -> Standing,
     /// What AWS may make for it unasked, and leaves when it goes.
     pub by_products: &'static [ByProduct],
+    /// Lists of what one of its changes or its delete may leave: a final snapshot, or itself under a new name.
+    pub later_products: &'static [&'static [ByProduct]],
     /// About what the smallest one costs while idle, in us-east-1.
     pub monthly_usd: f64,
     pub example: Example,
@@ -68,6 +70,7 @@ impl Kind {
         delete: Delete::PLAIN,
         standing: |_| Standing::Alive,
         by_products: &[],
+        later_products: &[],
         monthly_usd: 0.0,
         example: Example { needs: &[], input: |_| Value::Null },
         embedded: Rules::PLAIN,
@@ -317,6 +320,8 @@ pub struct Tags {
     pub clear: Option<&'static str>,
     /// The code with which `list` says that there are none.
     pub none: Option<&'static str>,
+    /// Whether a description is of one so busy that `list` may refuse, even by saying that it does not exist.
+    pub are_withheld: fn(&Value) -> bool,
     /// The members by which `list` names the resource. Unless given, the id's own.
     pub input: Option<fn(&Target) -> Value>,
     /// The members that each tag has besides its key and value, from the resource's id.
@@ -333,6 +338,7 @@ impl Tags {
         replace: None,
         clear: None,
         none: None,
+        are_withheld: |_| false,
         input: None,
         each: None,
     };
@@ -402,7 +408,7 @@ pub enum Standing {
 
 pub struct ByProduct {
     pub kind: &'static str,
-    /// Its id, from the input of the create.
+    /// Its id, from the input of the call that leads to it.
     pub id: fn(&Value) -> Option<String>,
 }
 

@@ -34,7 +34,9 @@ services! {
     dynamodb,
     ecr,
     ecs,
+    efs,
     eks,
+    elasticache,
     elbv2,
     events,
     firehose,
@@ -42,6 +44,7 @@ services! {
     kms,
     lambda,
     logs,
+    rds,
     route53,
     s3,
     s3control,
@@ -55,6 +58,8 @@ services! {
     stepfunctions,
     wafv2,
 }
+
+mod hosted;
 
 /// What each service's files need.
 mod prelude {

@@ -37,7 +37,10 @@ impl Aws {
             pages => pages?,
         };
         let is_list = pages.iter().any(|page| path::at(page, kind.read.at).is_array());
-        let is_it = |item: &&Value| !is_list || kind.id.first_in(item, place).as_deref() == Some(id);
+        // An ARN may have another id than the name that other calls use.
+        let in_arn = |item: &Value| kind.id.of(&path::text(item, kind.id.arn_at?)?, place);
+        let is_it =
+            |item: &&Value| !is_list || [kind.id.first_in(item, place), in_arn(item)].contains(&Some(id.into()));
         let Some(description) = pages.iter().flat_map(|page| path::values(page, kind.read.at)).find(is_it) else {
             return Ok(None);
         };
@@ -47,7 +50,9 @@ impl Aws {
             Standing::Scheduled { .. } => Life::Failed,
             Standing::Gone => return Ok(None),
         };
+        let are_withheld = kind.tags.as_ref().is_some_and(|tags| (tags.are_withheld)(description));
         let tags = match self.tags_of(&Target { kind, id, place, description }).await {
+            Err(error) if are_withheld && error.is::<chaos_core::cloud::ApiError>() => BTreeMap::new(),
             Err(error) if is_missing(kind, &error) && life == Life::Alive => return Ok(None),
             // Some services show no tags on what is going away.
             Err(error) if life != Life::Alive && error.is::<chaos_core::cloud::ApiError>() => BTreeMap::new(),

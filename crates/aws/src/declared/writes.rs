@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
-use chaos_aws_services::catalogue::{Chooser, Kind, Place, Repeat, Replica, Role, Target};
+use chaos_aws_services::catalogue::{ByProduct, Chooser, Kind, Place, Repeat, Replica, Role, Target};
 use chaos_aws_services::store::tags_in;
 use chaos_aws_services::{path, services};
 use chaos_aws_wire::{Operation, Shape};
@@ -95,7 +95,13 @@ impl Writes {
             Err(stop) => return Ok(Err(stop)),
         };
         if let Some(kind) = created.filter(|_| effect.creates.is_some()) {
-            effect.by_products = self.free_by_products(kind, decoded).await?;
+            effect.by_products = self.free_by_products(kind.by_products, decoded).await?;
+        }
+        if created.is_none() && effect.foreign.is_empty() {
+            let later = decoded.roles.iter().flat_map(|(kind, _)| kind.later_products);
+            for products in later.copied().collect::<Vec<_>>() {
+                effect.by_products.extend(self.free_by_products(products, decoded).await?);
+            }
         }
         effect.by_products.append(&mut review.may_stay);
         if created.is_none() {
@@ -184,10 +190,10 @@ impl Writes {
         if error.downcast_ref().is_some_and(is_malformed) { Ok(Nothing::default()) } else { Err(error) }
     }
 
-    /// What AWS may make for the new resource, as far as nobody else has those names.
-    async fn free_by_products(&self, kind: &Kind, decoded: &Decoded) -> Result<Vec<Handle>> {
+    /// What AWS may make because of the call, as far as nobody else has those names.
+    async fn free_by_products(&self, products: &[ByProduct], decoded: &Decoded) -> Result<Vec<Handle>> {
         let (mut free, region) = (Vec::new(), &decoded.place.region);
-        for product in kind.by_products {
+        for product in products {
             let Some((kind, id)) = services::kind_named(product.kind).zip((product.id)(decoded.input())) else {
                 continue;
             };

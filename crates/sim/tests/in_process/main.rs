@@ -3,6 +3,7 @@
 mod additions;
 mod azure;
 mod compute;
+mod databases;
 mod ec2;
 mod gateway;
 mod guards;
