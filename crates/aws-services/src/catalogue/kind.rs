@@ -33,6 +33,8 @@ pub struct Kind {
     pub uses: &'static [Use],
     /// What depends on it or goes with it. If one is someone else's, it is not deleted.
     pub users: &'static [Users],
+    /// Whether AWS made this one itself, as a piece of what it uses. It is given both descriptions.
+    pub is_piece_of: fn(&Value, &Value) -> bool,
     pub offspring: &'static [Offspring],
     pub delete: Delete,
     /// From its description.
@@ -66,6 +68,7 @@ impl Kind {
         copies_at: None,
         uses: &[],
         users: &[],
+        is_piece_of: |_, _| false,
         offspring: &[],
         delete: Delete::PLAIN,
         standing: |_| Standing::Alive,

@@ -152,7 +152,8 @@ impl Aws {
             .flat_map(|item| user_kind.id.all_in(&user_kind.list.completed(&input, item), place));
         let found =
             self.read_declared(&ids.unique().map(|id| handle(user_kind, &id, &place.region)).collect_vec()).await?;
-        Ok(found.into_iter().update(|user| user.uses.push(used.key().into())).collect())
+        let asked_for = found.into_iter().filter(|user| !(user_kind.is_piece_of)(&user.detail, &used.detail));
+        Ok(asked_for.update(|user| user.uses.push(used.key().into())).collect())
     }
 
     /// What depends on these resources or goes with them, whoever it belongs to.

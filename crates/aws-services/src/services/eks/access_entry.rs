@@ -40,6 +40,7 @@ pub static KIND: Kind = Kind {
     changes: &["UpdateAccessEntry"],
     parts: &[POLICY],
     uses: &[USES_CLUSTER],
+    is_piece_of,
     delete: Delete { actions: &["DeleteAccessEntry"], ..Delete::PLAIN },
     example: Example {
         needs: &["eks_cluster", "iam_role"],
@@ -67,9 +68,20 @@ const POLICY: Part = Part {
     ..Part::PLAIN
 };
 
+const CREATORS_ENTRY_WITHIN: std::time::Duration = std::time::Duration::from_secs(300);
 const PRINCIPAL: &str = "principalArn";
 const TAKEN: Refusal =
     Refusal { code: IN_USE, message: "The specified access entry resource is already in use on this cluster." };
+
+/// EKS adds untagged entries for nodes, for its own role, and for the creator before the cluster takes any call.
+fn is_piece_of(entry: &Value, cluster: &Value) -> bool {
+    let made = |it: &Value| humantime::parse_rfc3339(it["createdAt"].as_str()?).ok();
+    let is_creators =
+        made(entry).zip(made(cluster)).is_some_and(|(entry, cluster)| entry < cluster + CREATORS_ENTRY_WITHIN);
+    let is_linked = entry[PRINCIPAL].as_str().is_some_and(|arn| arn.contains(":role/aws-service-role/"));
+    let is_untagged = entry["tags"].as_object().is_none_or(|tags| tags.is_empty());
+    is_untagged && (entry["type"] != "STANDARD" || is_linked || is_creators)
+}
 
 /// An entry's ARN has its principal's type, account and name, but not its path.
 fn of_reference(reference: &str, place: &Place) -> Option<String> {

@@ -55,6 +55,21 @@ pub static KIND: Kind = Kind {
         Use { kind: "security_group", named: Naming::At(&[control_plane::OWN_GROUP]) },
     ],
     users: &[
+        Users {
+            kind: "eks_access_entry",
+            action: "ListAccessEntries",
+            input: |it| match it.description["accessConfig"]["authenticationMode"].as_str() {
+                None | Some("CONFIG_MAP") => Value::Null,
+                Some(_) => json!({"clusterName": it.id}),
+            },
+            at: "accessEntries",
+        },
+        Users {
+            kind: "eks_pod_identity_association",
+            action: "ListPodIdentityAssociations",
+            input: |it| json!({"clusterName": it.id}),
+            at: "associations",
+        },
         Users { kind: "eks_addon", action: "ListAddons", input: |it| json!({"clusterName": it.id}), at: "addons" },
         Users {
             kind: "eks_identity_provider_config",

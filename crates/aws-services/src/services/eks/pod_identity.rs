@@ -26,6 +26,7 @@ pub static KIND: Kind = Kind {
     tags: Some(TAGS),
     changes: &["UpdatePodIdentityAssociation"],
     uses: &[USES_CLUSTER, Use { kind: "iam_role", named: Naming::At(&["roleArn"]) }],
+    is_piece_of: |association, _| association["ownerArn"].is_string(),
     delete: Delete { actions: &["DeletePodIdentityAssociation"], ..Delete::PLAIN },
     example: Example {
         needs: &["eks_cluster", "iam_role"],
