@@ -96,6 +96,9 @@ impl Writes {
         };
         if let Some(kind) = created.filter(|_| effect.creates.is_some()) {
             effect.by_products = self.free_by_products(kind.by_products, decoded).await?;
+            // These have no id yet, but a sweep must know to look for their kind.
+            let lasting = kind.offspring.iter().filter(|own| own.may_stay);
+            effect.by_products.extend(lasting.map(|own| Handle::new(own.kind, "", &decoded.place.region)));
         }
         if created.is_none() && effect.foreign.is_empty() {
             let later = decoded.roles.iter().flat_map(|(kind, _)| kind.later_products);
@@ -201,8 +204,6 @@ impl Writes {
                 free.push(handle(kind, &id, region));
             }
         }
-        // These have no id yet, but a sweep must know to look for their kind.
-        free.extend(kind.offspring.iter().filter(|own| own.may_stay).map(|own| Handle::new(own.kind, "", region)));
         Ok(free)
     }
 
