@@ -109,6 +109,10 @@ impl Cloud for Aws {
         services::kind_named(kind).is_some_and(|kind| kind.id.chosen_by == Chooser::Caller) || is_addition(kind)
     }
 
+    fn inherits_tags(&self, kind: &str) -> bool {
+        services::kind_named(kind).and_then(|kind| kind.tags.as_ref()).is_some_and(|tags| tags.are_inherited)
+    }
+
     fn lists_slowly(&self, kind: &str) -> bool {
         services::kind_named(kind).is_some()
     }

@@ -325,6 +325,8 @@ pub struct Tags {
     pub none: Option<&'static str>,
     /// Whether a description is of one so busy that `list` may refuse, even by saying that it does not exist.
     pub are_withheld: fn(&Value) -> bool,
+    /// Whether AWS copies them from a source, so that someone else's copy may carry a run's.
+    pub are_inherited: bool,
     /// The members by which `list` names the resource. Unless given, the id's own.
     pub input: Option<fn(&Target) -> Value>,
     /// The members that each tag has besides its key and value, from the resource's id.
@@ -342,6 +344,7 @@ impl Tags {
         clear: None,
         none: None,
         are_withheld: |_| false,
+        are_inherited: false,
         input: None,
         each: None,
     };

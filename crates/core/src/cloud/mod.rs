@@ -73,6 +73,11 @@ pub trait Cloud: Send + Sync {
         false
     }
 
+    /// Whether one of this kind may get its tags from what it was copied from, whoever asked for the copy.
+    fn inherits_tags(&self, _kind: &str) -> bool {
+        false
+    }
+
     /// Whether finding a kind by tag takes a call for each one in the account.
     fn lists_slowly(&self, _kind: &str) -> bool {
         false

@@ -226,6 +226,12 @@ impl Claim {
 
     /// Never a name, an age, or a difference between before and after.
     pub fn proof(&self, cloud: &dyn Cloud, resource: &Resource) -> Option<Proof> {
+        let may_be_a_strangers_copy =
+            cloud.inherits_tags(&resource.handle.kind) && !self.journalled.contains_key(resource.key());
+        self.evidence(cloud, resource).filter(|_| self.takes_likely || !may_be_a_strangers_copy)
+    }
+
+    fn evidence(&self, cloud: &dyn Cloud, resource: &Resource) -> Option<Proof> {
         let run = resource.tag(RUN_TAG);
         match &self.whose {
             Whose::Scenario(owner)
@@ -269,8 +275,12 @@ impl Claim {
         resource.handle.key.is_some() && resource.tag(RUN_TAG).is_none() && !self.is_namesake(cloud, resource)
     }
 
-    /// Why something that a journal says the run made cannot be called its own, though it still stands.
+    /// Why something that a journal or a tag says the run made cannot be called its own, though it still stands.
     pub fn dispute(&self, cloud: &dyn Cloud, resource: &Resource) -> Option<String> {
+        if self.proof(cloud, resource).is_none() && self.evidence(cloud, resource).is_some() {
+            let why = "it carries a run's tags, but so would a copy that someone else made; `sweep --from --likely` deletes it";
+            return Some(why.into());
+        }
         if !self.journalled.contains_key(resource.key())
             || self.is_namesake(cloud, resource)
             || self.proof(cloud, resource).is_some()

@@ -1,12 +1,14 @@
 //! What databases and caches ask of the gateway and the sweep beyond what every kind does.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use chaos_aws_services::ACCOUNT;
 use chaos_aws_services::catalogue::{Given, Place};
 use chaos_aws_services::path::merged;
+use chaos_aws_wire::{Call, Service};
 use chaos_core::cloud::{Cloud, Handle, Params, Settings};
 use chaos_engine::sweep::Whose;
+use chaos_sim::Embedded;
 use chaos_testing::block_on;
 use serde_json::{Value, json};
 
@@ -89,5 +91,18 @@ fn a_cache_that_shows_no_tags_while_it_is_made_is_not_taken_for_gone() {
         assert!(world.sweep().await.is_clean());
         world.others.clock.jump(Duration::from_secs(3600));
         assert!(!world.has("elasticache_cluster", "app").await);
+    });
+}
+
+#[test]
+fn a_strangers_snapshot_that_inherited_the_runs_tags_is_reported_and_left() {
+    block_on(async {
+        let world = World::with_database(json!({"CopyTagsToSnapshot": true})).await;
+        world.others.clock.jump(Duration::from_secs(3600));
+        let call = Call::new(Service::named("rds").unwrap().operation("CreateDBSnapshot").unwrap());
+        let input = json!({"DBInstanceIdentifier": "app", "DBSnapshotIdentifier": "theirs"});
+        call.decode_reply(&world.others.account.answer(call.encode_request("us-east-1", &input).unwrap())).unwrap();
+        let outcome = world.sweep_as(Whose::Expired(SystemTime::now()), false, |_| None).await;
+        assert!(!outcome.is_clean() && world.has("db_snapshot", "theirs").await, "{outcome:?}");
     });
 }

@@ -176,7 +176,7 @@ fn every_taggable_kind_is_swept_once_it_has_expired() {
         needs.all(|own| own.tags.is_some() && needs_only_tagged(own))
     }
     each(
-        |kind| kind.tags.is_some() && needs_only_tagged(kind),
+        |kind| kind.tags.as_ref().is_some_and(|tags| !tags.are_inherited) && needs_only_tagged(kind),
         async |kind| {
             let (world, mut made) = (world(kind).await, Vec::new());
             world.make(Who::Tool, kind, "app", &mut made).await;

@@ -30,7 +30,7 @@ pub static KIND: Kind = Kind {
         keeps: |snapshot, _| snapshot["SnapshotSource"] != "automated",
         ..List::PLAIN
     },
-    tags: Some(TAGS_WHEN_AVAILABLE),
+    tags: Some(Tags { are_inherited: true, ..TAGS_WHEN_AVAILABLE }),
     delete: Delete { actions: &["DeleteSnapshot"], ..Delete::PLAIN },
     standing: |shown| standing(&shown["SnapshotStatus"]),
     monthly_usd: 0.09,

@@ -32,7 +32,7 @@ pub static KIND: Kind = Kind {
         at: "DBClusterSnapshots",
         ..List::PLAIN
     },
-    tags: Some(TAGS),
+    tags: Some(Tags { are_inherited: true, ..TAGS }),
     changes: &["ModifyDBClusterSnapshotAttribute"],
     lookups: &["DescribeDBClusterSnapshotAttributes"],
     uses: &[Use { kind: "kms_key", named: Naming::At(&["KmsKeyId"]) }],

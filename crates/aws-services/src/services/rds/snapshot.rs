@@ -31,7 +31,7 @@ pub static KIND: Kind = Kind {
         at: "DBSnapshots",
         ..List::PLAIN
     },
-    tags: Some(TAGS),
+    tags: Some(Tags { are_inherited: true, ..TAGS }),
     changes: &["ModifyDBSnapshotAttribute"],
     lookups: &["DescribeDBSnapshotAttributes"],
     uses: &[
