@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use chaos_aws_services::catalogue::{Chooser, Given, Kind, NETWORK, Place};
+use chaos_aws_services::catalogue::{CERTIFICATE, Chooser, Given, Kind, NETWORK, Place};
 use chaos_aws_services::services;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
@@ -11,13 +11,23 @@ use crate::servers::*;
 use crate::support::*;
 
 /// Adds a kind's example to `given`, after all that it needs. Returns its label.
-fn give(kind: &'static Kind, name: &str, given: &mut Map<String, Value>, chain: &mut Vec<&'static Kind>) -> String {
+fn give(
+    kind: &'static Kind,
+    name: &str,
+    cloud: &str,
+    given: &mut Map<String, Value>,
+    chain: &mut Vec<&'static Kind>,
+) -> String {
     let place = Place { account: "123456789012".into(), region: "us-east-1".into() };
     let mut example = Given { name: name.into(), place, made: Vec::new() };
     let mut labels = Vec::new();
     for (number, need) in kind.example.needs.iter().enumerate() {
+        if *need == CERTIFICATE {
+            example.made.push((CERTIFICATE, String::new(), import_certificate(cloud)));
+            continue;
+        }
         let made = match services::kind_named(need) {
-            Some(needed) => vec![(*need, give(needed, &format!("{name}-{number}"), given, chain))],
+            Some(needed) => vec![(*need, give(needed, &format!("{name}-{number}"), cloud, given, chain))],
             None => network(need, given),
         };
         example
@@ -33,6 +43,14 @@ fn give(kind: &'static Kind, name: &str, given: &mut Map<String, Value>, chain: 
     given.insert(name.into(), spec);
     chain.push(kind);
     name.into()
+}
+
+/// Gives the cloud someone else's issued certificate, and returns its ARN.
+fn import_certificate(cloud: &str) -> String {
+    let body = services::acm::import::self_signed("*.example.org").to_string();
+    let headers = "x-amz-target: CertificateManager.ImportCertificate\r\ncontent-type: application/x-amz-json-1.1\r\n";
+    let reply = post(cloud, ("acm", "us-east-1"), headers, &body);
+    reply.split('"').find(|word| word.starts_with("arn:")).unwrap().into()
 }
 
 fn network(need: &str, given: &mut Map<String, Value>) -> Vec<(&'static str, String)> {
@@ -60,7 +78,7 @@ enum Fate {
 
 fn kill_and_sweep(kind: &'static Kind, cloud: &str) -> Fate {
     let (mut given, mut chain) = (Map::new(), Vec::new());
-    give(kind, &format!("k{}", chaos_core::random::random_word(6)), &mut given, &mut chain);
+    give(kind, &format!("k{}", chaos_core::random::random_word(6)), cloud, &mut given, &mut chain);
     let suite = json!({"given": given, "scenarios": [{"name": "s", "steps": [{"do": "wait", "for": "1s"}]}]});
     let sandbox = Sandbox::with_suite(&suite.to_string()).with_keys();
     let (harness, journal) =

@@ -266,8 +266,9 @@ fn no_create_is_forwarded_once_the_journal_cannot_be_written() {
         )
         .with_keys(),
     );
+    // The resources' places take the journal's first 30 KB.
     let line = format!(
-        "trap '' XFSZ; ulimit -f 8; exec {} run suite.yaml --driver sdk --keep --out out {}",
+        "trap '' XFSZ; ulimit -f 38; exec {} run suite.yaml --driver sdk --keep --out out {}",
         env!("CARGO_BIN_EXE_chaos"),
         sim.flags()
     );

@@ -130,25 +130,7 @@ impl Sim {
     }
 
     pub fn call(&self, region: &str, form: &str) -> String {
-        let identity = aws_credential_types::Credentials::new(KEY, SECRET, None, None, "test").into();
-        let params = aws_sigv4::sign::v4::SigningParams::builder().identity(&identity).region(region).name("ec2");
-        let params = params.time(std::time::SystemTime::now()).settings(Default::default()).build().unwrap().into();
-        let request = SignableRequest::new(
-            "POST",
-            "http://ec2/",
-            [("host", "ec2")].into_iter(),
-            SignableBody::Bytes(form.as_bytes()),
-        );
-        let signed = sign(request.unwrap(), &params).unwrap();
-        let headers =
-            signed.output().headers().fold(String::new(), |all, (name, value)| format!("{all}{name}: {value}\r\n"));
-        let reply = exchange(
-            &self.address,
-            &format!("POST / HTTP/1.1\r\nhost: ec2\r\n{headers}content-length: {}\r\n\r\n{form}", form.len()),
-        )
-        .unwrap();
-        assert!(reply.starts_with("HTTP/1.1 200"), "{reply}");
-        reply
+        post(&self.address, ("ec2", region), "", form)
     }
 
     /// Makes something that is nobody's, and returns its id.
@@ -194,6 +176,26 @@ impl Sim {
     pub fn assert_empty(&self) {
         assert_eq!([self.standing(), declared_at(&self.address, services::kinds())].concat(), Vec::<String>::new());
     }
+}
+
+/// Sends a signed call that must succeed. `more_headers` are whole lines.
+pub fn post(address: &str, (service, region): (&str, &str), more_headers: &str, body: &str) -> String {
+    let identity = aws_credential_types::Credentials::new(KEY, SECRET, None, None, "test").into();
+    let params = aws_sigv4::sign::v4::SigningParams::builder().identity(&identity).region(region).name(service);
+    let params = params.time(std::time::SystemTime::now()).settings(Default::default()).build().unwrap().into();
+    let url = format!("http://{service}/");
+    let request =
+        SignableRequest::new("POST", &url, [("host", service)].into_iter(), SignableBody::Bytes(body.as_bytes()));
+    let signed = sign(request.unwrap(), &params).unwrap();
+    let headers = signed
+        .output()
+        .headers()
+        .fold(String::from(more_headers), |all, (name, value)| format!("{all}{name}: {value}\r\n"));
+    let length = body.len();
+    let request = format!("POST / HTTP/1.1\r\nhost: {service}\r\n{headers}content-length: {length}\r\n\r\n{body}");
+    let reply = exchange(address, &request).unwrap();
+    assert!(reply.starts_with("HTTP/1.1 200"), "{reply}");
+    reply
 }
 
 /// The keys of what is alive of these kinds, tagged or not, in us-east-1.

@@ -128,7 +128,14 @@ impl Ledger {
     pub async fn track_addition(&self, aws: &Aws, decoded: &Decoded, effect: &mut Effect) -> Result<()> {
         let [holder] = &effect.foreign[..] else { return Ok(()) };
         let Some((entry, removes)) = additions::changed(decoded, holder) else { return Ok(()) };
-        if aws.read_addition(&entry).await?.is_none_or(|found| self.owns(&found)) {
+        let found = match aws.read_addition(&entry).await {
+            // Leave to write need not come with leave to read. The write then stays untracked, and is reported so.
+            Err(error) if error.downcast_ref().is_some_and(|own: &chaos_core::cloud::ApiError| own.status == 403) => {
+                return Ok(());
+            }
+            found => found?,
+        };
+        if found.is_none_or(|found| self.owns(&found)) {
             effect.untracked = false;
             match removes {
                 true => effect.deletes.push(entry.key().into()),
