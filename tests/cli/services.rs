@@ -138,5 +138,5 @@ fn the_runs_tags_do_not_make_a_repeated_bucket_a_conflict() {
     let create = "{do: call, action: 's3:CreateBucket', params: {Bucket: reports}}";
     let delete = "{do: call, action: 's3:DeleteBucket', params: {Bucket: reports}}";
     let sandbox = Sandbox::with_suite(&format!("scenarios: [{{name: s, steps: [{create}, {create}, {delete}]}}]"));
-    assert_eq!(sandbox.results("run suite.yaml --region us-east-1", 0)[0]["swept"], json!([]));
+    assert_eq!(sandbox.results("run suite.yaml", 0)[0]["swept"], json!([]));
 }
