@@ -91,7 +91,7 @@ fn a_folder_is_used_again_and_the_users_files_in_it_stay() {
     let mine = ["notes.md", "run.partial", "result.partial", "scenarios/a.yaml", "found/a.yaml", "sweep/a.sh"];
     let write = |name: &str| sandbox.write(&format!("out/{name}"), name);
     mine.into_iter().for_each(write);
-    sandbox.chaos(&format!("{EXPLORE} --out out")).is(1, "replay: found/002-");
+    sandbox.chaos(&format!("{EXPLORE} --out out")).is(1, "(found/002-");
     let dropped = ["scenarios/001-s-sdk/notes.md", "scenarios/002-s-sdk/old/journal.jsonl"];
     dropped.into_iter().for_each(write);
     sandbox.chaos(&format!("{RUN} --out out")).is(0, "");
