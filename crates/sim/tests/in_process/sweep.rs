@@ -233,6 +233,8 @@ fn the_documented_policy_allows_every_call_and_limits_every_change_by_tag() {
         statement["Condition"].to_string().contains("chaos:run")
             || statement["Condition"].to_string().contains("CreateAction")
             || statement["Condition"].to_string().contains("GuardDutyManaged")
+            // EKS gives a cluster's group none of its tags, so there only the gateway tells ours from another cluster's.
+            || statement["Sid"] == "ChangeAClustersOwnGroup"
             // An allocation has no tag, and IAM looks only at its pool.
             || statement["Resource"] == "arn:aws:ec2::*:ipam-pool/*"
     };
