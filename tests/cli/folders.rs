@@ -78,7 +78,7 @@ fn folders_with_the_habits_of_real_teams_pass_with_no_flag_and_are_unchanged() {
     Ended::of(sandbox.program("cp").args(["-R", &repo("tests/fixtures/habits"), "."]).spawn().unwrap()).is(0, "");
     let before = files(sandbox.path("habits"));
     let names = std::fs::read_dir(sandbox.path("habits")).unwrap().map(|entry| entry.unwrap().file_name());
-    let roots = names.filter(|name| name != "shared").map(|name| format!("habits/{}", name.display()));
+    let roots = names.filter(|name| name != "common").map(|name| format!("habits/{}", name.display()));
     let scenarios =
         sandbox.results(&format!("run {}", roots.sorted().join(" ").replace("terragrunt", "terragrunt/app")), 0);
     assert!(scenarios.len() == 15 && scenarios.iter().all(|own| own["steps"][0]["resources"].is_array()));
