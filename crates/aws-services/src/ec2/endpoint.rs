@@ -109,7 +109,8 @@ impl Described for Endpoint {
 }
 
 /// Checks that an endpoint can stand as described, and drafts interfaces for its new subnets.
-fn check(region: &Region, id: &str, endpoint: &Endpoint, new_subnets: &[&str]) -> Outcome<Vec<Draft>> {
+fn check(region: &Region, id: &str, endpoint: &Endpoint, params: &Params, member: &str) -> Outcome<Vec<Draft>> {
+    let new_subnets = &params.list(member);
     let vpc = region.vpcs.get(&endpoint.vpc)?;
     let foreign =
         |other: &str| refuse("InvalidParameter", format!("{other} and {} belong to different networks.", endpoint.vpc));
@@ -157,7 +158,12 @@ fn check(region: &Region, id: &str, endpoint: &Endpoint, new_subnets: &[&str]) -
             subnet => zones.push(&subnet.zone),
         }
     }
-    new_subnets.iter().map(|subnet| Draft::new(region, subnet, Some(endpoint.groups.clone()), None)).collect()
+    let chosen = params.groups("SubnetConfiguration");
+    let address = |subnet| chosen.iter().find(|own| own.get("SubnetId") == Some(subnet))?.get("Ipv4");
+    new_subnets
+        .iter()
+        .map(|subnet| Draft::new(region, subnet, Some(endpoint.groups.clone()), address(*subnet)))
+        .collect()
 }
 
 fn store(region: &mut Region, id: &str, mut endpoint: Endpoint, drafts: Vec<Draft>) {
@@ -193,7 +199,7 @@ fn create(region: &mut Region, params: &Params) -> Outcome {
         interfaces: Vec::new(),
         created: region.date(),
     };
-    let drafts = check(region, "", &endpoint, &params.list("SubnetId"))?;
+    let drafts = check(region, "", &endpoint, params, "SubnetId")?;
     let (quota, timing) = match is_gateway {
         true => (Quota::VpcEndpoint, Timing::GatewayEndpointCreate),
         false => (Quota::VpcInterfaceEndpoint, Timing::InterfaceEndpointCreate),
@@ -228,7 +234,7 @@ fn modify(region: &mut Region, params: &Params) -> Outcome {
     let left = params.owned_list("RemoveSubnetId");
     let unplugged: Vec<String> =
         endpoint.interfaces.extract_if(.., |id| left.contains(&region.interfaces[&*id].subnet)).collect();
-    let drafts = check(region, id, &endpoint, &params.list("AddSubnetId"))?;
+    let drafts = check(region, id, &endpoint, params, "AddSubnetId")?;
     unplugged.iter().for_each(|id| interface::remove(region, id));
     store(region, id, endpoint, drafts);
     done()

@@ -96,8 +96,10 @@ fn log_group(params: &Params) -> Option<&str> {
 }
 
 /// Two flow logs of one resource must differ in this.
-fn purpose(params: &Params) -> [Option<&str>; 2] {
-    [params.get("TrafficType"), log_group(params).or(params.get("LogDestination"))]
+fn purpose(params: &Params) -> ([Option<&str>; 3], &str) {
+    let destination = log_group(params).or(params.get("LogDestination"));
+    let files = params.get("DestinationOptions.FileFormat").unwrap_or("plain-text");
+    ([params.get("TrafficType"), destination, params.get("LogFormat")], files)
 }
 
 fn check(params: &Params) -> Outcome<()> {

@@ -33,6 +33,10 @@ impl<'a> Scene<'a> {
         Self { place, caller: "", now, date, is_paged: false, store, operation: None }
     }
 
+    pub fn has_domains_elsewhere(&self) -> bool {
+        self.store.settings.has_domains_elsewhere
+    }
+
     pub(super) fn perform(&mut self, operation: &'static Operation, input: &Value) -> Outcome {
         let (service, action) = (operation.service().id(), operation.name());
         let (true, Ok(shape), Ok(output)) = (Store::models(service, action), operation.input(), operation.output())

@@ -82,3 +82,16 @@ fn an_import_is_read_replaced_in_place_and_listed_only_if_its_key_type_is_asked_
         |input| texts(&account.ok("acm:ListCertificates", input), "CertificateSummaryList.CertificateArn").len();
     assert_eq!([listed(json!({})), listed(json!({"Includes": {"keyTypes": ["EC_secp384r1"]}}))], [0, 1]);
 }
+
+#[test]
+fn a_domains_owner_elsewhere_validates_only_what_lies_in_no_zone_here() {
+    let mut account = Account::with(chaos_core::cloud::Settings { has_domains_elsewhere: true, ..Default::default() });
+    account.ok("route53:CreateHostedZone", json!({"Name": "here.org", "CallerReference": "a"}));
+    for (name, method, status) in
+        [("there.org", "DNS", "ISSUED"), ("a.here.org", "EMAIL", "ISSUED"), ("here.org", "DNS", "PENDING_VALIDATION")]
+    {
+        let made = account.ok("acm:RequestCertificate", json!({"DomainName": name, "ValidationMethod": method}));
+        account.wait("2m");
+        assert_eq!(describe(&mut account, &text(&made, "CertificateArn").unwrap())["Status"], status, "{name}");
+    }
+}

@@ -37,6 +37,10 @@ fn an_instance_holds_its_subnets_and_groups_until_its_delete_has_ended() {
     let mut account = account();
     let shown = start(&mut account, database(json!({"DBInstanceIdentifier": "App", "MultiAZ": true})));
     assert_eq!((&shown["DBInstanceStatus"], &shown["Endpoint"]["Port"]), (&json!("available"), &json!(3306)));
+    assert!(
+        text(&shown, "CertificateDetails.ValidTill") > text(&shown, "InstanceCreateTime"),
+        "the provider needs one"
+    );
     account.refuses("rds:CreateDBInstance", database(json!({})), "DBInstanceAlreadyExists");
     let held = interfaces(&mut account);
     assert_eq!(held.len(), 2);

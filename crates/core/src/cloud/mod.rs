@@ -180,7 +180,7 @@ pub trait Session: Send + Sync {
     /// What a read would have answered without `marker`, if that differs.
     fn hide(&self, received: &Received, reply: &Reply, marker: &Marker) -> Option<Reply>;
 
-    /// What a write names that does not exist: before it is sent, or once the cloud has refused it.
+    /// What a call names that does not exist: before it is sent, or once the cloud has refused it.
     async fn lacking(&self, _received: &Received, _was_refused: bool) -> Vec<Lack> {
         Vec::new()
     }

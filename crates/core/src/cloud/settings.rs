@@ -20,6 +20,8 @@ pub struct Settings {
     pub no_default_vpc: bool,
     /// The ids of machine images that exist beside the public ones that the cloud knows.
     pub images: BTreeSet<String>,
+    /// The owner of a domain that has no zone here validates its certificates, by mail or with a record elsewhere.
+    pub has_domains_elsewhere: bool,
     /// With a secret, callers must prove that they know it.
     pub secret: Option<String>,
 }

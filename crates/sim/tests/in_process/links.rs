@@ -68,9 +68,21 @@ fn a_flow_log_has_no_twin_and_goes_with_what_it_watches() {
         {FLOW_LOG} => InvalidParameter: DeliverLogsPermissionArn can't be empty
         log = {FLOW_LOG} {ROLE}
         {FLOW_LOG} {ROLE} => FlowLogAlreadyExists
+        {FLOW_LOG} {ROLE} LogFormat=other
         DeleteVpc VpcId=$vpc
         DeleteFlowLogs FlowLogId.1=$log => InvalidFlowLogId.NotFound"
     ));
+}
+
+#[test]
+fn an_endpoints_interface_has_the_address_that_is_chosen_for_its_subnet() {
+    check(
+        "
+        vpc = CreateVpc CidrBlock=10.1.0.0/16
+        subnet = CreateSubnet VpcId=$vpc CidrBlock=10.1.0.0/24
+        CreateVpcEndpoint VpcId=$vpc ServiceName=com.amazonaws.us-east-1.ssm VpcEndpointType=Interface SubnetId.1=$subnet PrivateDnsEnabled=false SubnetConfiguration.1.SubnetId=$subnet SubnetConfiguration.1.Ipv4=10.1.0.77
+        DescribeNetworkInterfaces => networkInterfaceSet.privateIpAddress=10.1.0.77",
+    );
 }
 
 #[tokio::test]

@@ -67,8 +67,13 @@ fn is_proven(scene: &Scene, certificate: &Record) -> bool {
         [Some(name), Some(value)] => record_set::has_public_cname(scene, name, value),
         _ => false,
     };
-    certificate.text("Status") == PENDING
-        && path::items(&certificate.fields, "DomainValidationOptions").into_iter().all(is_published)
+    let is_approved = |option: &Value| {
+        scene.has_domains_elsewhere()
+            && (option["ValidationEmails"].is_array()
+                || option["ResourceRecord"]["Name"].as_str().is_some_and(|name| !record_set::is_hosted(scene, name)))
+    };
+    let mut options = path::items(&certificate.fields, "DomainValidationOptions").into_iter();
+    certificate.text("Status") == PENDING && options.all(|option| is_published(option) || is_approved(option))
 }
 
 fn issue_if_proven(scene: &mut Scene, certificate: &mut Record) {

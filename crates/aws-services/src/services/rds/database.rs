@@ -227,12 +227,18 @@ pub fn unprotect(it: &Target, page: &Value) -> Vec<Value> {
     Vec::from_iter(is_protected.then_some(lift))
 }
 
+const CERTIFICATE_LIFE: std::time::Duration = std::time::Duration::from_secs(365 * 86_400);
+
 pub fn show(scene: &Scene, database: &Record) -> Value {
     let mut shown = database.fields.clone();
     shown["VpcSecurityGroups"] = placement::memberships(&placement::groups(database));
     shown["TagList"] = json!(database.tags);
-    shown["CertificateDetails"] =
-        json!(path::text(&shown, "CACertificateIdentifier").map(|own| json!({"CAIdentifier": own})));
+    let created = ["InstanceCreateTime", "ClusterCreateTime"].map(|own| humantime::parse_rfc3339(database.text(own)));
+    let expiry = created.into_iter().flatten().next().unwrap_or(scene.date) + CERTIFICATE_LIFE;
+    let expiry = humantime::format_rfc3339_seconds(expiry).to_string();
+    shown["CertificateDetails"] = json!(
+        path::text(&shown, "CACertificateIdentifier").map(|own| json!({"CAIdentifier": own, "ValidTill": expiry}))
+    );
     if database.fields["BackupRetentionPeriod"] != 0 && database.text("Status") != "creating" {
         shown["LatestRestorableTime"] = scene.timestamp().into();
     }

@@ -102,6 +102,12 @@ pub fn has_public_cname(scene: &Scene, name: &str, target: &str) -> bool {
     has_public_value(scene, name, "CNAME", |value| canonical(value) == canonical(target))
 }
 
+/// Whether a name lies in one of the account's public zones.
+pub fn is_hosted(scene: &Scene, name: &str) -> bool {
+    let mut zones = scene.all(&zone::KIND).filter(|zone| !zone::is_private(zone));
+    zones.any(|zone| canonical(name).ends_with(&format!(".{}", zone.text("Name"))))
+}
+
 /// Like [`has_public_cname`], for any type of record.
 pub fn has_public_value(scene: &Scene, name: &str, kind: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
     let wanted = key(&canonical(name), kind, "");
