@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::{Number, Value};
 
 use super::block::{Block, elements, key_text};
-use super::{Index, Module};
+use super::{Index, Module, functions};
 
 pub type Values = serde_json::Map<String, Value>;
 
@@ -133,14 +133,21 @@ impl Evaluation {
             Expression::BinaryOp(operation) => {
                 compare(operation, value(&operation.lhs_expr), value(&operation.rhs_expr)).map(Value::Bool)
             }
-            Expression::FuncCall(call) => match (call.name.name.as_str(), value(call.args.iter().exactly_one().ok()?)?)
-            {
-                ("length", argument) => length(&argument).map(Into::into),
-                ("toset", Value::Array(items)) => Some(items.into_iter().unique_by(Value::to_string).collect()),
-                ("tolist" | "tomap" | "sensitive", argument) => Some(argument),
-                _ => None,
-            },
-            Expression::Traversal(_) => self.reference(&path_of(expression)?, scope?),
+            Expression::FuncCall(call) if call.name.name.as_str() == "try" => value(call.args.get(0)?),
+            Expression::FuncCall(call) if !call.args.expand_final() => {
+                functions::call(call.name.name.as_str(), &call.args.iter().map(value).collect::<Option<Vec<_>>>()?)
+            }
+            Expression::Traversal(traversal) => {
+                let key = |operator: &TraversalOperator| match operator {
+                    TraversalOperator::GetAttr(name) => Some(name.as_str().to_owned()),
+                    TraversalOperator::Index(key) => text(&value(key)?),
+                    _ => None,
+                };
+                let keys: Vec<String> =
+                    traversal.operators.iter().map(|own| own.value()).map(key).collect::<Option<_>>()?;
+                let head = traversal.expr.as_variable()?.as_str();
+                self.reference(&[head].into_iter().chain(keys.iter().map(String::as_str)).collect_vec(), scope?)
+            }
             _ => self.template(&elements(expression)?, scope),
         }
     }
@@ -169,7 +176,9 @@ impl Evaluation {
             }
             _ => return None,
         };
-        keys.iter().try_fold(&whole, |value, key| value.get(key)).cloned()
+        keys.iter()
+            .try_fold(&whole, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)))
+            .cloned()
     }
 
     fn variable(&mut self, name: &str, scope: Scope) -> Option<Value> {
@@ -211,7 +220,7 @@ fn both(left: Option<bool>, right: Option<bool>) -> Option<bool> {
     if [left, right].contains(&Some(false)) { Some(false) } else { left.and(right) }
 }
 
-fn text(value: &Value) -> Option<String> {
+pub(super) fn text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
@@ -227,7 +236,7 @@ fn number(value: &Value) -> Option<f64> {
     text(value)?.parse().ok()
 }
 
-fn length(value: &Value) -> Option<usize> {
+pub(super) fn length(value: &Value) -> Option<usize> {
     match value {
         Value::Array(items) => Some(items.len()),
         Value::Object(entries) => Some(entries.len()),

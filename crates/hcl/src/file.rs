@@ -1,5 +1,6 @@
 //! Reading the files of one folder: configuration, variable values, and the CLI's own settings.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use hcl_edit::Span;
@@ -48,8 +49,27 @@ fn read_text(file: &Path) -> Result<String, Problem> {
     Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n"))
 }
 
-fn parse(file: &Path, text: &str) -> Result<Body, Problem> {
-    text.parse().map_err(|error: hcl_edit::parser::Error| Problem::at(file, error.location().line(), error.message()))
+/// Also gives the text that the spans are in, whose lines are the file's.
+fn parse<'a>(file: &Path, text: &'a str) -> Result<(Body, Cow<'a, str>), Problem> {
+    let mut text = Cow::from(text);
+    loop {
+        let error: hcl_edit::parser::Error = match text.parse() {
+            Ok(body) => return Ok((body, text)),
+            Err(error) => error,
+        };
+        let mended =
+            error.message().contains("redefined object key").then(|| respell_key(&text, error.location().offset()));
+        text = mended.flatten().ok_or_else(|| Problem::at(file, error.location().line(), error.message()))?.into();
+    }
+}
+
+/// Terraform lets an object have a key twice, and the parser does not. In brackets it is another to the parser alone.
+fn respell_key(text: &str, at: usize) -> Option<String> {
+    let (before, rest) = text.split_at_checked(at)?;
+    let quoted = rest.strip_prefix('"').and_then(|inside| inside.find('"')).unwrap_or_default();
+    let key = rest[..quoted + rest[quoted..].find(['=', ':'])?].trim_end();
+    let quote = if key.starts_with(['"', '(']) { "" } else { "\"" };
+    Some(format!("{before}({quote}{key}{quote}){}", &rest[key.len()..]))
 }
 
 /// A folder's configuration files that are not JSON.
@@ -59,7 +79,7 @@ pub fn native_files(dir: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// A file's syntax, for editing.
 pub fn read_body(file: &Path) -> Result<Body, Problem> {
-    parse(file, &read_text(file)?)
+    Ok(parse(file, &read_text(file)?)?.0)
 }
 
 /// A whole file, as a block that holds its blocks.
@@ -80,8 +100,9 @@ pub fn read_blocks(file: &Path) -> Result<Block, Problem> {
     if is_json(file) {
         return json::read_blocks(file, &text);
     }
+    let (body, text) = parse(file, &text)?;
     let line_ends = text.match_indices('\n').map(|(at, _)| at).collect_vec();
-    Ok(convert(&parse(file, &text)?, Place { file: file.into(), line: 1 }, &line_ends))
+    Ok(convert(&body, Place { file: file.into(), line: 1 }, &line_ends))
 }
 
 /// The blocks of a module, with its override files applied in the order of their names.
@@ -121,6 +142,7 @@ pub fn read_variables(file: &Path) -> Result<Values, Problem> {
     if is_json(file) {
         return json::read_values(file, &text);
     }
+    let (body, text) = parse(file, &text)?;
     let value = |attribute: &hcl_edit::structure::Attribute| {
         let name = attribute.key.as_str();
         let value = written_value(&attribute.value).ok_or_else(|| {
@@ -129,7 +151,7 @@ pub fn read_variables(file: &Path) -> Result<Values, Problem> {
         });
         Ok((name.to_owned(), value?))
     };
-    parse(file, &text)?.attributes().map(value).collect()
+    body.attributes().map(value).collect()
 }
 
 /// What `.terraformrc`, or the file that `TF_CLI_CONFIG_FILE` names, says about where providers are.

@@ -7,6 +7,7 @@
 mod block;
 mod evaluate;
 mod file;
+mod functions;
 mod json;
 #[cfg(test)]
 mod tests;

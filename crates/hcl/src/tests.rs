@@ -125,3 +125,24 @@ proptest! {
         prop_assert_eq!(resources(&[("main.tf", &text)], json!({"a": 1})).len() + problems, 1);
     }
 }
+
+#[test]
+fn an_object_may_have_a_key_twice_or_three_times_and_the_last_holds() {
+    let main = "locals {\nm = {\na = 1\na = 2\n\"b=\" : 1\n\"b=\" : 2\na = 0\n}\n}\nresource aws_vpc a { count = local.m.a }\n";
+    assert_eq!(resources(&[("main.tf", main)], json!({})), ["aws_vpc.a main.tf:10 Some(false)"]);
+}
+
+#[test]
+fn names_that_are_built_with_common_functions_are_known() {
+    for (expression, value) in [
+        (r#"trimsuffix(lower("A.org."), ".")"#, json!("a.org")),
+        (r#"format("%s-%s", "a", 1)"#, json!("a-1")),
+        (r#"join("_", concat(split(".", "a.b"), keys(merge({c = 1}, {d = 2}))))"#, json!("a_b_c_d")),
+        (r#"coalesce(lookup({}, "a", null), "", replace("b", "b", "c"))"#, json!("c")),
+    ] {
+        assert_eq!(evaluate::constant(&expression.parse().unwrap()), Some(value), "{expression}");
+    }
+    for unknown in [r#"format("%03d", 1)"#, r#"replace("a", "/a/", "b")"#, "lower(1, 2)", "timestamp()"] {
+        assert_eq!(evaluate::constant(&unknown.parse().unwrap()), None, "{unknown}");
+    }
+}
