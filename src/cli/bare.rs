@@ -49,7 +49,7 @@ pub fn suite(path: &Path, args: &RunArgs, context: &Context) -> Result<Loaded> {
         );
     };
     let dir = path.canonicalize()?;
-    let now = json!({"dir": dir, "fit": driver != "pulumi", "side_effects": args.side_effects});
+    let now = json!({"dir": dir, "fit": true, "side_effects": args.side_effects});
     let (mut first, mut steps, mut name) = (now.clone(), vec![json!({"do": "create"})], "clean run".to_owned());
     if let Some(revision) = &args.since {
         (first["ref"], name) = (json!(revision), format!("upgrade from {revision}"));

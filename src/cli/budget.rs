@@ -23,6 +23,7 @@ impl Budget {
     pub fn new(deadline: Instant, live: &LiveRun) -> Self {
         let clean_runs = live.manifest.scenarios.iter().flat_map(|planned| verdict_of(&live.run.out, planned));
         let second_run = Duration::from_secs_f64(clean_runs.map(|verdict| verdict.wall_s).fold(0.0, f64::max));
+        live.progress.end_by(deadline);
         Self { deadline, second_run, parallel: live.parallel, running: Vec::new(), ended: Vec::new() }
     }
 

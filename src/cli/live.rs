@@ -72,6 +72,7 @@ impl LiveRun {
                 .max(account.as_ref().map_or(Duration::ZERO, |_| Estimate::of(jobs).durations().1)),
             cancel: cancel_on_signals()?,
             observer: progress.clone(),
+            lessons: Arc::default(),
         });
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // Scenarios on a real account share its quotas, which may be as low as one of a kind.

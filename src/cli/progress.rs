@@ -1,11 +1,12 @@
 //! What is happening now: a bar with an estimate on a terminal, and plain lines elsewhere.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use console::style;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use itertools::Itertools;
 use parking_lot::Mutex;
 
@@ -23,6 +24,15 @@ pub struct Progress {
     /// When the present batch of jobs began, and how many jobs had finished by then. Each batch gets an estimate of
     /// its own, since a trial takes much less time than a second run.
     batch: Mutex<(Instant, u64)>,
+    /// When an exploration's budget is spent.
+    deadline: Arc<OnceLock<Instant>>,
+    /// The causes that have been shown.
+    shown: Mutex<HashSet<String>>,
+}
+
+fn time_left(estimate: Duration, deadline: &OnceLock<Instant>) -> String {
+    let allowed = deadline.get().map_or(estimate, |deadline| deadline.saturating_duration_since(Instant::now()));
+    seconds(estimate.min(allowed).as_secs_f64())
 }
 
 impl Progress {
@@ -30,14 +40,22 @@ impl Progress {
         let is_live = !is_quiet && std::env::var_os("CI").is_none();
         let bar = if is_live { ProgressBar::new(0) } else { ProgressBar::hidden() };
         bar.set_length(0);
-        bar.set_style(
-            ProgressStyle::with_template("{spinner} {pos}/{len} in {elapsed}, about {eta} left\n{msg}")
-                .unwrap_or(ProgressStyle::default_spinner()),
-        );
+        let deadline = Arc::new(OnceLock::new());
+        let (known, template) = (deadline.clone(), "{spinner} {pos}/{len} in {elapsed}, about {left} left\n{msg}");
+        let left = move |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            let _ = out.write_str(&time_left(state.eta(), &known));
+        };
+        let style = ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_spinner());
+        bar.set_style(style.with_key("left", left));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(150));
         }
-        Self { out, is_quiet, bar, running: Mutex::default(), batch: Mutex::new((Instant::now(), 0)) }
+        let batch = Mutex::new((Instant::now(), 0));
+        Self { out, is_quiet, bar, running: Mutex::default(), batch, deadline, shown: Mutex::default() }
+    }
+
+    pub fn end_by(&self, deadline: Instant) {
+        self.deadline.get_or_init(|| deadline);
     }
 
     pub fn expect(&self, more: usize) {
@@ -92,9 +110,12 @@ impl Observer for Progress {
         };
         if scenario.trial.is_some() && self.bar.is_hidden() && done < total {
             let (began, before) = *self.batch.lock();
-            let each = began.elapsed().as_secs_f64() / (done - before) as f64;
-            note += &format!("; about {} left", seconds(each * (total - done) as f64));
+            let each = began.elapsed().div_f64((done - before) as f64);
+            note += &format!("; about {} left", time_left(each.mul_f64((total - done) as f64), &self.deadline));
         }
         self.say(&format!("[{done}/{total}] {word} {} ({})", one_line(&scenario.title()), one_line(&note)));
+        if let Some(news) = report::causes::headline(&verdict).filter(|news| self.shown.lock().insert(news.clone())) {
+            self.say(&format!("    {}", one_line(&news)));
+        }
     }
 }

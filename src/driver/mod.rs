@@ -2,6 +2,7 @@
 
 mod environment;
 mod exec;
+mod lessons;
 mod log;
 pub(crate) mod process;
 mod pulumi;
@@ -9,6 +10,7 @@ mod revision;
 mod scratch;
 mod sdk;
 pub(crate) mod source;
+mod stand_ins;
 mod terraform;
 mod workspace;
 
@@ -18,9 +20,11 @@ use anyhow::Result;
 pub use async_trait::async_trait;
 use serde_json::Value;
 
+pub(crate) use self::lessons::Lessons;
 pub use self::process::Exit;
 pub(crate) use self::pulumi::installed as pulumi_parts;
 pub(crate) use self::scratch::copy_program;
+pub(crate) use self::stand_ins::StandIns;
 pub(crate) use self::terraform::terragrunt::is_unit as is_terragrunt_unit;
 pub use self::workspace::Workspace;
 pub(crate) use self::workspace::{Activity, Site};
@@ -32,7 +36,7 @@ pub(crate) fn built_in() -> Vec<Arc<dyn Driver>> {
         for_given(),
         Arc::new(terraform::Terraform::named("terraform")),
         Arc::new(terraform::Terraform::named("tofu")),
-        Arc::new(pulumi::Pulumi),
+        Arc::new(pulumi::Pulumi::default()),
         Arc::new(exec::Exec),
     ]
 }
@@ -78,6 +82,8 @@ pub struct Abilities {
     pub(crate) pins_provider: bool,
     /// It also runs this driver's programs and scenarios, and by default only where that one is missing.
     pub(crate) stands_in_for: Option<&'static str>,
+    /// It can run a part of a program, as [`Site::focus`] asks.
+    pub(crate) focuses: bool,
     pub(crate) timers: Timers,
     /// Looks for what building `resources` needs beyond the tool itself.
     pub(crate) probe_for_resources: Option<Probe>,

@@ -43,6 +43,17 @@ pub(crate) struct Site {
     pub is_embedded: bool,
     /// Where operations are recorded. What the harness makes for itself is not.
     pub journal: Option<Arc<Journal>>,
+    pub lessons: Arc<super::Lessons>,
+    pub stand_ins: Arc<super::StandIns>,
+    /// Unless empty, the tool is to make only these resources and what they need.
+    pub focus: Vec<String>,
+}
+
+impl Site {
+    /// A real account gets no assumptions.
+    pub fn fits(&self, program: Option<&Program>) -> bool {
+        self.is_embedded && self.provider.0 == "aws" && program.is_some_and(|program| program.fit)
+    }
 }
 
 /// What the tool is doing, for whoever must know whether it is idle.
@@ -63,8 +74,6 @@ pub struct Workspace {
     pub(crate) activity: Arc<Activity>,
     /// The signals sent during the present attempt.
     pub(crate) signals: watch::Sender<Vec<Signal>>,
-    /// What the driver has fitted the program to, until the runner has made it.
-    pub(crate) fitted: Mutex<Option<chaos_fit::Fitted>>,
     log: Mutex<Log>,
     routing: OnceLock<Vec<(OsString, OsString)>>,
     started: Mutex<HashMap<(String, String), f64>>,
@@ -77,7 +86,6 @@ impl Workspace {
             site,
             activity: Arc::default(),
             signals,
-            fitted: Mutex::default(),
             log: Mutex::default(),
             routing: OnceLock::new(),
             started: Mutex::default(),

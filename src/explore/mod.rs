@@ -1,6 +1,7 @@
 //! Deriving trials from a clean run's journal. It knows nothing of how they are run.
 
 mod aim;
+mod focus;
 mod points;
 mod remedy;
 mod shortcut;
@@ -76,6 +77,10 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
             .get(point.step - 1)
             .is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy))
     };
+    let is_plain =
+        |step: &Step| matches!(step.verb, Verb::Create | Verb::Check | Verb::Destroy) && step.only.is_empty();
+    let may_focus =
+        clean.takes_shortcuts && clean.driver.abilities().focuses && clean.scenario.steps.iter().all(is_plain);
     for point in points(entries, second_run).iter().filter(is_explored) {
         for injection in Injection::ALL {
             let reads = match injection {
@@ -88,6 +93,10 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
             for (number, read) in (1..).zip(reads) {
                 let mut job = trial(clean, point, injection, read.map(|read| (number, read)));
                 job.shortcut = shortcut::rejoins(entries, point.step, point.step).filter(|_| clean.takes_shortcuts);
+                // A stop also loses what else is under way, and a count of calls holds only for the whole program.
+                if may_focus && !matches!(injection, Injection::Int | Injection::Kill) && point.skip == 0 {
+                    job.focus.clone_from(&point.senders);
+                }
                 // A lost create that no token protects is where most leaks come from.
                 let is_long_shot = !point.creates
                     || point.has_token

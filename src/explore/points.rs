@@ -25,6 +25,8 @@ pub struct Point {
     pub skip: u64,
     pub creates: bool,
     pub has_token: bool,
+    /// The resources that are likeliest to send it, if it pays to run only those.
+    pub senders: Vec<String>,
     /// Reads that would show what it made: their action, and how many of that action come before.
     pub hideable: Vec<(String, u64)>,
     /// In the same form, reads that were also made before the write, and so have an old answer for `stale` to give.
@@ -98,6 +100,7 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
                     .collect(),
                 skip: earlier.count() as u64,
                 creates: !call.created.is_empty(),
+                senders: super::focus::senders(entries, call),
                 has_token: call.call.token.is_some(),
                 hideable: numbered(reads.iter().filter(|_| call.made.is_some())),
                 repeated: numbered(reads.iter().filter(|read| before.iter().any(|earlier| earlier.call == read.call))),

@@ -26,6 +26,7 @@ fn run_for(job: &Job, struck: usize) -> Option<Job> {
         scenario: Scenario { steps, faults, expect: Pins::default(), ..job.scenario.clone() },
         recovers_after: Some(struck),
         shortcut: None,
+        focus: Vec::new(),
         ..job.clone()
     })
 }

@@ -107,6 +107,14 @@ pub fn explain(group: &[&Verdict]) -> Option<String> {
     Some(format!("When {}, {}.", describe(blow_of(first.planned.trial.as_ref()?.inject), &calls), effect(first)?))
 }
 
+/// What one trial has found, and where.
+pub fn headline(verdict: &Verdict) -> Option<String> {
+    let (sentence, origin) = (explain(&[verdict])?, &subject(verdict)?.origin);
+    let place = origin.file.as_ref().zip(origin.line).map(|(file, line)| format!(" ({file}:{line})"));
+    let address = origin.address.as_ref().map(|address| format!("{address}{}: ", place.unwrap_or_default()));
+    Some(address.unwrap_or_default() + &sentence)
+}
+
 fn tools_error(verdict: &Verdict) -> Option<String> {
     let step = evidence(verdict).filter(|finding| finding.kind != FindingKind::Leak)?.step?;
     verdict.steps.get(step.checked_sub(1)?)?.brief_error()

@@ -9,7 +9,6 @@ mod recover;
 mod scenario;
 pub mod shard;
 mod stack;
-mod stand_ins;
 mod teardown;
 
 use std::path::PathBuf;
@@ -24,7 +23,8 @@ use crate::driver::Driver;
 use crate::runner::platform::Account;
 use chaos_core::clock::Mode;
 use chaos_engine::gateway::Authority;
-use chaos_engine::journal::{Entry, Planned};
+use chaos_engine::journal::{self, Entry, Planned};
+use chaos_engine::judge::{Status, judge};
 use chaos_suite::{Draft, Scenario, Suite};
 
 /// What all the scenarios of a run share.
@@ -45,6 +45,7 @@ pub struct Run {
     pub teardown_time: Duration,
     pub cancel: Cancel,
     pub observer: Arc<dyn Observer>,
+    pub lessons: Arc<crate::driver::Lessons>,
 }
 
 #[derive(Clone, Default)]
@@ -77,6 +78,8 @@ pub struct Job {
     pub lacks_its_tool: bool,
     /// Whether the tool may be run in a cheaper way than a user would run it.
     pub takes_shortcuts: bool,
+    /// Unless empty, the tool makes only these resources and what they need.
+    pub focus: Vec<String>,
     /// The step after which the harness does what the remedies say.
     pub recovers_after: Option<usize>,
     /// Asked after each step whether the rest can be left out, because its outcome is known.
@@ -92,12 +95,41 @@ pub enum Hindrance {
 }
 
 impl Run {
+    async fn play(self: &Arc<Self>, job: Job) {
+        loop {
+            let learned = self.lessons_for(&job);
+            // A panic leaves a journal with no end, which is judged an error.
+            let _ = AbortOnDropHandle::new(tokio::spawn(scenario::run(self.clone(), job.clone()))).await;
+            if self.lessons_for(&job) == learned || self.cancel.gently.is_cancelled() {
+                return;
+            }
+            let _ = std::fs::remove_dir_all(self.out.join(&job.planned.folder));
+        }
+    }
+
+    /// How many there are for the programs of a job. There are none on a real account.
+    fn lessons_for(&self, job: &Job) -> usize {
+        let stacks = job.suite.given.values().filter_map(chaos_suite::given::stack_dir);
+        let programs = job.draft.programs.values().map(|program| program.dir.as_path()).chain(stacks);
+        programs.map(|dir| self.lessons.of(dir).len()).sum()
+    }
+
+    /// Whether a scenario's fault never struck, or it broke: the part that it ran may have been the wrong one.
+    fn says_nothing(&self, planned: &Planned) -> bool {
+        let verdict = judge(planned, &journal::read(&self.out.join(&planned.folder)).unwrap_or_default());
+        (verdict.strike.is_none() || verdict.status == Status::Error) && !self.cancel.gently.is_cancelled()
+    }
+
     /// Runs jobs in order, `parallel` at a time. The iterator is asked for each one only when there is room for it.
     pub async fn execute(self: &Arc<Self>, jobs: impl Iterator<Item = Job>, parallel: usize) {
         let start = |job: Job| async move {
             let planned = job.planned.clone();
-            // A panic leaves a journal with no end, which is judged an error.
-            let _ = AbortOnDropHandle::new(tokio::spawn(scenario::run(self.clone(), job))).await;
+            let whole = (!job.focus.is_empty()).then(|| Job { focus: Vec::new(), ..job.clone() });
+            self.play(job).await;
+            if let Some(whole) = whole.filter(|_| self.says_nothing(&planned)) {
+                let _ = std::fs::remove_dir_all(self.out.join(&planned.folder));
+                self.play(whole).await;
+            }
             self.observer.finished(&planned);
         };
         let all = futures::stream::iter(jobs).map(start).buffer_unordered(parallel.max(1)).collect::<()>();

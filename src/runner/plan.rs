@@ -258,6 +258,7 @@ impl<'a> Planner<'a> {
                             hindrance: None,
                             lacks_its_tool: false,
                             takes_shortcuts: choices.takes_shortcuts && choices.real.is_none(),
+                            focus: Vec::new(),
                             recovers_after: None,
                             shortcut: None,
                         };

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::lookup::Known;
 use super::plan::{operation, program_keys};
 use super::{Hindrance, Job, Run};
-use crate::driver::{Site, Timers, Tool, Workspace};
+use crate::driver::{Site, StandIns, Timers, Tool, Workspace};
 use crate::runner::platform::{self, Embedding};
 use chaos_core::clock::{Clock, Mode};
 use chaos_core::cloud::{Allow, Cloud, Grant, Owner, Session};
@@ -39,7 +39,6 @@ pub(super) struct Execution {
     pub stop: CancellationToken,
     /// Whether the tool has run since its last full destroy.
     pub needs_destroy: bool,
-    pub stand_ins: super::stand_ins::Made,
     /// Last, so that it outlives the tool.
     _scratch: tempfile::TempDir,
 }
@@ -84,7 +83,11 @@ impl Execution {
     async fn new(run: Arc<Run>, job: Job, owner: Owner, clock: Clock, journal: Arc<Journal>) -> Result<Self> {
         let platform = platform::of(&job.suite);
         let seed = run.seed.wrapping_add(job.planned.repeat.map_or(0, |repeat| u64::from(repeat) - 1));
-        let account = run.embedded_account.clone().or_else(|| super::stand_ins::account_named_by(&job));
+        let fitted = job.draft.programs.values().find(|program| program.fit);
+        let named_by = |program: &chaos_suite::Program| {
+            chaos_fit::account_of(&program.dir, program.terraform_inputs(&job.draft.vars).into_iter().collect())
+        };
+        let account = run.embedded_account.clone().or_else(|| named_by(fitted?));
         let (cloud, pace) = match &run.account {
             Some(account) => (account.cloud.clone(), Pace::Others),
             None => {
@@ -92,10 +95,10 @@ impl Execution {
                 let timings = sims().flat_map(|sim| &sim.timings).map(|(name, span)| (name.clone(), span.0)).collect();
                 let quotas = sims().flat_map(|sim| sim.quotas.clone()).collect();
                 let images = sims().flat_map(|sim| sim.images.clone()).collect();
-                let Embedding { cloud, embedded } = (platform.embed)(
-                    Settings { seed, account: account.clone(), timings, quotas, images, ..Settings::default() },
-                    clock.clone(),
-                )?;
+                let (account, has_domains_elsewhere) = (account.clone(), fitted.is_some());
+                let settings =
+                    Settings { seed, account, timings, quotas, images, has_domains_elsewhere, ..Settings::default() };
+                let Embedding { cloud, embedded } = (platform.embed)(settings, clock.clone())?;
                 let is_paced = job.clock == Mode::Skip && job.driver.abilities().timers != Timers::Shared;
                 (
                     cloud,
@@ -136,6 +139,9 @@ impl Execution {
             may_take_shortcuts: job.takes_shortcuts,
             is_embedded: run.account.is_none(),
             journal: Some(journal.clone()),
+            stand_ins: Arc::new(StandIns::new(gateway.supplier(), cloud.clone(), journal.clone())),
+            lessons: run.lessons.clone(),
+            focus: job.focus.clone(),
         });
         Ok(Self {
             tool: job.driver.open(workspace.clone()),
@@ -143,7 +149,6 @@ impl Execution {
             known: Known::new(owner, job.region.clone()),
             stop: run.cancel.gently.child_token(),
             needs_destroy: false,
-            stand_ins: Default::default(),
             _scratch: scratch,
             run,
             job,
@@ -174,6 +179,7 @@ impl Execution {
             }
             std::future::pending().await
         };
+        let learned = run.lessons_for(&self.job);
         let result = tokio::select! { result = self.written_steps() => result, never = expire => never };
         let is_cancelled = run.cancel.gently.is_cancelled();
         let took_shortcut = result.unwrap_or_else(|error| {
@@ -182,7 +188,8 @@ impl Execution {
             }
             false
         });
-        if !took_shortcut {
+        // A program that is to be fitted anew starts again, in another embedded cloud.
+        if !took_shortcut && (is_cancelled || run.lessons_for(&self.job) == learned) {
             self.tear_down().await;
         }
         is_cancelled
@@ -244,7 +251,6 @@ impl Execution {
         // The added destroy uses the last description that could be prepared.
         if operation.is_some() && number <= written {
             self.prepare(number).await?;
-            self.make_stand_ins(&self.workspace.clone()).await.context("cannot make the stand-ins")?;
         }
         self.arm(number, step)?;
         self.journal.append(Event::StepStarted { step: number });

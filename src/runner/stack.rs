@@ -26,13 +26,17 @@ impl Execution {
         description.program = Some(Program { dir: dir.into(), fit: true, ..Program::default() });
         self.offer_outputs(&mut description);
 
-        let site = Site { dir: self.workspace.dir().join(label), journal: None, ..self.workspace.site.clone() };
+        let site = Site {
+            dir: self.workspace.dir().join(label),
+            journal: None,
+            focus: Vec::new(),
+            ..self.workspace.site.clone()
+        };
         std::fs::create_dir_all(&site.dir)?;
         let workspace = Workspace::new(site);
         workspace.log_to(self.run.out.join(&self.job.planned.folder).join("step-0.log"));
         let mut tool = self.job.driver.open(workspace.clone());
         self.gateway.while_installing(tool.prepare(&description)).await?;
-        self.make_stand_ins(&workspace).await.context("cannot make its stand-ins")?;
         let warp = (self.job.clock == Mode::Warp)
             .then(|| Warp::start(self.clock.clone(), workspace.activity.clone(), self.gateway.idle_probe()));
         let attempt = self.stop.run_until_cancelled(tool.run(&Operation::Apply { only: Vec::new() })).await;

@@ -114,3 +114,22 @@ fn terraform_shows_the_known_results() {
         assert_found_suites_reproduce(&sandbox);
     }
 }
+
+#[test]
+fn in_a_big_program_a_trial_makes_only_what_its_fault_can_affect_and_finds_the_same() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let main = r#"resource "aws_cloudwatch_log_group" "others" { count = 16 }
+        resource "aws_vpc" "a" { cidr_block = "10.0.0.0/16" }
+        resource "aws_internet_gateway" "a" { vpc_id = aws_vpc.a.id }
+        "#;
+    sandbox.write("tf/main.tf", main);
+    let line = "explore tf --provider 4.67.0 --call CreateInternetGateway --inject drop_reply";
+    let [whole, part] = [format!("{line} --no-shortcuts"), line.into()].map(|line| {
+        let trial = sandbox.results(&line, 1).remove(0);
+        (trial["outcome"].clone(), findings(&trial), trial["steps"][0]["resources"].as_array().unwrap().len())
+    });
+    assert_eq!((&part.0, &part.1, part.2, whole.2), (&whole.0, &whole.1, 2, 18));
+}

@@ -23,7 +23,7 @@ fn a_teams_folder_is_fitted_passes_and_is_unchanged() {
 fn what_cannot_be_fitted_is_an_error_with_its_place() {
     if has(&["terraform"]) {
         let sandbox = Sandbox::new();
-        sandbox.write("app/main.tf", "variable \"file\" {}\noutput \"a\" { value = file(var.file) }\n");
+        sandbox.write("app/main.tf", "variable \"file\" {}\noutput \"a\" { value = local.rendered_elsewhere }\n");
         sandbox.chaos("run app").is(3, "main.tf:2").is(3, "could not supply all that the program needs");
     }
 }
@@ -43,9 +43,7 @@ fn a_change_is_tested_as_an_upgrade_and_a_leak_names_its_line() {
         )
     };
     sandbox.write("app/main.tf", group(1, false));
-    for line in ["init -q", "add app", "-c user.name=t -c user.email=t@example.com commit -qm first"] {
-        git(line);
-    }
+    sandbox.commit("app");
     sandbox.write("app/main.tf", group(3, false));
     let status = git("status --porcelain app");
     let upgrade = sandbox.results("run app --since HEAD", 0)[0]["steps"][1].clone();
@@ -125,4 +123,50 @@ fn init_writes_the_assumptions_and_an_edited_one_holds_in_the_named_account() {
     assert!(
         files(sandbox.path("out")).values().any(|file| String::from_utf8_lossy(file).contains("qa-blue-444455556666"))
     );
+}
+
+#[test]
+fn what_fails_for_a_guess_is_fitted_again_and_the_programs_own_fault_is_not() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let main = r#"variable "mode" {}
+        locals { size = { small = 1, large = 30 }[var.mode] }
+        resource "aws_cloudwatch_log_group" "a" { retention_in_days = local.size }
+        resource "aws_key_pair" "a" { public_key = file("~/.ssh/not-there.pub") }
+        resource "aws_ssm_parameter" "a" {
+          name  = "a"
+          value = "a"
+          type  = var.mode
+        }
+        "#;
+    sandbox.write("app/main.tf", main);
+    let made = sandbox.results("run app", 0)[0]["steps"][0]["resources"].as_array().unwrap().len();
+    let assumed = sandbox.json("out/result.json")["assumptions"].clone();
+    let left_out = assumed.as_array().unwrap().iter().filter(|own| own["kind"] == "left_out");
+    assert_eq!(
+        (made, left_out.map(|own| own["address"].as_str()).collect_vec()),
+        (2, vec![Some("aws_ssm_parameter.a")])
+    );
+
+    let twice =
+        ["b", "c"].map(|name| format!("resource \"aws_cloudwatch_log_group\" \"{name}\" {{ name = \"same\" }}\n"));
+    sandbox.write("app/twice.tf", twice.concat());
+    sandbox.chaos("run app").is(1, "ResourceAlreadyExistsException");
+}
+
+#[test]
+fn a_change_of_a_vpcs_range_is_found_stuck_as_an_upgrade() {
+    if !has(&["terraform", "git"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let network = "resource \"aws_vpc\" \"a\" { cidr_block = \"10.0.0.0/16\" }
+        resource \"aws_internet_gateway\" \"a\" { vpc_id = aws_vpc.a.id }\n";
+    sandbox.write("app/main.tf", network);
+    sandbox.commit("app");
+    sandbox.write("app/main.tf", network.replace("10.0.", "10.1."));
+    let finding = sandbox.results("run app --since HEAD", 1)[0]["findings"][0].clone();
+    assert_eq!([&finding["code"], &finding["address"]], ["replaced-in-wrong-order", "aws_vpc.a"]);
 }

@@ -129,3 +129,58 @@ fn only_a_dotnet_program_reaches_its_engine_without_the_proxy() {
     }
     assert_eq!(sandbox.read("seen"), "[]\n[127.0.0.1]\n[127.0.0.1]\n");
 }
+
+const TEAMS: &str = r#"
+import json, pulumi, pulumi_aws as aws
+config = pulumi.Config()
+network = pulumi.StackReference("acme/network/prod")
+shared = aws.ec2.get_vpc(tags={"Name": "shared"})
+subnets = aws.ec2.get_subnets(filters=[{"name": "vpc-id", "values": [shared.id]}])
+assert len(subnets.ids) == 3 and aws.ssm.get_parameter(name="/team").value and config.require_int("port") == 443
+aws.ec2.RouteTable("looked-up", vpc_id=shared.id)
+aws.ec2.RouteTable("referred", vpc_id=network.require_output("vpcId"))
+aws.s3.Bucket("files", bucket=config.require("stage") + "-" + pulumi.Config("other").require("name"))
+aws.sqs.Queue("jobs", name="first")
+trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "lambda.amazonaws.com"}}
+role = aws.iam.Role("role", assume_role_policy=json.dumps({"Version": "2012-10-17", "Statement": [trust]}))
+code = pulumi.AssetArchive({"index.py": pulumi.StringAsset(config.require_secret("token") and "pass")})
+aws.lambda_.Function("work", role=aws.iam.get_role(name="runner").arn, runtime="python3.12", handler="index.run", code=code)
+"#;
+
+#[test]
+fn a_bare_folder_gets_its_configuration_lookups_and_stacks_and_is_upgraded_from_a_commit() {
+    if !has(&["pulumi", "git"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("app/Pulumi.yaml", "name: app\nruntime: python\n");
+    sandbox.write("app/Pulumi.prod.yaml", "config: {'app:stage': prod}");
+    sandbox.write(
+        "app/Pulumi.dev.yaml",
+        "config: {'app:stage': tried, 'app:token': {secure: x}, 'aws:region': eu-west-2}",
+    );
+    sandbox.write("app/__main__.py", TEAMS);
+    sandbox.commit("app");
+    sandbox.write("app/__main__.py", TEAMS.replace("first", "second"));
+    let before = files(sandbox.path("app"));
+    let steps = sandbox.results("run app --since HEAD", 0)[0]["steps"].clone();
+    let touched = |step: usize| steps[step]["resources"].as_array().unwrap().iter().map(|own| own["address"].clone());
+    assert_eq!((touched(0).count(), touched(1).collect::<Vec<_>>()), (6, vec![json!("jobs"); 2]));
+    let assumed = sandbox.json("out/result.json")["assumptions"].to_string();
+    for said in
+        ["from Pulumi.dev.yaml", "app:token", "app:port", "other:name", "vpcId", "tag:Name=shared", "iam_role runner"]
+    {
+        assert!(assumed.contains(said), "{said}: {assumed}");
+    }
+    assert_eq!(files(sandbox.path("app")), before);
+}
+
+#[test]
+fn a_leak_names_its_urn_and_line() {
+    if has(&["pulumi"]) {
+        let sandbox = project("steps: [{do: create, faults: [{call: AllocateAddress, inject: drop_reply}]}]");
+        let leak = sandbox.results("run suite.yaml", 1)[0]["findings"][0].clone();
+        assert_eq!(leak["address"], "urn:pulumi:chaos::app::aws:ec2/eip:Eip::address");
+        assert_eq!((&leak["file"], &leak["line"]), (&json!("__main__.py"), &json!(5)), "{leak:#}");
+    }
+}

@@ -127,6 +127,14 @@ impl Sandbox {
         command
     }
 
+    /// Makes it a repository whose one commit holds this folder.
+    pub fn commit(&self, folder: &str) {
+        for line in ["init -q", &format!("add {folder}"), "-c user.name=t -c user.email=t@example.com commit -qm first"]
+        {
+            Ended::of(self.program("git").args(line.split(' ')).spawn().unwrap()).is(0, "");
+        }
+    }
+
     pub fn spawn(&self, line: &str) -> Child {
         self.program(env!("CARGO_BIN_EXE_chaos")).args(shlex::split(line).unwrap()).spawn().unwrap()
     }

@@ -1,19 +1,25 @@
-"""The stand-in plugin's resource types. Its waits follow the real provider's."""
+"""The stand-in plugin's EC2 types. Its waits follow the real provider's."""
 
+import functools
 import time
 
 import botocore.session
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-ec2 = None
+region = None
 
 
-def connect(region):
-    global ec2
-    ec2 = botocore.session.Session().create_client(
-        "ec2", region, config=Config(retries={"mode": "standard", "max_attempts": 24})
-    )
+def connect(configured):
+    global region
+    region = configured
+    client("ec2")
+
+
+@functools.cache
+def client(service):
+    retries = Config(retries={"mode": "standard", "max_attempts": 24})
+    return botocore.session.Session().create_client(service, region, config=retries)
 
 
 def poll(look, limit=1200):
@@ -31,7 +37,9 @@ def call(action, retry_on=(), **params):
 
     def attempt():
         try:
-            return [getattr(ec2, action)(**{key: value for key, value in params.items() if value is not None})]
+            return [
+                getattr(client("ec2"), action)(**{key: value for key, value in params.items() if value is not None})
+            ]
         except ClientError as error:
             code = error.response["Error"]["Code"]
             if code in retry_on:

@@ -7,6 +7,7 @@ mod credentials;
 mod declared;
 pub mod ec2;
 mod handling;
+mod lookups;
 mod review;
 mod session;
 pub mod signing;
@@ -59,10 +60,12 @@ fn own_token(owner: &Owner, token: &str) -> String {
     }
 }
 
-/// A bare action is EC2's, unless EC2 has none of that name and only one other covered service declares it.
+/// A bare action is EC2's, unless EC2 has none of that name and one other covered service declares it.
+/// Functions are Lambda's, although CloudFront has some too.
 fn service_and_action(written: &str) -> (&str, &str) {
     let declares = |service: &&&Service| !services::roles(service.id, written).is_empty();
-    let other = services::ALL.iter().filter(declares).exactly_one().ok();
+    let declaring = || services::ALL.iter().filter(declares);
+    let other = declaring().find(|service| service.id == "lambda").or_else(|| declaring().exactly_one().ok());
     let other =
         other.filter(|_| chaos_aws_wire::Service::named("ec2").and_then(|ec2| ec2.operation(written)).is_none());
     written.split_once(':').unwrap_or((other.map_or("ec2", |service| service.id), written))

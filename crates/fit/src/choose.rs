@@ -7,10 +7,9 @@ use chaos_core::assumption::AssumptionKind;
 use chaos_hcl::{Block, Scope};
 use hcl_edit::expr::Expression;
 
-use crate::shape::names_in;
-use crate::{Notes, Request};
-
-use crate::Providers;
+use crate::lessons::Change;
+use crate::references::names_in;
+use crate::{Notes, Providers, Request};
 
 const CLOUDS: [&str; 3] = ["aws", "azurerm", "terraform"];
 /// They reach nothing outside the copy.
@@ -21,7 +20,7 @@ const FINDS_OWN_THINGS: &[&str] = &[
     "acm_", "alb", "api_gateway", "apigateway", "autoscaling", "backup_", "cloudfront_distribution", "cloudfront_function",
     "cloudwatch_", "codebuild", "cognito", "customer_gateway", "db_", "dynamodb", "ebs_snapshot", "ebs_volume",
     "ec2_transit", "ecr_image", "ecr_repository", "ecs_", "efs_", "eip", "elasticache", "flow_log", "iam_group",
-    "iam_instance_profile", "iam_openid", "iam_role", "iam_saml", "iam_server", "iam_user", "instance", "internet_gateway",
+    "iam_account_alias", "iam_instance_profile", "iam_openid", "iam_role", "iam_saml", "iam_server", "iam_user", "instance", "internet_gateway",
     "key_pair", "kinesis", "kms_", "lambda_", "launch_", "lb", "nat_gateway", "network_", "rds_cluster", "route53_",
     "route_table", "s3_bucket", "s3_object", "secretsmanager_secret", "security_group", "ses", "sfn_", "sns_", "sqs_",
     "ssm_", "subnet", "vpc", "vpn_", "wafv2_",
@@ -130,7 +129,11 @@ fn reason(scopes: &[Scope], block: &Block, request: &Request) -> Option<(Assumpt
         "aws" if is_lookup && scopes.iter().all(|scope| finds_nothing(*scope, block)) => {
             left_out(format!("it would find nothing, so {fate}"))
         }
-        _ => None,
+        _ => {
+            let mut lessons = request.lessons.iter().filter(|own| own.change == Change::Replace);
+            let lesson = lessons.find(|own| own.is_about(request.dir, scopes[0].module(), block))?;
+            left_out(format!("it cannot be fitted, so {fate}: {}", lesson.error))
+        }
     }
 }
 

@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use chaos_hcl::{Block, Index};
+use itertools::Itertools;
 use regex::Regex;
 
-use crate::shape::names_in;
+use crate::references::names_in;
 
 /// The region that an alias such as `us_east_1` or `cloudfront` stands for.
 fn region_in(alias: &str) -> Option<String> {
@@ -17,10 +18,17 @@ fn region_in(alias: &str) -> Option<String> {
     REGION.find(&alias.replace('_', "-")).map(|own| own.as_str().into()).or(is_global.then(|| "us-east-1".into()))
 }
 
-/// Terraform reads nothing of a folder that lacks one, so this comes before it downloads modules.
+/// Terraform reads nothing of a folder that lacks one, or that asks for another version of it, so this comes before it downloads modules.
 pub fn declare_missing(dir: &Path) -> Result<()> {
     let index = Index::read(dir);
     let root = index.root();
+    for file in index.modules.iter().map(|module| module.dir()).unique().flat_map(chaos_hcl::native_files) {
+        let Ok(mut body) = chaos_hcl::read_body(&file) else { continue };
+        let settings = body.get_blocks_mut("terraform");
+        if settings.filter_map(|own| own.body.remove_attribute("required_version")).count() > 0 {
+            std::fs::write(file, body.to_string())?;
+        }
+    }
     let expressions = root.all_blocks().flat_map(Block::and_inner).flat_map(|block| block.attributes.values());
     let used: BTreeSet<Vec<String>> =
         expressions.flat_map(names_in).filter_map(|names| Some(names.get(..2)?.into())).collect();

@@ -2,10 +2,12 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::shape::{Shape, Step};
+use crate::rewrite::as_code;
+use crate::shape::{Shape, Step, Type};
 use crate::stand_ins::{ARCHIVE, NAME};
 
 /// The first pattern that finds the name, in the singular, wins. `{number}` counts a list's items.
@@ -16,7 +18,7 @@ const TEXTS: &[(&str, &str)] = &[
     (r"account(_id|_number)?$|owner_id$", "{account}"),
     (r"subnet.*cidr", "10.0.1{number}.0/24"),
     (r"ipv6_cidr", "2001:db8:{number}::/56"),
-    (r"cidr|ip_range", "10.{number}.0.0/16"),
+    (r"cidr|ip_range|(allow|white)_?list|^addresse$", "10.{number}.0.0/16"),
     (r"(^|_)ip(_address)?$", "203.0.113.1{number}"),
     (r"vpc(_id)?$", "${data.aws_vpc.chaos_stand_in.id}"),
     (r"subnet(_[a-z0-9]+)?_id$|subnet$", "${data.aws_subnet.chaos_stand_in[{number}].id}"),
@@ -28,13 +30,19 @@ const TEXTS: &[(&str, &str)] = &[
     (r"zone(_zone)?_id$", "${data.aws_route53_zone.chaos_stand_in.zone_id}"),
     (r"(certificate|cert)(_arn)?$", "${data.aws_acm_certificate.chaos_stand_in.arn}"),
     (r"kms.*(key|arn|id)$|key_arn$", "${data.aws_kms_alias.chaos_stand_in.target_key_arn}"),
+    (r"listener(_arn|_id)?$", "${data.aws_lb_listener.chaos_stand_in.arn}"),
+    (r"target_group(_arn|_id)?$", "${data.aws_lb_target_group.chaos_stand_in.arn}"),
+    (r"(^|_)([an]?lb|load_balancer)_(arn|id)$", "${data.aws_lb.chaos_stand_in.arn}"),
+    (r"(cache|redis).*subnet_group(_name|_id)?$", "{name}-cache-subnets"),
+    (r"subnet_group(_name|_id)?$", "{name}-database-subnets"),
+    (r"^(ecs_)?cluster(_id|_arn)?$|ecs_cluster_(id|arn)$", "arn:aws:ecs:{region}:{account}:cluster/{name}"),
     (r"role(_arn)?$", "arn:aws:iam::{account}:role/{name}-role"),
     (r"role_(name|id)$", "{name}-role"),
     (r"(policy|boundary)_arn$|permissions_boundary$", "arn:aws:iam::aws:policy/ReadOnlyAccess"),
     (r"bucket.*arn$", "arn:aws:s3:::{name}-bucket"),
     (r"bucket.*domain_name$", "{name}-bucket.s3.amazonaws.com"),
     (r"^s3_bucket_(id|bucket)$|(log|logging|artifact|state).*bucket(_name|_id)?$|bucket_id$", "{name}-bucket"),
-    (r"(topic|sns).*arn$", "arn:aws:sns:{region}:{account}:{name}-topic"),
+    (r"(topic|sns).*arn$|^(alarm|ok|insufficient_data)_action$", "arn:aws:sns:{region}:{account}:{name}-topic"),
     (r"(queue|sqs).*arn$", "arn:aws:sqs:{region}:{account}:{name}-queue"),
     (r"log_group.*arn$", "arn:aws:logs:{region}:{account}:log-group:{name}-logs"),
     (r"^cloudwatch_log_group_(name|id)$", "{name}-logs"),
@@ -44,12 +52,12 @@ const TEXTS: &[(&str, &str)] = &[
     (r"(firehose|delivery_stream).*arn$", "arn:aws:firehose:{region}:{account}:deliverystream/aws-waf-logs-{name}"),
     (r"(waf|web_?acl).*arn$", "${data.aws_wafv2_web_acl.chaos_stand_in.arn}"),
     (r"(^|_)arn$", "arn:aws:iam::{account}:root"),
-    (r"output_path$|filename$|(zip|package)(_file|_path)?$", "{archive}"),
+    (r"output_path$|^filename$|(zip|package|archive|lambda|function|code)_(file|filename|path)$|(zip|package)$", "{archive}"),
     (r"thumbprint|fingerprint", "0123456789abcdef0123456789abcdef01234567"),
     (r"base64|certificate_authority_data$", "c3RhbmQtaW4="),
     (r"(^|_)public_key(_openssh)?$", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"),
     (r"(^|_)json$|policy$|policy_document$", r#"{"Version":"2012-10-17","Statement":[{"Effect":"Deny","Action":"s3:GetObject","Resource":"*"}]}"#),
-    (r"email", "team{number}@{domain}"),
+    (r"email(_addresse?)?$|email_(from|to|recipient)", "team{number}@{domain}"),
     (r"url$|uri$|endpoint$|webhook$|issuer$", "https://app.{domain}"),
     (r"zone(_name)?$|domain(_name)?$", "{domain}"),
     (r"fqdn$|host(name)?$|dns_name$", "app.{domain}"),
@@ -57,6 +65,7 @@ const TEXTS: &[(&str, &str)] = &[
     (r"db.*(instance_class|instance_type)$|instance_class$", "db.t3.micro"),
     (r"(db|database)_(name|user|username)$|master_username$", "app"),
     (r"(db|database|rds)_engine$", "postgres"),
+    (r"(^|_)(container_)?image(_uri|_url)?$|repository_url$", "{account}.dkr.ecr.{region}.amazonaws.com/{name}"),
     (r"engine_version$", ""),
     (r"node_type$", "cache.t3.micro"),
     (r"instance_type$", "t3.micro"),
@@ -65,14 +74,17 @@ const TEXTS: &[(&str, &str)] = &[
     (r"runtime$", "python3.12"),
     (r"version$", "1"),
     (r"hex$|dec$", "12345678"),
+    (r"^(identifier|principal)$", "arn:aws:iam::{account}:root"),
 ];
 #[rustfmt::skip]
 const NUMBERS: &[(&str, u64)] = &[
     (r"(db|database|rds|postgres)_port$", 5432), (r"(redis|cache)_port$", 6379),
     (r"port$", 443), (r"retention|days$", 7), (r"memory", 512), (r"cpu$", 256), (r"storage|(volume|disk)_size", 20),
-    (r"timeout|interval|ttl|seconds$|period$", 60), (r"(count|size|capacity|number|min|max)$", 1),
+    (r"^num_|(node|replica).*(count|number)", 2), (r"limit$|threshold$", 100), (r"timeout|interval|ttl|seconds$|period$", 60), (r"(count|size|capacity|number|min|max)$", 1),
 ];
-const FLAG: &str = r"^(enable|create|is|has|use)_|_enabled$";
+/// Fields whose names say nothing without that of what they belong to.
+const VAGUE: [&str; 10] = ["id", "ids", "arn", "arns", "name", "bucket", "data", "secret_string", "url", "zone_id"];
+const FLAG: &str = r"^(enable|create|is|has|use|force|skip|disable)_|(^|_)(enabled|encrypted)$|^multi_az$";
 const LIST: &str = r"(ids|arns|names|subnets|zones|azs|cidrs|blocks|groups|ips|ranges|emails|domains|servers)$";
 /// The ids in a team's own account that a stand-in can take the place of.
 const IDS: [(&str, &str); 6] = [
@@ -104,18 +116,34 @@ fn plain(name: &str) -> String {
     name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
+fn singular(name: &str) -> String {
+    let name = plain(name).replace("s_id", "_id").replace("s_arn", "_arn");
+    name.strip_suffix('s').filter(|rest| !rest.ends_with('s')).unwrap_or(&name).into()
+}
+
+pub fn is_by_zone(name: &str) -> bool {
+    ["subnet", "zones", "azs"].iter().any(|word| plain(name).contains(word))
+}
+
 pub struct Guesser<'a> {
     pub region: &'a str,
     pub domain: &'a str,
     pub account: &'a str,
     pub real_ids: &'a [String],
+    /// The texts that the program has been given, by any of which it may look something up in a map.
+    pub keys: &'a [String],
 }
 
 impl Guesser<'_> {
     pub fn text(&self, name: &str, number: usize) -> Value {
-        let name = plain(name).replace("s_id", "_id").replace("s_arn", "_arn");
-        let singular = name.strip_suffix('s').filter(|rest| !rest.ends_with('s')).unwrap_or(&name);
-        let found = TEXTS.iter().find(|(pattern, _)| finds(pattern, singular)).map(|(_, text)| text.to_string());
+        self.text_for(name, &Shape::default(), number)
+    }
+
+    /// The arguments that a value is given to may say more than its own name.
+    pub fn text_for(&self, name: &str, shape: &Shape, number: usize) -> Value {
+        let (name, names) = (plain(name), [name].into_iter().chain(shape.arguments()).map(singular).collect_vec());
+        let found = TEXTS.iter().find(|(pattern, _)| names.iter().any(|name| finds(pattern, name)));
+        let found = found.map(|(_, text)| text.to_string());
         // It is short and has only letters and digits, so that it fits into most names.
         let word = || format!("x{:05x}", chaos_core::random::stable_hash(number as u64, &[&name]) as u32 >> 12);
         let (letter, number) = (["a", "b", "c"][number % 3], (number % 3).to_string());
@@ -133,56 +161,56 @@ impl Guesser<'_> {
             .into()
     }
 
-    pub fn number(&self, name: &str) -> Option<u64> {
-        NUMBERS.iter().find(|(pattern, _)| finds(pattern, &plain(name))).map(|(_, number)| *number)
+    pub fn number(&self, name: &str, shape: &Shape) -> Option<u64> {
+        let is_named = |pattern| [name].into_iter().chain(shape.arguments()).any(|name| finds(pattern, &plain(name)));
+        NUMBERS.iter().find(|(pattern, _)| is_named(pattern)).map(|(_, number)| *number)
     }
 
     /// A list has an item for each zone where that matters, and otherwise one.
     pub fn list(&self, name: &str, item: impl Fn(usize) -> Value) -> Value {
-        let is_by_zone = ["subnet", "zones", "azs"].iter().any(|word| plain(name).contains(word));
-        (0..if is_by_zone { 3 } else { 1 }).map(item).collect()
+        (0..if is_by_zone(name) { 3 } else { 1 }).map(item).collect()
+    }
+
+    /// The entries that a map needs: those that are named, and the likeliest if keys are computed.
+    pub fn keys_for(&self, shape: &Shape) -> Vec<String> {
+        let likely = ["default", "dev", self.region].into_iter().chain(self.keys.iter().map(String::as_str));
+        shape.fields().chain(likely.filter(|_| shape.has(&Step::Entry))).unique().map_into().collect()
     }
 
     /// For a value of no declared type.
     pub fn value(&self, name: &str, shape: &Shape, number: usize) -> Value {
-        let fields = shape
-            .0
-            .iter()
-            .filter_map(|(step, inner)| if let Step::Field(field) = step { Some((field, inner)) } else { None });
-        let is_vague = |field: &str| {
-            ["id", "ids", "arn", "arns", "name", "value", "bucket", "data", "secret_string", "result"].contains(&field)
+        let is = |kind| shape.has(&Step::Is(kind));
+        let entry = |key: String| {
+            let own = match key.as_str() {
+                "value" | "insecure_value" | "result" => name.into(),
+                _ if !shape.fields().contains(key.as_str()) => singular(name),
+                field if VAGUE.contains(&field) => format!("{name}_{field}"),
+                field => field.into(),
+            };
+            let value = self.value(&own, &shape.at(&[Step::Field(key.clone())]), number);
+            (key, value)
         };
-        let object: serde_json::Map<_, _> = fields
-            .map(|(field, inner)| {
-                let own = match field.as_str() {
-                    "value" | "insecure_value" | "result" => name.into(),
-                    _ if is_vague(field) || field == "zone_id" => format!("{name}_{field}"),
-                    _ => field.clone(),
-                };
-                (field.clone(), self.value(&own, inner, number))
-            })
-            .collect();
-        if let Some(inner) = shape.0.get(&Step::Decoded) {
-            let decoded = if inner.0.is_empty() { json!({}) } else { self.value(name, inner, number) };
-            return format!("${{jsonencode({decoded})}}").into();
-        }
-        let item =
-            shape.0.get(&Step::Item).or(shape.0.get(&Step::Each).filter(|_| !shape.0.contains_key(&Step::Entry)));
-        match (item, shape.0.get(&Step::Entry), plain(name)) {
-            _ if !object.is_empty() => object.into(),
-            (Some(item), ..) => self.list(name, |number| self.item(name, item, number)),
-            (_, Some(entry), _) => {
-                ["default", "dev", self.region].map(|key| (key, self.item(name, entry, 0))).into_iter().collect()
-            }
-            (.., name) if name.ends_with("tags") => json!({}),
-            (.., name) if finds(FLAG, &name) => false.into(),
-            (.., name) if finds(LIST, &name) => self.list(&name, |number| self.text(&name, number)),
-            (.., name) => self.number(&name).map_or_else(|| self.text(&name, number), Value::from),
+        let (keys, word) = (self.keys_for(shape), plain(name));
+        match shape.0.get(&Step::Decoded) {
+            Some(inner) if inner.0.is_empty() => "${jsonencode({})}".into(),
+            Some(inner) => format!("${{jsonencode({})}}", as_code(&self.value(name, inner, number))).into(),
+            _ if shape.fields().next().is_some() => keys.into_iter().map(entry).collect(),
+            _ if shape.has(&Step::Item) => self.items(name, shape),
+            _ if is(Type::Map) || !keys.is_empty() => keys.into_iter().map(entry).collect(),
+            _ if shape.has(&Step::Each) => self.items(name, shape),
+            _ if is(Type::Flag) => false.into(),
+            _ if is(Type::Number) => self.number(name, shape).unwrap_or(1).into(),
+            _ if word.ends_with("tags") && !is(Type::Text) => json!({}),
+            _ if [&*word].into_iter().chain(shape.arguments()).any(|own| finds(FLAG, own)) => false.into(),
+            _ if finds(LIST, &word) && !is(Type::Text) => self.items(name, shape),
+            _ => self.number(name, shape).map_or_else(|| self.text_for(name, shape, number), Value::from),
         }
     }
 
-    fn item(&self, name: &str, shape: &Shape, number: usize) -> Value {
-        if shape.0.is_empty() { self.text(name, number) } else { self.value(name, shape, number) }
+    fn items(&self, name: &str, list: &Shape) -> Value {
+        let mut item = list.at(&[Step::Item]);
+        item.add(&[Step::Is(Type::Text)]);
+        self.list(name, |number| self.value(name, &item, number))
     }
 
     /// The stand-in for a text that is the id of something in the team's own account.

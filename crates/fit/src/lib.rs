@@ -1,4 +1,4 @@
-//! Fitting a real Terraform folder to the embedded cloud, so that it runs with nothing written by hand.
+//! Fitting a real Terraform or Pulumi folder to the embedded cloud, so that it runs with nothing written by hand.
 //!
 //! It edits a copy. What the program expects to find, or makes somewhere that chaos cannot follow, gives way to a
 //! local value with the attributes that the program uses. Where such a value must be real, as a subnet's id must, it
@@ -9,14 +9,20 @@
 mod choose;
 mod declare;
 mod guess;
+pub mod lessons;
 mod packages;
+pub mod pulumi;
+mod references;
+mod regions;
 mod rewrite;
 mod settings;
 mod shape;
 mod stand_ins;
+mod substitute;
 pub mod terragrunt;
 #[cfg(test)]
 mod tests;
+mod uses;
 mod variables;
 mod versions;
 mod workspace;
@@ -47,6 +53,8 @@ pub struct Request<'a> {
     pub region: &'a str,
     pub providers: Providers,
     pub keeps_side_effects: bool,
+    /// From earlier tries.
+    pub lessons: &'a [lessons::Lesson],
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,12 +62,21 @@ pub struct Fitted {
     pub assumptions: Vec<Assumption>,
     /// To be made in this order before the program runs.
     pub stand_ins: Vec<StandIn>,
-    pub region: String,
     /// The kinds and names of what the program makes itself, as far as they are written out.
     pub own_names: Vec<(String, String)>,
     /// By address: each value that was made up.
     pub values: Values,
 }
+
+impl Fitted {
+    /// Whether anything in the program now has a value that was made up.
+    pub fn has_guesses(&self) -> bool {
+        self.assumptions.iter().any(|own| own.kind != AssumptionKind::Account && own.line > 0)
+    }
+}
+
+/// Whoever has not chosen a region gets this one.
+const USUAL_REGION: &str = "us-east-1";
 
 /// In `assumed`: the outputs of the stacks that were applied before.
 pub const EARLIER_OUTPUTS: &str = "outputs";
@@ -70,21 +87,37 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     let mut from_files = variables::from_own_files(&index, &dir, &inputs);
     from_files.retain(|name, _| !request.assumed.contains_key(&format!("var.{name}")));
     inputs.extend(from_files.iter().map(|(name, (value, _))| (name.clone(), value.clone())));
-    let region = region_of(&index, &with_assumed(&inputs, &request.assumed)).unwrap_or(request.region.into());
-    let domain = domain_of(&index, &with_assumed(&inputs, &request.assumed));
-    let guesser = Guesser { region: &region, domain: &domain, account: request.account, real_ids: &request.real_ids };
+    let known = with_assumed(&inputs, &request.assumed);
+    let implied = regions::implied(&index).filter(|_| request.region == USUAL_REGION);
+    let region = regions::of_default_provider(&index, &known).or(implied).unwrap_or(request.region.into());
+    let (domain, uses) = (domain_of(&index, &known), uses::of(&index));
+    let defaults = index.root().blocks("variable").filter_map(|own| own.constant("default"));
+    let keys = known.values().cloned().chain(defaults).filter_map(|own| Some(own.as_str()?.to_owned()));
+    let keys = keys.filter(|key| key.len() < 20 && key.chars().all(char::is_alphanumeric)).take(12).collect_vec();
+    let (account, real_ids) = (request.account, &request.real_ids);
+    let guesser = Guesser { region: &region, domain: &domain, account, real_ids, keys: &keys };
     let mut notes = Notes { root: &dir, all: Vec::new(), values: Values::new() };
     let mut written = serde_json::to_string(&request.inputs)?;
-    let supplied = variables::supply(&index, &from_files, &request.assumed, &guesser, &mut inputs, &mut notes);
+    let supplied = variables::supply(
+        (index.root(), &uses[&*dir]),
+        &from_files,
+        &request.assumed,
+        &guesser,
+        &mut inputs,
+        &mut notes,
+    );
     std::fs::write(dir.join("zzzz_chaos.auto.tfvars.json"), serde_json::to_vec(&supplied.plain)?)?;
     let workspace = workspace::choose(&index, &inputs, &mut notes);
     versions::note_and_unlock(&index, request, &mut notes);
     let by_folder = index.scopes(&inputs).into_group_map_by(|scope| scope.module().dir());
     for (folder, scopes) in by_folder.into_iter().sorted_by_key(|(folder, _)| *folder) {
         let replaced = choose::replaced(&scopes, request, &mut notes);
+        let is_disabled = |block: &&Block| scopes.iter().all(|scope| scope.is_enabled(block) == Some(false));
         let variables = (folder == dir).then_some(&supplied);
         let module = rewrite::Rewrite {
             module: scopes[0].module(),
+            uses: &uses[folder],
+            disabled: replaced.iter().copied().filter(is_disabled).collect(),
             replaced,
             variables,
             guesser: &guesser,
@@ -93,15 +126,11 @@ pub fn fit(request: &Request) -> Result<Fitted> {
         };
         written += &module.apply(&mut notes).with_context(|| format!("cannot fit {}", folder.display()))?;
     }
-    let mut stand_ins = stand_ins::named_in(&written, &region, &domain);
-    stand_ins.extend(settings::api_logging_role(&index, &inputs, request.account, &mut notes));
-    Ok(Fitted {
-        assumptions: notes.all,
-        stand_ins,
-        own_names: own_names(&index, &inputs),
-        values: notes.values,
-        region,
-    })
+    let regions = [region.clone()].into_iter().chain(regions::of_aliases(&index, &inputs)).unique().collect_vec();
+    let mut stand_ins = stand_ins::named_in(&written, &regions, &domain);
+    stand_ins.extend(settings::api_logging_role(&index, &inputs, (account, &region), &mut notes));
+    settings::note_certificates(&index, &inputs, &mut notes);
+    Ok(Fitted { assumptions: notes.all, stand_ins, own_names: own_names(&index, &inputs), values: notes.values })
 }
 
 fn texts_of<'a>(
@@ -120,6 +149,7 @@ fn texts_of<'a>(
 fn domain_of(index: &Index, inputs: &Values) -> String {
     let zones = texts_of(index, inputs, ("data", "aws_route53_zone"), "name");
     let names = zones.chain(texts_of(index, inputs, ("resource", "aws_acm_certificate"), "domain_name"));
+    let names = names.filter(|name| name.chars().all(|own| own.is_ascii_alphanumeric() || "*.-".contains(own)));
     let names = names.map(|name| name.trim_start_matches("*.").trim_end_matches('.').to_lowercase()).collect_vec();
     let Some(first) = names.iter().find(|name| name.contains('.')) else { return stand_ins::DOMAIN.into() };
     let parents = std::iter::successors(Some(first.as_str()), |name| Some(name.split_once('.')?.1));
@@ -156,12 +186,6 @@ pub fn account_of(dir: &Path, mut inputs: Values) -> Option<String> {
     said.split(|letter: char| !letter.is_ascii_digit())
         .find(|word| chaos_aws_services::is_account_id(word))
         .map(Into::into)
-}
-
-fn region_of(index: &Index, inputs: &Values) -> Option<String> {
-    let root = index.scopes(inputs).next()?;
-    let provider = root.module().providers("aws").find(|block| !block.attributes.contains_key("alias"))?;
-    root.attribute(provider, "region")?.as_str().filter(|region| !region.is_empty()).map(Into::into)
 }
 
 /// As assumptions name it, such as `module.app.data.aws_vpc.shared` or `var.region`.

@@ -13,19 +13,19 @@ use serde_json::Value;
 
 use crate::choose::{address, keeps_provider};
 use crate::guess::Guesser;
-use crate::shape::{self, Shape, Step};
-use crate::stand_ins::{ARCHIVE, ARCHIVE_BYTES, lookups_for};
+use crate::lessons::Change;
+use crate::shape::Shape;
+use crate::stand_ins::{ARCHIVE, ARCHIVE_BYTES, lookups_for, through_alias};
 use crate::variables::Supplied;
-use crate::{Notes, Request};
+use crate::{Notes, Request, packages};
 
-use crate::packages;
-
-const FILE: &str = "zzzz_chaos_fit.tf";
+pub const FILE: &str = "zzzz_chaos_fit.tf";
 /// What ties a provider to the team's own accounts, or leads it past the gateway.
 #[rustfmt::skip]
-const ACCOUNT_SETTINGS: [&str; 12] = [
+const ACCOUNT_SETTINGS: [&str; 14] = [
     "allowed_account_ids", "forbidden_account_ids", "assume_role", "assume_role_with_web_identity", "access_key", "secret_key",
     "token", "profile", "shared_config_files", "shared_credentials_file", "shared_credentials_files", "endpoints",
+    "use_fips_endpoint", "use_dualstack_endpoint",
 ];
 
 /// Like `prevent_destroy`, these are meant to stop the destroy that every run ends with.
@@ -37,7 +37,10 @@ const KEY_FROM_ELSEWHERE: &str = "pgp_key";
 
 pub struct Rewrite<'a> {
     pub module: &'a Module,
+    pub uses: &'a Shape,
     pub replaced: Vec<&'a Block>,
+    /// Those of them that no call of the module turns on.
+    pub disabled: Vec<&'a Block>,
     /// For the root.
     pub variables: Option<&'a Supplied>,
     pub guesser: &'a Guesser<'a>,
@@ -74,20 +77,41 @@ fn keep(body: &mut Body, is_wanted: impl Fn(&structure::Structure) -> bool) {
     }
 }
 
+/// `b` in `provider = aws.b`.
+pub fn alias_in(provider: Option<&Expression>) -> Option<String> {
+    provider?.to_string().split_whitespace().next()?.strip_prefix("aws.").map(Into::into)
+}
+
+/// Records in a zone that stands in for another do not have the names that the provider expects. It still waits for them.
+fn wait_for_any_records(validation: &mut Body) {
+    if let Some(records) = validation.remove_attribute("validation_record_fqdns")
+        && let Some(mut arn) = validation.get_attribute_mut("certificate_arn")
+        && let Ok(after) = format!("[({}\n), ({}\n)][0]", arn.value, records.value).parse()
+    {
+        *arn.value_mut() = after;
+    }
+}
+
 impl Rewrite<'_> {
     /// Returns the module's code as it is afterwards.
     pub fn apply(&self, notes: &mut Notes) -> Result<String> {
         self.note_settings(notes);
-        let (uses, folder) = (shape::uses(self.module), self.module.dir());
+        let folder = self.module.dir();
         let mut locals: BTreeMap<Vec<String>, String> =
-            self.replaced.iter().map(|block| (address(block), self.value_of(block, &uses, notes))).collect();
+            self.replaced.iter().map(|block| (address(block), self.value_of(block, notes))).collect();
         let computed = self.variables.into_iter().flat_map(|supplied| &supplied.computed);
         locals.extend(computed.map(|(name, value)| (vec!["var".into(), name.clone()], as_code(value))));
         let lines: String =
             locals.iter().map(|(names, value)| format!("  {} = {value}\n", local_name(names))).collect();
 
         let (mut references, mut all) = (
-            References { locals: &locals, guesser: self.guesser, workspace: self.workspace, ids: HashMap::new() },
+            References {
+                locals: &locals,
+                guesser: self.guesser,
+                workspace: self.workspace,
+                ids: HashMap::new(),
+                alias: None,
+            },
             String::new(),
         );
         for file in chaos_hcl::native_files(folder) {
@@ -95,9 +119,11 @@ impl Rewrite<'_> {
             let Ok(mut body) = chaos_hcl::read_body(&file) else { continue };
             let before = body.to_string();
             self.prune(&mut body, &locals);
-            body.blocks_mut()
-                .filter(|block| !block.has_ident("variable"))
-                .for_each(|block| references.visit_block_mut(block));
+            for block in body.blocks_mut().filter(|block| !block.has_ident("variable")) {
+                self.take_lessons(block, notes);
+                references.alias = alias_in(block.body.get_attribute("provider").map(|own| &own.value));
+                references.visit_block_mut(block);
+            }
             let after = body.to_string();
             if after != before {
                 std::fs::write(&file, &after)?;
@@ -112,53 +138,27 @@ impl Rewrite<'_> {
             });
         }
         let mut added: Body = format!("locals {{\n{lines}}}\n").parse()?;
+        references.alias = None;
         references.visit_body_mut(&mut added);
         all += &added.to_string();
         all += &self.variables.map_or(String::new(), |supplied| Value::from(supplied.plain.clone()).to_string());
         if all.contains(ARCHIVE) {
             std::fs::write(self.request.dir.join(ARCHIVE), ARCHIVE_BYTES)?;
         }
-        if !locals.is_empty() || !references.ids.is_empty() {
-            std::fs::write(folder.join(FILE), format!("{added}{}", lookups_for(&all)))?;
+        let mut rest = lookups_for(&all, self.guesser.domain);
+        let is_default = |own: &Block| !own.attributes.contains_key("alias");
+        if self.needs_region() && self.variables.is_some() && !self.module.providers("aws").any(is_default) {
+            rest += &format!("provider \"aws\" {{\nregion = {}\n}}\n", Value::from(self.guesser.region));
+        }
+        if !locals.is_empty() || !rest.is_empty() {
+            std::fs::write(folder.join(FILE), format!("{added}{rest}"))?;
         }
         Ok(all)
     }
 
-    /// As many stand-ins as there would have been instances.
-    fn value_of(&self, block: &Block, uses: &Shape, notes: &mut Notes) -> String {
-        let (count, for_each) = (block.attributes.get("count"), block.attributes.get("for_each"));
-        let mut shape = Shape::default();
-        ["id", "arn", "name"].iter().for_each(|name| shape.add(&[Step::Field(name.to_string())]));
-        if let Some(used) = shape::at(uses, &address(block)) {
-            match count.or(for_each) {
-                Some(_) => used.0.values().for_each(|instance| merge(&mut shape, instance)),
-                None => merge(&mut shape, used),
-            }
-        }
-        // A parameter's or a secret's type says nothing of what it holds, and its name may.
-        let holds_anything =
-            ["ssm_parameter", "secret_version", "remote_state"].iter().any(|end| block.label().ends_with(end));
-        let subject = if holds_anything {
-            block.labels.last().map_or("", String::as_str)
-        } else {
-            block.label().trim_start_matches("aws_")
-        };
-        let mut one = self.guesser.value(subject, &shape, 0);
-        if !block.label().starts_with("aws_") && one["id"].is_string() {
-            one["id"] = self.guesser.text(&block.labels.join("_id_"), 0);
-        }
-        let (address, assumed) = (crate::full_address(self.module, block), &self.request.assumed);
-        if let Some(outputs) = assumed.get(crate::EARLIER_OUTPUTS).filter(|_| block.label() == "terraform_remote_state")
-        {
-            overlay(&mut one["outputs"], outputs);
-        }
-        assumed.get(&address).inspect(|written| overlay(&mut one, written));
-        notes.values.extend((block.kind != "resource").then(|| (address, one.clone())));
-        match (count, for_each, as_code(&one)) {
-            (Some(count), _, one) => format!("[for chaos_index in range({count}\n) : {one}]"),
-            (_, Some(each), one) => format!("{{for chaos_key, chaos_item in ({each}\n) : chaos_key => {one}}}"),
-            (.., one) => one,
-        }
+    /// Whether the program's region is another than the one in its environment.
+    fn needs_region(&self) -> bool {
+        self.guesser.region != self.request.region
     }
 
     /// Whether the provider that the module calls by this name stays.
@@ -178,11 +178,22 @@ impl Rewrite<'_> {
                     .contains_key(&[kind.replace("variable", "var")].into_iter().chain(labels).collect::<Vec<_>>()),
             }
         });
+        let has_no_checks = self.request.lessons.iter().any(|own| own.change == Change::NoChecks);
         for block in body.blocks_mut() {
+            for lifecycle in block.body.get_blocks_mut("lifecycle").filter(|_| has_no_checks) {
+                remove(&mut lifecycle.body, |name| name.ends_with("condition"));
+            }
             let label = block.labels.first().map_or(String::new(), |label| label.as_str().into());
             match block.ident.as_str() {
-                "provider" if label == "aws" => remove(&mut block.body, |name| ACCOUNT_SETTINGS.contains(&name)),
-                "variable" if self.variables.is_some_and(|own| own.guessed.contains(&label)) => {
+                "provider" if label == "aws" => {
+                    remove(&mut block.body, |name| ACCOUNT_SETTINGS.contains(&name));
+                    if self.needs_region() && !block.body.has_attribute("region") {
+                        block.body.set_prefer_oneline(false);
+                        block.body.push(structure::Attribute::new(Ident::new("region"), self.guesser.region));
+                    }
+                }
+                "output" if has_no_checks => remove(&mut block.body, |name| name == "precondition"),
+                "variable" if has_no_checks || self.variables.is_some_and(|own| own.guessed.contains(&label)) => {
                     remove(&mut block.body, |name| name == "validation")
                 }
                 "terraform" => {
@@ -214,6 +225,9 @@ impl Rewrite<'_> {
                         .is_some_and(|own| packages::may_lack_package(own, self.module.dir()))
                     {
                         packages::use_stand_in(&mut block.body);
+                    }
+                    if label == "aws_acm_certificate_validation" {
+                        wait_for_any_records(&mut block.body);
                     }
                     remove(&mut block.body, |name| PROTECTIONS.contains(&name) || name == KEY_FROM_ELSEWHERE);
                     remove(&mut block.body, |name| {
@@ -283,16 +297,13 @@ pub fn overlay(guess: &mut Value, written: &Value) {
     }
 }
 
-fn merge(shape: &mut Shape, other: &Shape) {
-    other.0.iter().for_each(|(step, inner)| merge(shape.0.entry(step.clone()).or_default(), inner));
-}
-
 /// JSON is HCL too, but a text that is one whole `${…}` is written bare, since quotes inside it are not escaped.
 pub fn as_code(value: &Value) -> String {
     let joined = |items: Vec<String>| items.join(", ");
     match value {
         Value::String(text) => {
-            text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).map_or(value.to_string(), Into::into)
+            let inside = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+            inside.filter(|own| own.parse::<Expression>().is_ok()).map_or(value.to_string(), Into::into)
         }
         Value::Array(items) => format!("[{}]", joined(items.iter().map(as_code).collect())),
         Value::Object(fields) => format!(
@@ -310,6 +321,8 @@ struct References<'a> {
     workspace: Option<&'a str>,
     /// Each with its number among those of its kind, so that two subnets stay two.
     ids: HashMap<String, usize>,
+    /// Of the provider of the block that is being visited.
+    alias: Option<String>,
 }
 
 impl VisitMut for References<'_> {
@@ -317,7 +330,9 @@ impl VisitMut for References<'_> {
         if let Some(id) = expression.as_str().filter(|text| self.guesser.for_id(text, 0).is_some()) {
             let alike = self.ids.keys().filter(|other| other.split('-').next() == id.split('-').next()).count();
             let stand_in = self.guesser.for_id(id, *self.ids.entry(id.into()).or_insert(alike));
-            if let Some(mut new) = stand_in.and_then(|own| as_code(&own).parse::<Expression>().ok()) {
+            if let Some(mut new) =
+                stand_in.and_then(|own| through_alias(&as_code(&own), self.alias.as_deref()).parse::<Expression>().ok())
+            {
                 *new.decor_mut() = expression.decor().clone();
                 *expression = new;
             }

@@ -8,7 +8,12 @@ use crate::stand_ins::NAME;
 use crate::{Notes, StandIn, Values};
 
 /// REST and WebSocket APIs can log only once their region has a role for it.
-pub fn api_logging_role(index: &Index, inputs: &Values, account: &str, notes: &mut Notes) -> Vec<StandIn> {
+pub fn api_logging_role(
+    index: &Index,
+    inputs: &Values,
+    (account, region): (&str, &str),
+    notes: &mut Notes,
+) -> Vec<StandIn> {
     let resources = |scope: chaos_hcl::Scope<'_>| {
         scope
             .module()
@@ -40,6 +45,18 @@ pub fn api_logging_role(index: &Index, inputs: &Values, account: &str, notes: &m
         ("iam:CreateRole", json!({"RoleName": name, "AssumeRolePolicyDocument": trust.to_string()})),
         ("apigateway:UpdateAccount", json!({"patchOperations": [patch]})),
     ]
-    .map(|(action, params)| StandIn { action, params, save: "" })
+    .map(|(action, params)| StandIn { action, params, save: "", region: region.into() })
     .into()
+}
+
+/// The embedded cloud is told of this by whoever runs a fitted program.
+pub fn note_certificates(index: &Index, inputs: &Values, notes: &mut Notes) {
+    for scope in index.scopes(inputs) {
+        let waits = |block: &&Block| block.label() == "aws_acm_certificate_validation";
+        for block in scope.module().blocks("resource").filter(waits).filter(|own| scope.is_enabled(own) != Some(false))
+        {
+            let message = "names that lie in no zone here, and those that go by mail, are validated by their owner";
+            notes.add(AssumptionKind::StandIn, scope.module(), block, message);
+        }
+    }
 }

@@ -1,25 +1,9 @@
-//! What a value must look like, going by how a module uses it.
+//! What a value must look like, as a tree of the ways in which it is reached into.
 
 use std::collections::BTreeMap;
 
-use chaos_hcl::Module;
-use hcl_edit::expr::{Expression, TraversalOperator};
-use hcl_edit::visit::{self, Visit};
-
-const ALIAS_LIMIT: usize = 6;
-/// How the names of arguments end that take a list.
-const LIST_ARGUMENTS: [&str; 10] = [
-    "_ids",
-    "_arns",
-    "_list",
-    "actions",
-    "cidr_blocks",
-    "identifiers",
-    "resources",
-    "security_groups",
-    "subnets",
-    "values",
-];
+/// A value that refers to itself would grow for ever.
+const DEPTH_LIMIT: usize = 9;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
@@ -32,137 +16,73 @@ pub enum Step {
     Each,
     /// Through `jsondecode`.
     Decoded,
+    Is(Type),
+    /// It is given to a resource's argument of this name.
+    Argument(String),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Type {
+    Text,
+    Number,
+    Flag,
+    Map,
+}
+
+pub type Way = Vec<Step>;
+
+pub fn way_to(names: &[impl AsRef<str>]) -> Way {
+    names.iter().map(|name| Step::Field(name.as_ref().into())).collect()
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Shape(pub BTreeMap<Step, Shape>);
 
 impl Shape {
-    pub fn add(&mut self, steps: &[Step]) {
-        steps.iter().fold(self, |shape, step| shape.0.entry(step.clone()).or_default());
+    pub fn add(&mut self, steps: &[Step]) -> &mut Self {
+        steps.iter().fold(self, |shape, step| shape.0.entry(step.clone()).or_default())
     }
-}
 
-/// The way from a name to the value of an expression that only reaches into it.
-fn steps(expression: &Expression) -> Option<Vec<Step>> {
-    let keyed = |key: &Expression| match key {
-        Expression::String(name) => Step::Field(name.value().clone()),
-        Expression::Number(_) => Step::Item,
-        _ if key.to_string().contains("count.index") => Step::Item,
-        _ => Step::Entry,
-    };
-    match expression {
-        Expression::Variable(name) => Some(vec![Step::Field(name.as_str().into())]),
-        Expression::Parenthesis(inside) => steps(inside.inner()),
-        Expression::Traversal(traversal) => {
-            let rest = traversal.operators.iter().map(|operator| match operator.value() {
-                TraversalOperator::GetAttr(name) => Step::Field(name.as_str().into()),
-                TraversalOperator::Index(key) => keyed(key),
-                _ => Step::Item,
-            });
-            Some(steps(&traversal.expr)?.into_iter().chain(rest).collect())
-        }
-        Expression::FuncCall(call) => {
-            let last = match call.name.name.as_str() {
-                "jsondecode" | "yamldecode" => Some(Step::Decoded),
-                "lookup" => Some(keyed(call.args.get(1)?)),
-                "element" | "one" => Some(Step::Item),
-                "nonsensitive" | "sensitive" | "tolist" | "toset" | "tomap" | "try" => None,
-                _ => return None,
-            };
-            Some(steps(call.args.get(0)?)?.into_iter().chain(last).collect())
-        }
-        _ => None,
+    /// Returns whether that has added anything.
+    pub fn merge(&mut self, other: &Self) -> bool {
+        self.merge_down_to(other, DEPTH_LIMIT)
     }
-}
 
-fn as_list(expression: &Expression) -> Option<Vec<Step>> {
-    let way = steps(expression).filter(|way| way.len() > 1 && !way.contains(&Step::Item))?;
-    Some(way.into_iter().chain([Step::Item]).collect())
-}
-
-/// A way that starts at a name which stands for each item of a collection, from that collection instead.
-fn through(way: Vec<Step>, name: &[&str], collection: &[Vec<Step>]) -> Vec<Vec<Step>> {
-    let start: Vec<Step> = name.iter().map(|own| Step::Field(own.to_string())).collect();
-    match way.strip_prefix(&start[..]).filter(|rest| !rest.is_empty()) {
-        Some(rest) => collection.iter().map(|items| [items, &[Step::Each][..], rest].concat()).collect(),
-        None => vec![way],
-    }
-}
-
-/// What a `for` or a `for_each` goes over, as far as its items are those of a reference.
-fn collections(expression: &Expression) -> Vec<Vec<Step>> {
-    match expression {
-        Expression::Conditional(choice) => {
-            [&choice.true_expr, &choice.false_expr].into_iter().flat_map(collections).collect()
+    fn merge_down_to(&mut self, other: &Self, depth: usize) -> bool {
+        let mut has_grown = false;
+        for (step, inner) in other.0.iter().filter(|_| depth > 0) {
+            has_grown |= !self.has(step);
+            has_grown |= self.0.entry(step.clone()).or_default().merge_down_to(inner, depth - 1);
         }
-        Expression::ForExpr(each) if each.value_expr.as_variable() == Some(&each.intro.value_var) => {
-            collections(&each.intro.collection_expr)
-        }
-        other => Vec::from_iter(steps(other).filter(|way| way.len() > 1)),
+        has_grown
     }
-}
 
-pub fn all_steps(expression: &Expression) -> Vec<Vec<Step>> {
-    struct Found(Vec<Vec<Step>>);
-    impl Visit for Found {
-        fn visit_expr(&mut self, expression: &Expression) {
-            let first = self.0.len();
-            self.0.extend(steps(expression).filter(|steps| steps.len() > 1));
-            let joins = expression
-                .as_func_call()
-                .filter(|call| matches!(call.name.name.as_str(), "concat" | "join" | "distinct" | "compact" | "slice"));
-            let lists = joins
-                .into_iter()
-                .flat_map(|call| call.args.iter().skip(usize::from(call.name.name.as_str() == "join")));
-            self.0.extend(lists.filter_map(as_list));
-            visit::visit_expr(self, expression);
-            if let Expression::ForExpr(each) = expression {
-                let (inside, items) = (self.0.split_off(first), collections(&each.intro.collection_expr));
-                self.0
-                    .extend(inside.into_iter().flat_map(|way| through(way, &[each.intro.value_var.as_str()], &items)));
-            }
-        }
+    pub fn has(&self, step: &Step) -> bool {
+        self.0.contains_key(step)
     }
-    let mut found = Found(Vec::new());
-    found.visit_expr(expression);
-    found.0
-}
 
-/// The ways in a block and in those inside it.
-fn ways_in(block: &chaos_hcl::Block) -> Vec<Vec<Step>> {
-    let own = block.attributes.iter().flat_map(|(name, expression)| {
-        let takes_list = LIST_ARGUMENTS.iter().any(|ending| name.ends_with(ending));
-        all_steps(expression).into_iter().chain(as_list(expression).filter(|_| takes_list))
-    });
-    let ways = own.chain(block.blocks.iter().flat_map(ways_in));
-    let Some(items) = block.attributes.get("for_each").map(collections) else { return ways.collect() };
-    let name = if block.kind == "dynamic" { block.label() } else { "each" };
-    ways.flat_map(|way| through(way, &[name, "value"], &items)).collect()
-}
-
-/// The leading names of each reference in an expression.
-pub fn names_in(expression: &Expression) -> Vec<Vec<String>> {
-    let name = |step| if let Step::Field(name) = step { Some(name) } else { None };
-    all_steps(expression).into_iter().map(|steps| steps.into_iter().map_while(name).collect()).collect()
-}
-
-/// Every reference of a module as one tree, with locals that only stand for a reference followed.
-pub fn uses(module: &Module) -> Shape {
-    let alias = |name: &str| module.blocks("locals").find_map(|locals| steps(locals.attributes.get(name)?));
-    let mut all = Shape::default();
-    let ways = module.all_blocks().flat_map(ways_in);
-    for mut way in ways {
-        for _ in 0..ALIAS_LIMIT {
-            let [Step::Field(head), Step::Field(name), rest @ ..] = &way[..] else { break };
-            let Some(start) = (head == "local").then(|| alias(name)).flatten() else { break };
-            way = [&start, rest].concat();
-        }
-        all.add(&way);
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter_map(|step| if let Step::Field(name) = step { Some(name.as_str()) } else { None })
     }
-    all
-}
 
-pub fn at<'a>(shape: &'a Shape, names: &[String]) -> Option<&'a Shape> {
-    names.iter().try_fold(shape, |outer, name| outer.0.get(&Step::Field(name.clone())))
+    pub fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter_map(|step| if let Step::Argument(name) = step { Some(name.as_str()) } else { None })
+    }
+
+    /// All that is asked of what lies at the end of a way. What holds for each item holds for any one of them.
+    pub fn at(&self, way: &[Step]) -> Self {
+        let Some((first, rest)) = way.split_first() else { return self.clone() };
+        let is_a_field = matches!(first, Step::Field(_));
+        let leads_there = |step: &Step| {
+            step == first || matches!(step, Step::Each | Step::Entry) || *step == Step::Item && !is_a_field
+        };
+        let mut found = Self::default();
+        for (_, inner) in self.0.iter().filter(|(step, _)| leads_there(step)) {
+            found.merge(&inner.at(rest));
+        }
+        for name in self.arguments().filter(|_| !is_a_field && rest.is_empty()) {
+            found.add(&[Step::Argument(name.into())]);
+        }
+        found
+    }
 }

@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use base64::prelude::*;
+use itertools::Itertools;
+use regex::Regex;
 use serde_json::{Value, json};
 
 pub const NAME: &str = "chaos-stand-in";
@@ -23,10 +25,15 @@ const LOOKUPS: &[(&str, &str)] = &[
     ("aws_internet_gateway", r#"tags = { Name = "chaos-stand-in" }"#),
     ("aws_ami", "most_recent = true\nowners = [\"amazon\"]\nname_regex = \"^al2023-ami-2.*x86_64$\""),
     ("aws_kms_alias", r#"name = "alias/chaos-stand-in""#),
-    ("aws_route53_zone", r#"tags = { Name = "chaos-stand-in" }"#),
+    ("aws_route53_zone", "name = \"{domain}\"\ntags = { Name = \"chaos-stand-in\" }"),
+    ("aws_lb", r#"name = "chaos-stand-in""#),
+    ("aws_lb_target_group", r#"name = "chaos-stand-in""#),
+    ("aws_lb_listener", "port = 80\nload_balancer_arn = data.aws_lb.{self}.arn"),
     ("aws_wafv2_web_acl", "name = \"chaos-stand-in\"\nscope = \"REGIONAL\""),
     ("aws_acm_certificate", "domain = \"stand-in.test\"\nkey_types = [\"EC_prime256v1\", \"EC_secp384r1\"]"),
 ];
+
+const SUBNETS: [&str; 3] = ["subnet[0]", "subnet[1]", "subnet[2]"];
 
 /// One call. In its parameters, `$name` is the id that the call saved under that name has made.
 #[derive(Clone, Debug)]
@@ -34,16 +41,56 @@ pub struct StandIn {
     pub action: &'static str,
     pub params: Value,
     pub save: &'static str,
+    pub region: String,
 }
 
-fn call(save: &'static str, action: &'static str, params: Value) -> StandIn {
-    StandIn { action, params, save }
+pub fn call(save: &'static str, action: &'static str, params: Value) -> StandIn {
+    StandIn { action, params, save, region: String::new() }
+}
+
+/// Points the references in `code` at lookups through a provider's alias, which may be in another region.
+pub fn through_alias(code: &str, alias: Option<&str>) -> String {
+    alias.map_or(code.into(), |alias| code.replace(".chaos_stand_in", &format!(".chaos_stand_in_{alias}")))
 }
 
 /// The lookups that a module's fitted code refers to.
-pub fn lookups_for(code: &str) -> String {
-    let used = LOOKUPS.iter().filter(|(kind, _)| code.contains(&format!("data.{kind}.chaos_stand_in")));
-    used.map(|(kind, arguments)| format!("data \"{kind}\" \"chaos_stand_in\" {{\n{arguments}\n}}\n")).collect()
+pub fn lookups_for(code: &str, domain: &str) -> String {
+    static NAMED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"data\.(\w+)\.(chaos_stand_in(?:_([\w-]+))?)").expect("a pattern"));
+    let named = NAMED.captures_iter(code).flat_map(|found| {
+        let [kind, name, alias] = [1, 2, 3].map(|group| found.get(group).map_or("", |own| own.as_str()));
+        [Some(kind), (kind == "aws_lb_listener").then_some("aws_lb")]
+            .into_iter()
+            .flatten()
+            .map(move |own| (own, name, alias))
+    });
+    let lookup = |(kind, name, alias): (&str, &str, &str)| {
+        let arguments = LOOKUPS.iter().find(|own| own.0 == kind)?.1.replace("{domain}", domain).replace("{self}", name);
+        let provider = if alias.is_empty() { String::new() } else { format!("provider = aws.{alias}\n") };
+        Some(format!("data \"{kind}\" \"{name}\" {{\n{provider}{arguments}\n}}\n"))
+    };
+    named.unique().filter_map(lookup).collect()
+}
+
+fn balancer() -> [StandIn; 3] {
+    let subnets = SUBNETS.map(|name| format!("${name}"));
+    let group = json!({"Name": NAME, "Protocol": "HTTP", "Port": 80, "VpcId": "$vpc", "TargetType": "ip"});
+    let forward = json!([{"Type": "forward", "TargetGroupArn": "$lb_target_group.arn"}]);
+    let listener = json!({"LoadBalancerArn": "$lb.arn", "Protocol": "HTTP", "Port": 80, "DefaultActions": forward});
+    [
+        call(
+            "lb",
+            "elbv2:CreateLoadBalancer",
+            json!({"Name": NAME, "Subnets": subnets, "SecurityGroups": ["$security_group"]}),
+        ),
+        call("lb_target_group", "elbv2:CreateTargetGroup", group),
+        call("lb_listener", "elbv2:CreateListener", listener),
+    ]
+}
+
+fn subnet_group(action: &'static str, prefix: &str, name: String) -> StandIn {
+    let (subnets, member) = (SUBNETS.map(|name| format!("${name}")), |own: &str| format!("{prefix}SubnetGroup{own}"));
+    call("", action, json!({member("Name"): name, member("Description"): NAME, "SubnetIds": subnets}))
 }
 
 fn network(region: &str) -> Vec<StandIn> {
@@ -51,15 +98,19 @@ fn network(region: &str) -> Vec<StandIn> {
     let mut calls = vec![
         call("vpc", "CreateVpc", json!({"CidrBlock": "10.0.0.0/16", "TagSpecification": named("vpc")})),
         call("", "ModifyVpcAttribute", json!({"VpcId": "$vpc", "EnableDnsHostnames": {"Value": true}})),
-        call("gateway", "CreateInternetGateway", json!({"TagSpecification": named("internet-gateway")})),
-        call("", "AttachInternetGateway", json!({"VpcId": "$vpc", "InternetGatewayId": "$gateway"})),
-        call("", "CreateRouteTable", json!({"VpcId": "$vpc", "TagSpecification": named("route-table")})),
-        call("", "CreateSecurityGroup", json!({"VpcId": "$vpc", "GroupName": NAME, "GroupDescription": NAME})),
+        call("internet_gateway", "CreateInternetGateway", json!({"TagSpecification": named("internet-gateway")})),
+        call("", "AttachInternetGateway", json!({"VpcId": "$vpc", "InternetGatewayId": "$internet_gateway"})),
+        call("route_table", "CreateRouteTable", json!({"VpcId": "$vpc", "TagSpecification": named("route-table")})),
+        call(
+            "security_group",
+            "CreateSecurityGroup",
+            json!({"VpcId": "$vpc", "GroupName": NAME, "GroupDescription": NAME}),
+        ),
     ];
     calls.extend(["a", "b", "c"].iter().enumerate().map(|(number, letter)| {
         let (range, zone) = (format!("10.0.24{number}.0/24"), format!("{region}{letter}"));
         call(
-            "",
+            SUBNETS[number],
             "CreateSubnet",
             json!({"VpcId": "$vpc", "CidrBlock": range, "AvailabilityZone": zone, "TagSpecification": named("subnet")}),
         )
@@ -78,16 +129,30 @@ fn certificate() -> Option<StandIn> {
         Some([params.self_signed(&key).ok()?.pem(), key.serialize_pem()].map(|pem| BASE64_STANDARD.encode(pem)))
     });
     let [certificate, key] = PEMS.as_ref()?;
-    Some(call("", "acm:ImportCertificate", json!({"Certificate": certificate, "PrivateKey": key})))
+    Some(call("acm_certificate", "acm:ImportCertificate", json!({"Certificate": certificate, "PrivateKey": key})))
 }
 
-/// Those that fitted code refers to.
-pub fn named_in(code: &str, region: &str, domain: &str) -> Vec<StandIn> {
+/// Those that fitted code refers to. The first region is the default provider's.
+pub fn named_in(code: &str, regions: &[String], domain: &str) -> Vec<StandIn> {
+    let in_region = |(number, region): (usize, &String)| {
+        let (calls, region) = (of_region(code, region, (number == 0).then_some(domain)), region.clone());
+        calls.into_iter().map(move |own| StandIn { region: region.clone(), ..own })
+    };
+    regions.iter().enumerate().flat_map(in_region).collect()
+}
+
+/// `domain` is given in the one region in which what is global is made.
+fn of_region(code: &str, region: &str, domain: Option<&str>) -> Vec<StandIn> {
     let looks_up = |kinds: &[&str]| kinds.iter().any(|kind| code.contains(&format!("data.aws_{kind}.chaos_stand_in")));
     let named = |what: &str| Some(format!("{NAME}-{what}")).filter(|name| code.contains(name));
     let mut calls = Vec::new();
-    if looks_up(&["vpc", "subnet", "security_group", "route_table", "internet_gateway"]) {
-        calls.extend(network(region));
+    if looks_up(&["lb", "lb_listener", "lb_target_group"]) {
+        calls.extend(balancer());
+    }
+    calls.extend(named("database-subnets").map(|name| subnet_group("rds:CreateDBSubnetGroup", "DB", name)));
+    calls.extend(named("cache-subnets").map(|name| subnet_group("elasticache:CreateCacheSubnetGroup", "Cache", name)));
+    if !calls.is_empty() || looks_up(&["vpc", "subnet", "security_group", "route_table", "internet_gateway"]) {
+        calls.splice(..0, network(region));
     }
     if looks_up(&["kms_alias"]) {
         // A key with the default policy would not serve a log group.
@@ -96,10 +161,9 @@ pub fn named_in(code: &str, region: &str, domain: &str) -> Vec<StandIn> {
         calls.push(call("key", "kms:CreateKey", json!({"Policy": policy.to_string()})));
         calls.push(call("", "kms:CreateAlias", json!({"AliasName": format!("alias/{NAME}"), "TargetKeyId": "$key"})));
     }
-    if looks_up(&["route53_zone"]) {
-        calls.push(call("zone", "route53:CreateHostedZone", json!({"Name": domain, "CallerReference": NAME})));
-        let tags =
-            json!({"ResourceType": "hostedzone", "ResourceId": "$zone", "AddTags": [{"Key": "Name", "Value": NAME}]});
+    if let Some(domain) = domain.filter(|_| looks_up(&["route53_zone"])) {
+        calls.push(call("route53_zone", "route53:CreateHostedZone", json!({"Name": domain, "CallerReference": NAME})));
+        let tags = json!({"ResourceType": "hostedzone", "ResourceId": "$route53_zone", "AddTags": [{"Key": "Name", "Value": NAME}]});
         calls.push(call("", "route53:ChangeTagsForResource", tags));
     }
     if looks_up(&["wafv2_web_acl"]) {
@@ -111,6 +175,7 @@ pub fn named_in(code: &str, region: &str, domain: &str) -> Vec<StandIn> {
     let location = Some(json!({"LocationConstraint": region})).filter(|_| region != "us-east-1");
     calls.extend(
         named("bucket")
+            .filter(|_| domain.is_some())
             .map(|name| call("", "s3:CreateBucket", json!({"Bucket": name, "CreateBucketConfiguration": location}))),
     );
     calls.extend(named("topic").map(|name| call("", "sns:CreateTopic", json!({"Name": name}))));

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 
 use crate::Request;
 use crate::guess::Guesser;
-use crate::shape::{self, Shape, Step};
+use crate::references::ways_in;
+use crate::shape::{Shape, Step, way_to};
 
 /// Functions that run a command or need a key.
 const SIDE_EFFECTS: [&str; 2] = ["run_cmd", "sops_decrypt_file"];
@@ -39,7 +40,7 @@ impl VisitMut for Quiet {
 /// Teams' own mocks are often empty or no real id, so only their types are kept.
 fn outputs_of(dependency: &Block, uses: &Shape, guesser: &Guesser) -> Value {
     let mocks = dependency.constant("mock_outputs").unwrap_or_default();
-    let used = shape::at(uses, &["dependency".into(), dependency.label().into(), "outputs".into()]);
+    let used = uses.at(&way_to(&["dependency", dependency.label(), "outputs"]));
     let output = |(step, shape): (&Step, &Shape)| {
         let Step::Field(name) = step else { return None };
         let value = match &mocks[name] {
@@ -52,7 +53,7 @@ fn outputs_of(dependency: &Block, uses: &Shape, guesser: &Guesser) -> Value {
         };
         Some((name.clone(), value))
     };
-    let guessed = used.into_iter().flat_map(|used| &used.0).filter_map(output);
+    let guessed = used.0.iter().filter_map(output);
     mocks.as_object().cloned().unwrap_or_default().into_iter().chain(guessed).collect()
 }
 
@@ -68,9 +69,17 @@ pub fn isolate(top: &Path, request: &Request) -> Result<Vec<Assumption>> {
     let files = files.filter_map(|file| Some((chaos_hcl::read_blocks(&file).ok()?, file))).collect_vec();
     let mut uses = Shape::default();
     let expressions = files.iter().flat_map(|(whole, _)| whole.and_inner()).flat_map(|block| block.attributes.values());
-    expressions.flat_map(shape::all_steps).for_each(|steps| uses.add(&steps));
+    for way in expressions.flat_map(|expression| ways_in(expression, true)) {
+        uses.add(&way);
+    }
     let (guesser, mut assumptions) = (
-        Guesser { region: request.region, domain: crate::stand_ins::DOMAIN, account: request.account, real_ids: &[] },
+        Guesser {
+            region: request.region,
+            domain: crate::stand_ins::DOMAIN,
+            account: request.account,
+            real_ids: &[],
+            keys: &[],
+        },
         Vec::new(),
     );
     for (whole, file) in &files {

@@ -18,6 +18,7 @@ fn fitted(files: &[(&str, &str)]) -> (Fitted, String) {
         region: "us-east-1",
         providers: Providers::AsWritten,
         keeps_side_effects: false,
+        lessons: &[],
     };
     declare_missing(dir.path()).unwrap();
     let fitted = fit(&request).unwrap();
@@ -44,12 +45,11 @@ fn a_folder_that_needs_nothing_is_left_as_it_is() {
 fn variables_come_from_the_folders_files_then_from_validation_then_from_their_names() {
     let main = "variable \"size\" {}\nvariable \"region\" {}\nprovider \"aws\" { region = var.region }\nvariable \"azs\" { type = list(string) }\n\
                 variable \"tier\" {\nvalidation { condition = contains([\"gold\", \"tin\"], var.tier) }\n}\n";
-    let (fitted, code) = fitted(&[
+    let (_, code) = fitted(&[
         ("main.tf", main),
         ("env/prod.tfvars", "size = 9\nregion = \"us-west-2\""),
         ("env/dev.tfvars", "size = 2\nregion = \"eu-west-2\""),
     ]);
-    assert_eq!(fitted.region, "eu-west-2");
     assert!(
         code.contains(
             r#"{"size":2,"region":"eu-west-2","azs":["eu-west-2a","eu-west-2b","eu-west-2c"],"tier":"gold"}"#
@@ -142,4 +142,48 @@ fn a_rest_api_gets_the_accounts_logging_role_unless_the_folder_sets_it() {
     assert_eq!(needing.stand_ins.last().unwrap().action, "apigateway:UpdateAccount");
     let (setting, _) = fitted(&[("main.tf", stage), ("account.tf", "resource \"aws_api_gateway_account\" \"own\" {}")]);
     assert_eq!((assumed(&setting), setting.stand_ins.len()), (vec![], 0));
+}
+
+#[test]
+fn a_guess_has_the_form_that_a_module_and_its_resources_ask_of_it() {
+    let main =
+        "data \"terraform_remote_state\" \"a\" {}\nlocals { all = { app = data.terraform_remote_state.a.outputs.app } }
+                module \"m\" {\nsource = \"./m\"\nsettings = local.all.app\n}\n";
+    let module = "variable \"settings\" {\ntype = object({\non = bool # a comment\ntold = string\nsize = optional(number)\n})\n}
+                  resource \"aws_cloudwatch_metric_alarm\" \"a\" {\nalarm_actions = [var.settings.told]\nperiod = try(var.settings.period, 1)\n}\n";
+    let (_, code) = fitted(&[("main.tf", main), ("m/main.tf", module)]);
+    assert!(
+        code.contains(r#"{"app"={"on"=false,"told"="arn:aws:sns:us-east-1:123456789012:chaos-stand-in-topic"}}"#),
+        "{code}"
+    );
+}
+
+#[test]
+fn a_map_gets_only_the_keys_that_are_asked_for() {
+    let main = "variable \"jobs\" { type = map(object({ on = bool })) }\nvariable \"sizes\" { type = map(number) }
+                resource \"aws_subnet\" \"a\" {\nfor_each = var.jobs\nx = each.value.on ? var.sizes[\"small\"] : 0\n}\n";
+    let (_, code) = fitted(&[("main.tf", main)]);
+    assert!(code.contains(r#"{"jobs":{},"sizes":{"small":1}}"#), "{code}");
+}
+
+#[test]
+fn stand_ins_are_made_and_found_in_the_region_of_the_provider_that_needs_them() {
+    let main = "provider \"aws\" {\nalias = \"far\"\nregion = \"ap-south-1\"\nuse_fips_endpoint = true\n}
+                resource \"aws_subnet\" \"a\" { availability_zone = \"eu-west-2a\" }
+                resource \"aws_route_table\" \"a\" {\nprovider = aws.far\nvpc_id = \"vpc-0123abcd\"\n}\n";
+    let (fitted, code) = fitted(&[("main.tf", main)]);
+    let networks = fitted.stand_ins.iter().filter(|own| own.action == "CreateVpc");
+    assert_eq!(networks.map(|own| &own.region).collect_vec(), ["eu-west-2", "ap-south-1"]);
+    assert!(
+        code.contains(r#""chaos_stand_in_far"{provider=aws.far"#) && code.contains(r#""aws"{region="eu-west-2"}"#),
+        "{code}"
+    );
+    assert!(!code.contains("fips"), "{code}");
+}
+
+#[test]
+fn a_resource_that_is_left_out_has_what_it_is_given() {
+    let main =
+        "resource \"aws_braket_job\" \"a\" { engine = \"own\" }\noutput \"a\" { value = aws_braket_job.a.engine }\n";
+    assert!(fitted(&[("main.tf", main)]).1.contains(r#""engine"=try(("own")"#));
 }

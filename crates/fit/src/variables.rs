@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use chaos_core::assumption::AssumptionKind;
-use chaos_hcl::{Block, Index, Values};
-use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
+use chaos_hcl::{Block, Index, Module, Values};
+use hcl_edit::expr::{Expression, FuncCall};
 use hcl_edit::visit::{self, Visit};
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::Notes;
-use crate::guess::Guesser;
-use crate::shape::{self, Shape};
+use crate::guess::{Guesser, is_by_zone};
+use crate::references::key_name;
+use crate::shape::{Shape, Step, way_to};
+use crate::uses::is_optional;
 
 /// A file for one of these is likelier to be small and harmless than production's.
 pub const PREFERRED: [&str; 7] = ["example", "sample", "test", "dev", "sandbox", "integration", "staging"];
@@ -78,30 +80,44 @@ fn first_allowed(variable: &Block) -> Option<Value> {
 }
 
 fn of_type(guesser: &Guesser, name: &str, declared: &Expression, shape: &Shape, number: usize) -> Value {
-    let inner = |name: &str, declared, number| of_type(guesser, name, declared, &Shape::default(), number);
     let call = declared.as_func_call().and_then(|call| Some((call.name.name.as_str(), call.args.get(0)?)));
-    match (declared.to_string().trim().trim_matches('"'), call) {
-        ("string", _) => guesser.number(name).map_or_else(|| guesser.text(name, number), |own| own.to_string().into()),
-        ("number", _) => guesser.number(name).unwrap_or(1).into(),
+    let field = |key: &str| shape.at(&way_to(&[key]));
+    match (declared.as_variable().map(|own| own.as_str()).or(declared.as_str()).unwrap_or_default(), call) {
+        ("string", _) => match guesser.number(name, shape) {
+            _ if shape.has(&Step::Decoded) => guesser.value(name, shape, number),
+            Some(own) => own.to_string().into(),
+            None => guesser.text_for(name, shape, number),
+        },
+        ("number", _) => guesser.number(name, shape).unwrap_or(1).into(),
         ("bool", _) => false.into(),
-        ("list", _) => guesser.list(name, |number| guesser.text(name, number)),
-        (_, Some(("list" | "set", item))) => guesser.list(name, |number| inner(name, item, number)),
-        (_, Some(("tuple", Expression::Array(items)))) => items.iter().map(|item| inner(name, item, number)).collect(),
-        (_, Some(("map", _))) | ("map", _) if shape.0.is_empty() => json!({}),
+        (_, Some(("list" | "set", item))) => {
+            guesser.list(name, |number| of_type(guesser, name, item, &shape.at(&[Step::Item]), number))
+        }
+        (_, Some(("tuple", Expression::Array(items)))) => {
+            items.iter().map(|item| of_type(guesser, name, item, &Shape::default(), number)).collect()
+        }
+        (_, Some(("map", item))) => {
+            let entry = |(number, key): (usize, String)| {
+                let value = of_type(guesser, &format!("{name}_{key}"), item, &field(&key), number);
+                (key, value)
+            };
+            let zones = ["a", "b", "c"].into_iter().filter(|_| is_by_zone(name) && shape.fields().next().is_none());
+            let keys = Some(guesser.keys_for(shape)).filter(|keys| !keys.is_empty());
+            keys.unwrap_or(zones.map_into().collect()).into_iter().enumerate().map(entry).collect()
+        }
         (_, Some(("object", Expression::Object(fields)))) => {
-            let named = fields.iter().filter_map(|(key, own)| {
-                if let ObjectKey::Ident(key) = key { Some((key.as_str(), own.expr())) } else { None }
-            });
-            let needed =
-                named.filter(|(_, own)| own.as_func_call().is_none_or(|call| call.name.name.as_str() != "optional"));
-            needed.map(|(key, own)| (key, inner(&format!("{name}_{key}"), own, number))).collect()
+            let named = fields.iter().filter_map(|(key, own)| Some((key_name(key)?, own.expr())));
+            let needed = named.filter(|(_, own)| !is_optional(own));
+            needed
+                .map(|(key, own)| (key, of_type(guesser, &format!("{name}_{key}"), own, &field(key), number)))
+                .collect()
         }
         _ => guesser.value(name, shape, number),
     }
 }
 
 /// The value with stand-ins for the ids in it.
-fn without_ids(guesser: &Guesser, value: &Value, number: usize) -> Value {
+pub fn without_ids(guesser: &Guesser, value: &Value, number: usize) -> Value {
     match value {
         Value::String(text) => {
             guesser.for_id(text, number).unwrap_or_else(|| text.replace("${", "$${").replace("%{", "%%{").into())
@@ -118,16 +134,15 @@ fn without_ids(guesser: &Guesser, value: &Value, number: usize) -> Value {
 
 /// Adds the plain guesses to `inputs`.
 pub fn supply(
-    index: &Index,
+    (root, uses): (&Module, &Shape),
     from_files: &BTreeMap<String, (Value, String)>,
     assumed: &Values,
     guesser: &Guesser,
     inputs: &mut Values,
     notes: &mut Notes,
 ) -> Supplied {
-    let (root, mut supplied) = (index.root(), Supplied::default());
+    let mut supplied = Supplied::default();
     let mut values = Values::new();
-    let (uses, unused) = (shape::uses(root), Shape::default());
     let needs_stand_in = |value: &Value| value.to_string().contains(".chaos_stand_in");
     for variable in root.blocks("variable") {
         let (name, mut note) =
@@ -148,7 +163,7 @@ pub fn supply(
                 supplied.computed.insert(name.into(), fitted);
             }
         } else if is_required || written.is_some() {
-            let shape = shape::at(&uses, &["var".into(), name.into()]).unwrap_or(&unused);
+            let shape = &uses.at(&way_to(&["var", name]));
             let guess = match variable.attributes.get("type") {
                 Some(declared) => of_type(guesser, name, declared, shape, 0),
                 None => guesser.value(name, shape, 0),

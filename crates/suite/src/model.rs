@@ -67,7 +67,7 @@ maps! {
         pub args: Vec<Text>,
         /// Terraform variable files, relative to `dir` or to the suite file.
         pub var_files: Vec<PathBuf>,
-        /// On the embedded cloud: supply what a Terraform program looks up or requires, and leave out what cannot run.
+        /// On the embedded cloud: supply what the program looks up or requires, and leave out what cannot run.
         pub fit: bool,
         /// With `fit`: values to use in place of guesses, by the address of a variable or a lookup.
         pub assume: Vars,

@@ -27,6 +27,7 @@ fn rehearse(project: &Path) -> Result<Fitted> {
         region: "us-east-1",
         providers: chaos_fit::Providers::AsWritten,
         keeps_side_effects: false,
+        lessons: &[],
     })
 }
 

@@ -137,9 +137,10 @@ fn around(driver: &str, project: &Path, dir: &Path) -> Result<Outline> {
         "The project runs in a copy with a local backend, so its files and state are not touched.",
     );
     outline.description = format!("# {copy}\nprogram:\n  {driver}:{anchor}\n    dir: {relative}\n");
-    if driver != "pulumi" {
-        outline.description += &assumptions::section(&project.canonicalize()?);
-    }
+    outline.description += &match driver {
+        "pulumi" => "    # On the embedded cloud, supply what it requires and looks up. `vars` take the place of guesses.\n    fit: true\n".into(),
+        _ => assumptions::section(&project.canonicalize()?),
+    };
     Ok(outline)
 }
 

@@ -1,5 +1,6 @@
 //! Pulumi through its real CLI, with a file backend and a home of its own.
 
+mod fit;
 pub mod installed;
 mod output;
 mod project;
@@ -15,7 +16,13 @@ use serde_json::Value;
 use self::project::{Project, STACK};
 use super::*;
 
-pub struct Pulumi;
+const UNFITTED: &str = "hint: chaos could not supply all that the program needs; set its configuration with --var, or make \
+                        what it looks up under a suite's `given`";
+
+#[derive(Default)]
+pub struct Pulumi {
+    fits: Arc<fit::Fits>,
+}
 
 #[async_trait]
 impl Driver for Pulumi {
@@ -42,6 +49,8 @@ impl Driver for Pulumi {
             project: None,
             description: Description::default(),
             tainted: Vec::new(),
+            fits: self.fits.clone(),
+            is_unfitted: false,
         })
     }
 }
@@ -53,6 +62,9 @@ struct Stack {
     description: Description,
     /// URNs to replace at the next `up`. Older CLIs cannot mark one in the state.
     tainted: Vec<String>,
+    fits: Arc<fit::Fits>,
+    /// Whether fitting could not supply all that the program needs for a first preview.
+    is_unfitted: bool,
 }
 
 impl Stack {
@@ -127,7 +139,10 @@ impl Stack {
         let mut events = output::Events::default();
         let exit = self.workspace.run_reading(command, |line| events.read(line, &self.workspace, is_preview)).await?;
         Ok(match (exit.is_success(), is_preview) {
-            (false, _) => events.failure(&exit),
+            (false, _) => match events.failure(&exit) {
+                Attempt::Failed(said) if self.is_unfitted => Attempt::Unusable(format!("{said}\n{UNFITTED}")),
+                other => other,
+            },
             (true, true) => Attempt::Planned(events.changes),
             (true, false) => Attempt::Succeeded,
         })
@@ -155,7 +170,9 @@ impl Stack {
 impl Tool for Stack {
     async fn prepare(&mut self, description: &Description) -> Result<()> {
         let site = &self.workspace.site;
-        let source = |description: &Description| description.program.as_ref().map(|program| program.dir.clone());
+        let source = |description: &Description| {
+            description.program.as_ref().map(|program| (program.dir.clone(), program.revision.clone()))
+        };
         let is_new = self.project.is_none() || source(&self.description) != source(description);
         match &description.program {
             Some(_) if site.provider.1.is_some() => {
@@ -180,7 +197,13 @@ impl Tool for Stack {
             Some(before) if is_new => project.take_stack_file(before)?,
             Some(_) => {}
         }
-        self.project.insert(project).configure(description, &site.region)
+        if site.fits(description.program.as_ref()) {
+            self.is_unfitted = !self.fit(&project).await? && self.project.is_none();
+        } else {
+            project.configure(description, &site.region, None)?;
+        }
+        self.project = Some(project);
+        Ok(())
     }
 
     async fn run(&mut self, operation: &Operation) -> Result<Attempt> {

@@ -82,20 +82,35 @@ impl Project {
         chaos_engine::journal::write_whole(&self.stack_file, &std::fs::read(&before.stack_file)?)
     }
 
-    /// The user's stack file, with the variables on top.
-    pub fn configure(&self, description: &Description, region: &str) -> Result<()> {
-        let qualified = |key: &str| if key.contains(':') { key.into() } else { format!("{}:{key}", self.name) };
+    fn qualified(&self, key: &str) -> String {
+        if key.contains(':') { key.into() } else { format!("{}:{key}", self.name) }
+    }
+
+    fn config_in(&self, file: &Path) -> Result<Map<String, Value>> {
+        let config = read_yaml(file)?["config"].as_object().cloned().unwrap_or_default();
+        Ok(config.into_iter().map(|(key, value)| (self.qualified(&key), value)).collect())
+    }
+
+    /// The name and the configuration of the stack file that fitting starts from.
+    pub fn own_stack_file(&self, description: &Description) -> Result<Option<(String, Map<String, Value>)>> {
+        let named = description.program.as_ref().and_then(|program| program.stack_file.clone());
+        let file = named.or_else(|| chaos_fit::pulumi::own_stack_file(self.stack_file.parent()?));
+        file.map(|file| Ok((file.file_name().unwrap_or_default().display().to_string(), self.config_in(&file)?)))
+            .transpose()
+    }
+
+    /// The keys that have a value whatever a stack file says.
+    pub fn keys_set_in(&self, description: &Description) -> Vec<String> {
+        description.vars.keys().map(|key| self.qualified(key)).collect()
+    }
+
+    /// What fitting gives, or else the user's stack file, with the variables on top.
+    pub fn configure(&self, description: &Description, region: &str, fitted: Option<Map<String, Value>>) -> Result<()> {
         let named = description.program.as_ref().and_then(|program| program.stack_file.as_deref());
-        let base = named.map(read_yaml).transpose()?.unwrap_or_default();
+        let base = fitted.map(Ok).or_else(|| named.map(|file| self.config_in(file))).transpose()?;
         let mut config = Map::from_iter([("aws:region".to_owned(), json!(region))]);
-        config.extend(
-            base["config"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .chain(&description.vars.clone().into_iter().collect::<Map<_, _>>())
-                .map(|(key, value)| (qualified(key), value.clone())),
-        );
+        config.extend(base.unwrap_or_default());
+        config.extend(description.vars.iter().map(|(key, value)| (self.qualified(key), value.clone())));
         config.iter().for_each(|(key, value)| chaos_core::secrets::note(key.rsplit(':').next().unwrap_or(key), value));
         // The harness has the credentials.
         config.retain(|key, value| {

@@ -51,14 +51,16 @@ impl Templates {
         variables: &[String],
         inputs: &hcl::Values,
     ) -> Result<Template> {
+        let lessons = program.map(|own| workspace.site.lessons.of(&own.dir)).unwrap_or_default();
         let key = format!(
             "{:?} {:?}",
-            program.map(|own| (&own.dir, &own.revision, own.fit.then_some((inputs, &own.assume)))),
+            program.map(|own| (&own.dir, &own.revision, own.fit.then_some((inputs, &own.assume, lessons.len())))),
             (&workspace.site.provider, &workspace.site.account)
         );
         let mut templates = self.0.lock().await;
         if !templates.contains_key(&key) {
-            let mut job = Init { cli, workspace, program, variables, inputs, providers: Providers::AsWritten };
+            let mut job =
+                Init { cli, workspace, program, variables, inputs, lessons: &lessons, providers: Providers::AsWritten };
             let mut made = job.run().await;
             // A mirror holds few versions, and often the cloud's provider alone.
             for fewer in [Providers::SameMajor, Providers::AnyVersion, Providers::CloudOnly] {
@@ -98,14 +100,13 @@ pub(super) struct Init<'a> {
     pub program: Option<&'a Program>,
     variables: &'a [String],
     inputs: &'a hcl::Values,
+    lessons: &'a [chaos_fit::lessons::Lesson],
     providers: Providers,
 }
 
 impl Init<'_> {
-    /// A real account gets no assumptions.
     pub(super) fn fits(&self) -> bool {
-        let site = &self.workspace.site;
-        site.is_embedded && site.provider.0 == "aws" && self.program.is_some_and(|program| program.fit)
+        self.workspace.site.fits(self.program)
     }
 
     async fn copy(&self, root: &Path) -> Result<Copy> {
@@ -184,6 +185,7 @@ impl Init<'_> {
             account: &site.account,
             region: &site.region,
             providers: self.providers,
+            lessons: self.lessons,
             keeps_side_effects: self.program.is_some_and(|program| program.side_effects),
         }
     }
@@ -202,18 +204,19 @@ impl Init<'_> {
         let root = site.shared.join(format!("{}-{}", self.cli, chaos_core::random::random_word(6)));
         let copy = self.copy(&root).await?;
         let dir = copy.dir.clone();
+        // Fitting moves lines.
+        let as_written = self.sources_in(&Index::read(&dir), &copy.named);
         if self.fits() {
             chaos_fit::declare_missing(&dir)?;
             if !Index::read(&dir).is_complete() {
                 self.command(&dir, &["get"], None).await?;
             }
         }
-        // Fitting moves lines.
         let mut sources = self.sources_in(&Index::read(&dir), &copy.named);
         let fitted = if self.fits() { Some(self.fit(&copy)?) } else { None };
         self.init(&dir).await?;
         let index = Index::read(&dir);
-        sources = self.sources_in(&index, &copy.named).into_iter().chain(sources).collect();
+        sources = self.sources_in(&index, &copy.named).into_iter().chain(sources).chain(as_written).collect();
         Ok(Template {
             inside: dir.strip_prefix(&root)?.into(),
             types: settings::types_used(&index).map(Arc::new),

@@ -31,6 +31,11 @@ pub struct Memory<'a> {
     provider: &'a str,
 }
 
+pub fn cache_folder() -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("chaos/providers"))
+}
+
 /// A lock file's entry for a provider, and the rest.
 fn split_lock(dir: &Path, provider: &str) -> (String, String) {
     let text = std::fs::read_to_string(dir.join(LOCK)).unwrap_or_default();
@@ -62,10 +67,7 @@ impl<'a> Memory<'a> {
             0,
             &[cli, provider, &wanted, &forced, &settings, &split_lock(dir, provider).0],
         );
-        let cache = std::env::var_os("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
-        Some(Self { file: cache.join(format!("chaos/providers/{key:032x}.json")), dir, provider })
+        Some(Self { file: cache_folder()?.join(format!("{key:032x}.json")), dir, provider })
     }
 
     pub fn recall(&self) -> Option<Choice> {

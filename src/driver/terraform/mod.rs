@@ -4,6 +4,7 @@ mod generate;
 mod init;
 mod installed;
 mod output;
+mod refit;
 mod settings;
 mod state;
 pub(crate) mod terragrunt;
@@ -58,6 +59,7 @@ impl Driver for Terraform {
         Abilities {
             builds_resources: true,
             pins_provider: true,
+            focuses: true,
             stands_in_for,
             timers: Timers::Plugins,
             ..Abilities::default()
@@ -214,13 +216,6 @@ impl Project {
         Ok((exit, events))
     }
 
-    /// A fitted program that cannot even be planned lacks something that fitting could not supply.
-    fn is_unfitted(&self, events: &output::Events) -> bool {
-        self.template.as_ref().is_some_and(|template| template.fitted.is_some())
-            && events.failed_to_plan()
-            && !self.dir.join(STATE).exists()
-    }
-
     async fn edit_state(&self, args: &[&str], name: &str) -> Result<Attempt> {
         let mut command = self.state_command(args)?;
         command.arg("--").arg(self.address(name));
@@ -253,7 +248,9 @@ impl Tool for Project {
         chaos_suite::note_terraform_secrets(&template.index, &inputs);
         self.profiles = settings::profiles(&template.index, &values);
         if self.template.as_ref().is_none_or(|current| current.root != template.root) {
-            self.workspace.fitted.lock().clone_from(&template.fitted);
+            if let Some(fitted) = template.fitted.clone() {
+                self.workspace.site.stand_ins.make(fitted).await?;
+            }
             if let Some(journal) = self.workspace.site.journal.as_ref().filter(|_| !template.sources.is_empty()) {
                 journal.append(chaos_engine::journal::Event::Sources { places: template.sources.clone() });
             }
@@ -284,14 +281,17 @@ impl Tool for Project {
 
     async fn run(&mut self, operation: &Operation) -> Result<Attempt> {
         self.warm_up().await;
+        let is_first = !self.dir.join(STATE).exists();
+        let focus = &self.workspace.site.focus;
         let (exit, events) = match operation {
+            Operation::Apply { only } if only.is_empty() => self.planning(&["apply", "-auto-approve"], focus).await?,
             Operation::Apply { only } => self.planning(&["apply", "-auto-approve"], only).await?,
             Operation::Destroy { only, refresh } => {
                 self.planning(&["destroy", "-auto-approve", &format!("-refresh={}", refresh.unwrap_or(true))], only)
                     .await?
             }
             Operation::Refresh => self.planning(&["apply", "-auto-approve", "-refresh-only"], &[]).await?,
-            Operation::Plan => self.planning(&["plan"], &[]).await?,
+            Operation::Plan => self.planning(&["plan"], focus).await?,
             Operation::Import { address, id } => {
                 let mut command = self.command(&["import", "-input=false"])?;
                 command.args(self.variable_flags(self.description.program.as_ref())).args([
@@ -308,7 +308,7 @@ impl Tool for Project {
         // A provider goes with the command that was signalled.
         self.warm.take_if(|_| !self.workspace.signals.borrow().is_empty());
         Ok(match operation {
-            Operation::Apply { .. } if !exit.is_success() && self.is_unfitted(&events) => {
+            Operation::Apply { .. } if is_first && !exit.is_success() && self.is_unfitted(&events) => {
                 Attempt::Unusable(events.unfitted())
             }
             _ if !exit.is_success() => events.failure(&exit),

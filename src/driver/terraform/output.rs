@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::driver::{Attempt, Changes, Exit, Workspace};
 use chaos_core::text::plain;
+use chaos_fit::lessons::Failure;
 
 /// Errors without a resource that are still not the program's fault.
 const NOT_THE_PROGRAMS: [&str; 5] = ["Cycle", "lock", "cancel", "Plugin", "halted"];
@@ -11,10 +12,12 @@ const NOT_THE_PROGRAMS: [&str; 5] = ["Cycle", "lock", "cancel", "Plugin", "halte
 #[derive(Default)]
 pub struct Events {
     errors: Vec<String>,
+    /// The same, with their places.
+    pub failures: Vec<Failure>,
     /// Whether a resource or a provider had a part in some error.
     blames_the_cloud: bool,
     /// Whether it got as far as changing a resource.
-    has_begun: bool,
+    pub has_begun: bool,
     pub changes: Changes,
     /// The addresses behind those.
     pub changing: Vec<String>,
@@ -45,6 +48,9 @@ impl Events {
                     self.blames_the_cloud |=
                         diagnostic["address"].is_string() || NOT_THE_PROGRAMS.iter().any(|word| summary.contains(word));
                     self.errors.push(text.clone());
+                    let (file, byte) = (plain(&diagnostic["range"]["filename"]), &diagnostic["range"]["start"]["byte"]);
+                    let byte = byte.as_u64().unwrap_or_default() as usize;
+                    self.failures.push(Failure { file: file.into(), byte, summary, text: text.clone(), refused: None });
                 }
                 return Some(format!("{}: {text}", plain(&diagnostic["severity"])));
             }

@@ -80,12 +80,7 @@ impl Aws {
         let mut lacks = Vec::new();
         for (handle, arn) in named.into_iter().unique_by(|(own, _)| own.key().to_owned()).collect_vec() {
             let calls = match services::kind_named(&handle.kind) {
-                Some(kind)
-                    if is_makeable(kind)
-                        && matches!(self.read_one(kind, &handle.id, &handle.region).await, Ok(None)) =>
-                {
-                    self.stand_in(kind, &handle, arn)
-                }
+                Some(kind) => self.stand_in_if_missing(kind, &handle, arn).await,
                 None if call.service == "ec2" || call.service == "autoscaling" => {
                     Some(vec![("CreateKeyPair".into(), json!({"KeyName": handle.id}))])
                 }
@@ -96,11 +91,37 @@ impl Aws {
         lacks
     }
 
+    /// What a read names and would not find.
+    pub(crate) async fn named_and_missing(&self, decoded: &Decoded) -> Vec<Lack> {
+        let (Decoded { place, roles, .. }, mut lacks) = (decoded, Vec::new());
+        for (kind, _) in roles.iter().filter(|(_, role)| matches!(role, Role::Read | Role::Lookup)) {
+            for id in kind.id.all_in(decoded.input(), place) {
+                let handle = handle(kind, &id, &place.region);
+                lacks.extend(self.stand_in_if_missing(kind, &handle, "").await.map(|calls| Lack { handle, calls }));
+            }
+        }
+        lacks
+    }
+
+    async fn stand_in_if_missing(
+        &self,
+        kind: &'static Kind,
+        named: &Handle,
+        arn: &str,
+    ) -> Option<Vec<(String, Value)>> {
+        let is_missing = is_makeable(kind) && matches!(self.read_one(kind, &named.id, &named.region).await, Ok(None));
+        is_missing.then(|| self.stand_in(kind, named, arn))?
+    }
+
     fn stand_in(&self, kind: &'static Kind, named: &Handle, arn: &str) -> Option<Vec<(String, Value)>> {
         let (mut members, place) = (Map::new(), self.place(&named.region));
         if kind.service == "iam" {
             let within = arn.split_once('/').and_then(|(_, rest)| rest.rsplit_once('/'));
             members.insert("Path".into(), within.map_or("/".into(), |(path, _)| format!("/{path}/")).into());
+        }
+        if kind.name == "ssm_parameter" {
+            // Its example puts a path before the name.
+            members.insert("Name".into(), named.id.clone().into());
         }
         let name = if kind.service == "iam" { named.id.rsplit('/').next()? } else { &named.id };
         let (action, mut input) = self.create_for(kind.name, name, members, &place.region).ok()?;

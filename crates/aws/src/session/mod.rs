@@ -189,7 +189,10 @@ impl Session for AwsSession {
     }
 
     async fn lacking(&self, received: &Received, was_refused: bool) -> Vec<Lack> {
-        self.aws.lacking(&received.call, &Decoded::of(received), was_refused).await
+        match (&received.call, &Decoded::of(received)) {
+            (call, decoded) if call.write => self.aws.lacking(call, decoded, was_refused).await,
+            (call, decoded) => self.aws.not_found_by(call, decoded).await,
+        }
     }
 
     fn compose(&self, action: &str, params: &Value, region: &str) -> Result<Request<Body>> {

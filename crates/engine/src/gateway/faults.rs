@@ -8,6 +8,7 @@ use chaos_core::cloud::{ApiError, Payload, Received, Reply};
 use chaos_core::transport::{BoxError, collect};
 use chaos_suite::{Fault, Inject};
 use http_body_util::{BodyExt, StreamBody};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::rules::Hit;
@@ -123,11 +124,12 @@ impl Shared {
         }
     }
 
-    pub(super) async fn third_party_call(&self, action: &str, params: &serde_json::Value, region: &str) -> Result<()> {
+    pub(super) async fn third_party_call(&self, action: &str, params: &Value, region: &str) -> Result<Reply> {
         let mut received = self.session.decode(self.session.compose(action, params, region)?).await?;
         let mut record = CallRecord { by_harness: true, ..self.new_record(&received.call) };
         let reply = self.deliver(&mut received, &mut record).await;
         self.journal.append(Event::Call(Box::new(record)));
-        reply.context("no answer came")?.error.map_or(Ok(()), |error| Err(error.into()))
+        let reply = reply.context("no answer came")?;
+        reply.error.clone().map_or(Ok(reply), |error| Err(error.into()))
     }
 }

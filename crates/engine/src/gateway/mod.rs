@@ -24,6 +24,7 @@ use tokio_util::task::TaskTracker;
 pub use self::pacer::Forecast;
 use self::pacer::Pacer;
 use self::rules::{Identities, Rules};
+pub use self::stand_ins::{Lookups, Supplier};
 pub use self::tls::Authority;
 use crate::journal::{Journal, RuleId};
 use chaos_core::clock::Clock;
@@ -72,8 +73,9 @@ struct Shared {
     is_installing: AtomicBool,
     /// For a fitted program: the kinds and names of what it declares.
     own_names: Mutex<Option<Vec<(String, String)>>>,
-    /// The keys of the stand-ins that were made for its writes.
+    /// The keys of the stand-ins that were made for its calls.
     supplied: tokio::sync::Mutex<std::collections::HashSet<String>>,
+    lookups: Mutex<Lookups>,
     interrupted: Notify,
     refused: Notify,
     watch: Watch,
@@ -115,6 +117,7 @@ impl Gateway {
             is_installing: AtomicBool::new(false),
             own_names: Mutex::default(),
             supplied: Default::default(),
+            lookups: Mutex::default(),
             interrupted: Notify::new(),
             refused: Notify::new(),
             watch: Watch::default(),
@@ -136,9 +139,8 @@ impl Gateway {
         *self.shared.phase.lock() = Phase { step, interrupt, attempt: None };
     }
 
-    /// From here on, what a write names and nobody has made gets a stand-in, unless it is among `own_names`.
-    pub fn supply_all_but(&self, own_names: Vec<(String, String)>) {
-        self.shared.own_names.lock().get_or_insert_default().extend(own_names);
+    pub fn supplier(&self) -> Supplier {
+        Supplier(self.shared.clone())
     }
 
     /// From here on, calls are the tool's.

@@ -149,6 +149,10 @@ impl Rules {
         self.interrupt = interrupt.map(Trigger::new);
     }
 
+    pub fn identity(&self, call: &Call) -> String {
+        self.identities.of(call)
+    }
+
     fn watching(&self, call: &Call) -> impl Iterator<Item = &Rule> {
         self.active.iter().map(|id| &self.all[id]).filter(move |rule| rule.trigger.watches(call, self.clock.now()))
     }

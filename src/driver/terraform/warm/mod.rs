@@ -131,13 +131,30 @@ impl Relay {
         // Scenarios that start together wait for the first one's answer, which is quicker than each getting its own.
         let (mut schemas, call) = (SCHEMAS.lock().await, (self.release.clone(), call));
         if !schemas.contains_key(&call) {
-            schemas.insert(call.clone(), Recorded::of(provider.send(request).await?).await?);
+            let file = self.schema_file(&call.1);
+            let reply = match file.as_ref().and_then(|file| Recorded::with(std::fs::read(file).ok()?)) {
+                Some(remembered) => remembered,
+                None => {
+                    let fresh = Recorded::of(provider.send(request).await?).await?;
+                    // A failure only makes the next run slower.
+                    let _ = file.map(|file| chaos_engine::journal::write_whole(&file, &fresh.message));
+                    fresh
+                }
+            };
+            schemas.insert(call.clone(), reply);
         }
         let mut reply = schemas[&call].clone();
         if let Some(message) = schema::trimmed(&reply.message, maps, &|name| self.types.contains(name)) {
             reply.message = message.into();
         }
         Ok(reply.into_reply())
+    }
+
+    /// Where the reply to a call is kept between runs. The size tells a provider that someone has built themselves.
+    fn schema_file(&self, call: &str) -> Option<PathBuf> {
+        let size = self.launch.executable.metadata().ok()?.len();
+        let key = chaos_core::random::stable_hash(size, &[&self.release, call]);
+        Some(super::installed::cache_folder()?.join(format!("{key:032x}.schema")))
     }
 
     fn provider_of(&self, connection: &Connection) -> Result<Arc<Provider>> {

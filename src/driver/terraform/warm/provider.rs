@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
-use http::{HeaderMap, Request, Response};
+use http::{HeaderMap, HeaderName, HeaderValue, Request, Response};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper::client::conn::http2::{SendRequest, handshake};
@@ -28,7 +28,7 @@ const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca
 /// How to start a provider, as often as it takes.
 #[derive(PartialEq)]
 pub struct Launch {
-    executable: PathBuf,
+    pub executable: PathBuf,
     dir: Option<PathBuf>,
     environment: Vec<(OsString, OsString)>,
 }
@@ -66,6 +66,14 @@ impl Recorded {
         let (head, body) = reply.into_parts();
         let body = body.collect().await?;
         Ok(Self { head, trailers: body.trailers().cloned().unwrap_or_default(), message: body.to_bytes() })
+    }
+
+    /// A successful reply with this message, if that is whole.
+    pub fn with(message: Vec<u8>) -> Option<Self> {
+        let length = u32::from_be_bytes(message.get(1..5)?.try_into().ok()?) as usize;
+        let (head, ()) = Response::builder().header("content-type", "application/grpc").body(()).ok()?.into_parts();
+        let trailers = HeaderMap::from_iter([(HeaderName::from_static("grpc-status"), HeaderValue::from(0))]);
+        (message.len() == 5 + length).then(|| Self { head, message: message.into(), trailers })
     }
 
     pub fn into_reply(self) -> Response<Body> {

@@ -1,0 +1,151 @@
+//! What to do differently, where a fitted program has failed because of what fitting gave it or chaos lacks.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use chaos_hcl::{Block, Module};
+use hcl_edit::Span;
+use regex::Regex;
+
+use crate::shape::{Step, Type};
+
+/// Terraform's summaries of errors that a value of the wrong form brings about.
+#[rustfmt::skip]
+const WRONG_VALUES: &[&str] = &[
+    "Attempt to", "Error in function call", "Inconsistent conditional", "Incorrect attribute value type", "Invalid count",
+    "Invalid dynamic for_each", "Invalid for_each", "Invalid function argument", "Invalid index", "Invalid operand",
+    "Invalid template interpolation", "Invalid value for input variable", "Iteration over", "Missing map element",
+    "Unsupported attribute", "Invalid 'for' condition", "Incorrect condition type",
+];
+const WRONG_CODE: [&str; 5] =
+    ["Reference to", "Unsupported argument", "Unsupported block", "Invalid reference", "Call to unknown"];
+const FAILED_CHECKS: [&str; 3] = ["Invalid value for variable", "precondition failed", "postcondition failed"];
+
+/// One error of a first apply.
+#[derive(Clone, Default)]
+pub struct Failure {
+    /// Relative to the fitted folder, and the place in it.
+    pub file: PathBuf,
+    pub byte: usize,
+    pub summary: String,
+    /// All that the tool said.
+    pub text: String,
+    /// The parameters of the call that the cloud refused, if it came to that.
+    pub refused: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// Stand-in attributes take the block's place.
+    Replace,
+    /// This attribute gets a guess in place of its expression.
+    Guess(String),
+    /// Validations and conditions go, everywhere.
+    NoChecks,
+}
+
+#[derive(Clone, Debug)]
+pub struct Lesson {
+    /// Its module's, relative to the program's.
+    folder: PathBuf,
+    /// The block's kind and labels.
+    block: Vec<String>,
+    pub change: Change,
+    pub error: String,
+}
+
+impl Lesson {
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.folder, &self.block, &self.change) == (&other.folder, &other.block, &other.change)
+    }
+
+    pub fn leaves_out_a_resource(&self) -> bool {
+        self.block[0] == "resource" && self.change == Change::Replace
+    }
+
+    /// What the error says that a value must be.
+    pub(crate) fn demand(&self) -> Option<Step> {
+        let demands = [
+            ("bool is required", Step::Is(Type::Flag)),
+            ("number is required", Step::Is(Type::Number)),
+            ("list of", Step::Item),
+            ("set of string required", Step::Item),
+            ("map of", Step::Is(Type::Map)),
+        ];
+        demands.into_iter().find(|(words, _)| self.error.contains(words)).map(|(_, step)| step)
+    }
+
+    pub(crate) fn is_about(&self, root: &Path, module: &Module, block: &Block) -> bool {
+        self.block[0] == block.kind
+            && self.block[1..] == block.labels
+            && root.join(&self.folder).canonicalize().is_ok_and(|own| own == module.dir())
+    }
+}
+
+/// What is known of a fitted run.
+pub struct Evidence<'a> {
+    /// The fitted folder.
+    pub dir: &'a Path,
+    pub has_guesses: bool,
+    /// Whether it got as far as changing something.
+    pub has_begun: bool,
+    pub account: &'a str,
+    /// The ids of the stand-ins.
+    pub stand_ins: Vec<String>,
+    pub earlier: &'a [Lesson],
+}
+
+impl Evidence<'_> {
+    /// Whether a text names a guess, a stand-in, or something in another account.
+    fn is_tainted(&self, text: &str) -> bool {
+        static GUESS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?i)stand[-_]in|(^|[^a-z0-9])x[0-9a-f]{5}([^a-z0-9]|$)").expect("a pattern"));
+        static ACCOUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[:=](\d{12})\b").expect("a pattern"));
+        GUESS.is_match(text)
+            || ACCOUNT.captures_iter(text).any(|found| &found[1] != self.account)
+            || self.stand_ins.iter().any(|id| text.contains(id))
+    }
+
+    /// `None` if the failure is the program's own, or nothing can be done about it.
+    pub fn lesson(&self, failure: &Failure) -> Option<Lesson> {
+        let Failure { file, byte, summary, text, refused } = failure;
+        let body = chaos_hcl::read_body(&self.dir.join(file)).ok().filter(|_| !file.ends_with(crate::rewrite::FILE))?;
+        let holds = |span: Option<std::ops::Range<usize>>| span.is_some_and(|span| span.contains(byte));
+        let block = body.blocks().find(|block| holds(block.span()))?;
+        let attribute = block.body.attributes().find(|own| holds(own.span()));
+        let labels = block.labels.iter().map(|label| label.as_str());
+        let lesson = |change| Lesson {
+            folder: file.parent().unwrap_or(file).into(),
+            block: [block.ident.as_str()].into_iter().chain(labels.clone()).map(Into::into).collect(),
+            change,
+            error: chaos_core::text::shorten(&chaos_core::text::one_line(without_request(text)), 300),
+        };
+        let is_said = |words: &[&str]| words.iter().any(|own| summary.contains(own));
+        let lacks_a_file = text.contains("no file exists") || text.contains("no such file");
+        let is_a_conflict = ["Exist", "Duplicate", "Already"].iter().any(|word| text.contains(word));
+        let is_replaceable = block.has_ident("resource") || block.has_ident("data");
+        let is_the_fittings = match refused {
+            _ if text.contains(chaos_core::cloud::NOT_MODELLED) || lacks_a_file => true,
+            _ if is_said(&WRONG_CODE) => false,
+            _ if is_said(WRONG_VALUES) || is_said(&FAILED_CHECKS) => self.has_guesses,
+            _ if block.has_ident("data") => true,
+            // It may need what has been left out.
+            Some(_) if self.earlier.iter().any(Lesson::leaves_out_a_resource) && !is_a_conflict => true,
+            Some(params) => self.is_tainted(text) || self.is_tainted(params),
+            None => self.is_tainted(text) || self.has_guesses && !self.has_begun,
+        };
+        let changes = [
+            is_said(&FAILED_CHECKS).then_some(Change::NoChecks),
+            attribute.filter(|_| is_said(WRONG_VALUES)).map(|own| Change::Guess(own.key.as_str().into())),
+            is_replaceable.then_some(Change::Replace),
+        ];
+        let is_new = |new: &Lesson| is_the_fittings && !self.earlier.iter().any(|old| old.is_like(new));
+        changes.into_iter().flatten().map(lesson).find(is_new)
+    }
+}
+
+/// An SDK's error without the status and the request's id, which say nothing and differ from run to run.
+fn without_request(text: &str) -> &str {
+    let after = text.split_once("RequestID: ").and_then(|(_, rest)| rest.split_once(", ")).map_or(text, |own| own.1);
+    after.split_once("api error ").map_or(after, |own| own.1)
+}

@@ -1,0 +1,114 @@
+//! The values that take the place of a module's blocks and of its expressions that have failed.
+
+use chaos_core::assumption::AssumptionKind;
+use chaos_hcl::Block;
+use hcl_edit::structure;
+use serde_json::json;
+
+use crate::Notes;
+use crate::choose::address;
+use crate::lessons::{Change, Lesson};
+use crate::rewrite::{Rewrite, alias_in, as_code, overlay};
+use crate::shape::{Shape, Step, way_to};
+use crate::stand_ins::through_alias;
+use crate::uses::{ARGUMENTS, CALLS, OUTPUTS};
+
+const LEFT_OUT: &str = "it is left out, and not judged";
+
+impl Rewrite<'_> {
+    /// Puts a guess in the place of each expression that has failed before.
+    pub(crate) fn take_lessons(&self, block: &mut structure::Block, notes: &mut Notes) {
+        let labels: Vec<String> = block.labels.iter().map(|label| label.as_str().into()).collect();
+        let named = Block { kind: block.ident.as_str().into(), labels, ..Block::default() };
+        for lesson in self.request.lessons.iter().filter(|own| own.is_about(self.request.dir, self.module, &named)) {
+            let Change::Guess(name) = &lesson.change else { continue };
+            let is_it = |own: &&Block| own.labels == named.labels && own.attributes.contains_key(name);
+            let original = self.module.blocks(&named.kind).find(is_it);
+            let Some((mut attribute, original)) = block.body.get_attribute_mut(name).zip(original) else { continue };
+            let (subject, place) = match named.kind.as_str() {
+                "locals" => (name.as_str(), way_to(&["local", name])),
+                "output" => (named.label(), way_to(&[OUTPUTS, named.label()])),
+                "module" => (name.as_str(), way_to(&[CALLS, named.label(), name])),
+                _ => (name.as_str(), way_to(&[ARGUMENTS, name])),
+            };
+            let mut shape = self.uses.at(&place);
+            shape.add(&Vec::from_iter(lesson.demand().filter(|_| named.kind == "resource")));
+            let (guess, kind, fate) = match name.as_str() {
+                "count" if named.kind != "locals" => (json!(0), AssumptionKind::LeftOut, LEFT_OUT.into()),
+                "for_each" => (json!({}), AssumptionKind::LeftOut, LEFT_OUT.into()),
+                _ => {
+                    (self.guesser.value(subject, &shape, 0), AssumptionKind::StandIn, format!("its {name} is a guess"))
+                }
+            };
+            if let Ok(expression) = as_code(&guess).parse() {
+                *attribute.value_mut() = expression;
+                notes.add(kind, self.module, original, format!("{fate}: {}", lesson.error));
+            }
+        }
+    }
+
+    /// As many stand-ins as there would have been instances.
+    pub(crate) fn value_of(&self, block: &Block, notes: &mut Notes) -> String {
+        let (count, for_each) = (block.attributes.get("count"), block.attributes.get("for_each"));
+        let is_ended = |lesson: &Lesson| {
+            matches!(&lesson.change, Change::Guess(name) if name == "count" || name == "for_each")
+                && lesson.is_about(self.request.dir, self.module, block)
+        };
+        let instances = |one: &str| match (count, for_each) {
+            _ if self.request.lessons.iter().any(is_ended) => {
+                if count.is_some() {
+                    format!("[{one}]")
+                } else {
+                    "{}".into()
+                }
+            }
+            (Some(count), _) => format!("[for count in [for index in range({count}\n) : {{index = index}}] : {one}]"),
+            (_, Some(all)) => {
+                format!(
+                    "{{for each in [for key, value in ({all}\n) : {{key = key, value = value}}] : each.key => {one}}}"
+                )
+            }
+            _ => one.into(),
+        };
+        // Then nothing needs to be made for it.
+        if count.or(for_each).is_some() && self.disabled.iter().any(|own| std::ptr::eq(*own, block)) {
+            return instances("null");
+        }
+        let (used, mut shape) = (self.uses.at(&way_to(&address(block))), Shape::default());
+        for name in ["id", "arn", "name"] {
+            shape.add(&way_to(&[name]));
+        }
+        for instance in if count.or(for_each).is_some() { used.0.values().collect() } else { vec![&used] } {
+            shape.merge(instance);
+        }
+        shape.0.retain(|step, _| matches!(step, Step::Field(_)));
+        // A parameter's or a secret's type says nothing of what it holds, and its name may.
+        let holds_anything =
+            ["ssm_parameter", "secret_version", "remote_state"].iter().any(|end| block.label().ends_with(end));
+        let subject = if holds_anything {
+            block.labels.last().map_or("", String::as_str)
+        } else {
+            block.label().trim_start_matches("aws_")
+        };
+        let mut one = self.guesser.value(subject, &shape, 0);
+        if !block.label().starts_with("aws_") && one["id"].is_string() {
+            one["id"] = self.guesser.text(&block.labels.join("_id_"), 0);
+        }
+        // A resource has what it is given.
+        for (name, given) in block
+            .attributes
+            .iter()
+            .filter(|(name, _)| block.kind == "resource" && shape.fields().any(|own| own == *name))
+        {
+            one[name] = format!("${{try(({given}\n), {})}}", as_code(&one[name])).into();
+        }
+        let (address, assumed) = (crate::full_address(self.module, block), &self.request.assumed);
+        if let Some(outputs) = assumed.get(crate::EARLIER_OUTPUTS).filter(|_| block.label() == "terraform_remote_state")
+        {
+            overlay(&mut one["outputs"], outputs);
+        }
+        assumed.get(&address).inspect(|written| overlay(&mut one, written));
+        notes.values.extend((block.kind != "resource").then(|| (address, one.clone())));
+        instances(&through_alias(&as_code(&one), alias_in(block.attributes.get("provider")).as_deref()))
+    }
+}
