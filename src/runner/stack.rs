@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::plan::program_keys;
@@ -10,6 +11,7 @@ use super::scenario::Execution;
 use crate::driver::{Attempt, Description, Operation, Program, Site, Workspace};
 use crate::warp::Warp;
 use chaos_core::clock::Mode;
+use chaos_engine::journal;
 use chaos_suite::ResourceSpec;
 
 impl Execution {
@@ -51,11 +53,21 @@ impl Execution {
         Ok(())
     }
 
+    /// Where the folders that are given have made most.
+    fn stacks_region(&self) -> Option<String> {
+        self.journal.view(|entries| {
+            let made = journal::calls(entries).filter(|own| own.step == 0).flat_map(|own| &own.created);
+            let regions = made.map(|handle| &handle.region).filter(|region| !region.is_empty()).counts();
+            regions.into_iter().map(|(region, count)| (count, region.clone())).max().map(|(_, region)| region)
+        })
+    }
+
     /// Fitting takes them for remote state, and for required variables of the same names.
     pub(super) fn offer_outputs(&self, description: &mut Description) {
         let outputs = Value::from(self.known.stack_outputs.clone());
         if let Some(program) = description.program.as_mut().filter(|_| !self.known.stack_outputs.is_empty()) {
             program.assume.insert(chaos_fit::EARLIER_OUTPUTS.into(), outputs);
+            program.assume.extend(self.stacks_region().map(|own| (chaos_fit::EARLIER_REGION.into(), own.into())));
         }
     }
 }

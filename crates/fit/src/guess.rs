@@ -121,7 +121,7 @@ fn singular(name: &str) -> String {
     name.strip_suffix('s').filter(|rest| !rest.ends_with('s')).unwrap_or(&name).into()
 }
 
-pub fn is_by_zone(name: &str) -> bool {
+fn is_by_zone(name: &str) -> bool {
     ["subnet", "zones", "azs"].iter().any(|word| plain(name).contains(word))
 }
 
@@ -172,31 +172,34 @@ impl Guesser<'_> {
     }
 
     /// The entries that a map needs: those that are named, and the likeliest if keys are computed.
-    pub fn keys_for(&self, shape: &Shape) -> Vec<String> {
+    pub fn keys_for(&self, name: &str, shape: &Shape) -> Vec<String> {
         let likely = ["default", "dev", self.region].into_iter().chain(self.keys.iter().map(String::as_str));
-        shape.fields().chain(likely.filter(|_| shape.has(&Step::Entry))).unique().map_into().collect()
+        let keys = shape.fields().chain(likely.filter(|_| shape.has(&Step::Entry))).unique().map_into().collect_vec();
+        let is_for_zones = keys.is_empty() && is_by_zone(name) && shape.has(&Step::Is(Type::Map));
+        if is_for_zones { ["a", "b", "c"].map(Into::into).into() } else { keys }
     }
 
     /// For a value of no declared type.
     pub fn value(&self, name: &str, shape: &Shape, number: usize) -> Value {
         let is = |kind| shape.has(&Step::Is(kind));
-        let entry = |key: String| {
+        let entry = |(place, key): (usize, String)| {
+            let is_field = shape.fields().contains(key.as_str());
             let own = match key.as_str() {
                 "value" | "insecure_value" | "result" => name.into(),
-                _ if !shape.fields().contains(key.as_str()) => singular(name),
+                _ if !is_field => singular(name),
                 field if VAGUE.contains(&field) => format!("{name}_{field}"),
                 field => field.into(),
             };
-            let value = self.value(&own, &shape.at(&[Step::Field(key.clone())]), number);
+            let value = self.value(&own, &shape.at(&[Step::Field(key.clone())]), if is_field { number } else { place });
             (key, value)
         };
-        let (keys, word) = (self.keys_for(shape), plain(name));
+        let (keys, word) = (self.keys_for(name, shape), plain(name));
         match shape.0.get(&Step::Decoded) {
             Some(inner) if inner.0.is_empty() => "${jsonencode({})}".into(),
             Some(inner) => format!("${{jsonencode({})}}", as_code(&self.value(name, inner, number))).into(),
-            _ if shape.fields().next().is_some() => keys.into_iter().map(entry).collect(),
+            _ if shape.fields().next().is_some() => keys.into_iter().enumerate().map(entry).collect(),
             _ if shape.has(&Step::Item) => self.items(name, shape),
-            _ if is(Type::Map) || !keys.is_empty() => keys.into_iter().map(entry).collect(),
+            _ if is(Type::Map) || !keys.is_empty() => keys.into_iter().enumerate().map(entry).collect(),
             _ if shape.has(&Step::Each) => self.items(name, shape),
             _ if is(Type::Flag) => false.into(),
             _ if is(Type::Number) => self.number(name, shape).unwrap_or(1).into(),

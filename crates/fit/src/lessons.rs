@@ -87,6 +87,8 @@ pub struct Evidence<'a> {
     /// The fitted folder.
     pub dir: &'a Path,
     pub has_guesses: bool,
+    /// Whether providers for several accounts have been led into the one.
+    pub joins_accounts: bool,
     /// Whether it got as far as changing something.
     pub has_begun: bool,
     pub account: &'a str,
@@ -129,6 +131,7 @@ impl Evidence<'_> {
             _ if is_said(&WRONG_CODE) => false,
             _ if is_said(WRONG_VALUES) || is_said(&FAILED_CHECKS) => self.has_guesses,
             _ if block.has_ident("data") => true,
+            Some(_) if self.joins_accounts && is_a_conflict => true,
             // It may need what has been left out.
             Some(_) if self.earlier.iter().any(Lesson::leaves_out_a_resource) && !is_a_conflict => true,
             Some(params) => self.is_tainted(text) || self.is_tainted(params),

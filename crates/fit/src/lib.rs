@@ -69,6 +69,11 @@ pub struct Fitted {
 }
 
 impl Fitted {
+    /// Whether a second provider has lost a role or keys of its own, so that names may collide that really do not.
+    pub fn joins_accounts(&self) -> bool {
+        self.assumptions.iter().filter(|own| own.kind == AssumptionKind::Account).count() > 1
+    }
+
     /// Whether anything in the program now has a value that was made up.
     pub fn has_guesses(&self) -> bool {
         self.assumptions.iter().any(|own| own.kind != AssumptionKind::Account && own.line > 0)
@@ -80,6 +85,8 @@ const USUAL_REGION: &str = "us-east-1";
 
 /// In `assumed`: the outputs of the stacks that were applied before.
 pub const EARLIER_OUTPUTS: &str = "outputs";
+/// In `assumed`: where those stacks are.
+pub const EARLIER_REGION: &str = "region";
 
 pub fn fit(request: &Request) -> Result<Fitted> {
     let (index, dir) = (Index::read(request.dir), request.dir.canonicalize()?);
@@ -88,7 +95,8 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     from_files.retain(|name, _| !request.assumed.contains_key(&format!("var.{name}")));
     inputs.extend(from_files.iter().map(|(name, (value, _))| (name.clone(), value.clone())));
     let known = with_assumed(&inputs, &request.assumed);
-    let implied = regions::implied(&index).filter(|_| request.region == USUAL_REGION);
+    let earlier = request.assumed.get(EARLIER_REGION).and_then(|own| Some(own.as_str()?.to_owned()));
+    let implied = earlier.or_else(|| regions::implied(&index)).filter(|_| request.region == USUAL_REGION);
     let region = regions::of_default_provider(&index, &known).or(implied).unwrap_or(request.region.into());
     let (domain, uses) = (domain_of(&index, &known), uses::of(&index));
     let defaults = index.root().blocks("variable").filter_map(|own| own.constant("default"));

@@ -61,6 +61,10 @@ impl Shape {
         self.0.contains_key(step)
     }
 
+    pub fn reaches(&self, way: &[Step]) -> bool {
+        way.iter().try_fold(self, |shape, step| shape.0.get(step)).is_some()
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = &str> {
         self.0.keys().filter_map(|step| if let Step::Field(name) = step { Some(name.as_str()) } else { None })
     }

@@ -159,10 +159,13 @@ fn follow<'a>(uses: &mut Uses<'a>, flows: &[&Flow<'a>]) {
 pub fn of(index: &Index) -> Uses<'_> {
     let (flows, modules) = (flows(index), index.modules.iter().unique_by(|module| module.dir()).collect_vec());
     let mut uses: Uses = modules.iter().map(|module| (module.dir(), own_uses(module, false))).collect();
-    follow(&mut uses, &flows.iter().collect_vec());
     // What another module only tries to read is an option, and is best left unset.
-    for module in modules {
-        uses.entry(module.dir()).or_default().merge(&own_uses(module, true));
+    let with_options: Uses = modules.iter().map(|module| (module.dir(), own_uses(module, true))).collect();
+    let is_option = |(dir, way): &(&Path, Way)| with_options[dir].reaches(way) && !uses[dir].reaches(way);
+    let needed = flows.iter().filter(|flow| !is_option(&flow.from)).collect_vec();
+    follow(&mut uses, &needed);
+    for (dir, shape) in &with_options {
+        uses.entry(dir).or_default().merge(shape);
     }
     follow(&mut uses, &flows.iter().filter(|flow| flow.from.0 == flow.to.0).collect_vec());
     uses

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::Notes;
-use crate::guess::{Guesser, is_by_zone};
+use crate::guess::Guesser;
 use crate::references::key_name;
 use crate::shape::{Shape, Step, way_to};
 use crate::uses::is_optional;
@@ -98,12 +98,16 @@ fn of_type(guesser: &Guesser, name: &str, declared: &Expression, shape: &Shape, 
         }
         (_, Some(("map", item))) => {
             let entry = |(number, key): (usize, String)| {
-                let value = of_type(guesser, &format!("{name}_{key}"), item, &field(&key), number);
+                let value = of_type(
+                    guesser,
+                    &if shape.fields().contains(key.as_str()) { format!("{name}_{key}") } else { name.into() },
+                    item,
+                    &field(&key),
+                    number,
+                );
                 (key, value)
             };
-            let zones = ["a", "b", "c"].into_iter().filter(|_| is_by_zone(name) && shape.fields().next().is_none());
-            let keys = Some(guesser.keys_for(shape)).filter(|keys| !keys.is_empty());
-            keys.unwrap_or(zones.map_into().collect()).into_iter().enumerate().map(entry).collect()
+            guesser.keys_for(name, shape).into_iter().enumerate().map(entry).collect()
         }
         (_, Some(("object", Expression::Object(fields)))) => {
             let named = fields.iter().filter_map(|(key, own)| Some((key_name(key)?, own.expr())));

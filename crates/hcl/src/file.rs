@@ -66,7 +66,7 @@ fn parse<'a>(file: &Path, text: &'a str) -> Result<(Body, Cow<'a, str>), Problem
 /// Terraform lets an object have a key twice, and the parser does not. In brackets it is another to the parser alone.
 fn respell_key(text: &str, at: usize) -> Option<String> {
     let (before, rest) = text.split_at_checked(at)?;
-    let quoted = rest.strip_prefix('"').and_then(|inside| inside.find('"')).unwrap_or_default();
+    let quoted = rest.strip_prefix('"').and_then(|inside| inside.find('"')).map_or(0, |end| end + 2);
     let key = rest[..quoted + rest[quoted..].find(['=', ':'])?].trim_end();
     let quote = if key.starts_with(['"', '(']) { "" } else { "\"" };
     Some(format!("{before}({quote}{key}{quote}){}", &rest[key.len()..]))

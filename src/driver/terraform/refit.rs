@@ -24,6 +24,7 @@ impl Project {
         let evidence = Evidence {
             dir: &self.dir,
             has_guesses: fitted.has_guesses(),
+            joins_accounts: fitted.joins_accounts(),
             has_begun: events.has_begun,
             account: &site.account,
             stand_ins: calls_of(self, |calls| {
