@@ -244,6 +244,9 @@ pub struct ExploreArgs {
     /// An earlier exploration's folder or result.json, whose findings are accepted
     #[arg(long, value_name = "RUN_DIR")]
     pub baseline: Option<PathBuf>,
+    /// Also run the trials whose results are remembered from an earlier exploration
+    #[arg(long, env = "CHAOS_FRESH", value_parser = clap::builder::FalseyValueParser::new())]
+    pub fresh: bool,
     #[command(flatten)]
     pub run: RunArgs,
 }

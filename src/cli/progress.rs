@@ -89,8 +89,12 @@ impl Observer for Progress {
         self.show_running(|running| drop(running.insert(scenario.title(), what.into())));
     }
 
-    fn finished(&self, scenario: &Planned) {
+    fn set_aside(&self, scenario: &Planned) {
         self.show_running(|running| drop(running.remove(&scenario.title())));
+    }
+
+    fn finished(&self, scenario: &Planned) {
+        self.set_aside(scenario);
         self.bar.inc(1);
         if self.is_quiet {
             return;

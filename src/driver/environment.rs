@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use base64::Engine;
@@ -56,6 +56,17 @@ const HARMLESS: [&str; 5] = [
     "ARM_SKIP_PROVIDER_REGISTRATION",
     "ARM_RESOURCE_PROVIDER_REGISTRATIONS",
 ];
+
+/// Where what only saves time is kept between runs.
+pub fn cache() -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("chaos"))
+}
+
+/// The user's settings that change how a tool meets faults.
+pub fn tuning() -> [Option<String>; 5] {
+    HARMLESS.map(|name| std::env::var(name).ok())
+}
 
 pub fn inherited() -> Vec<(OsString, OsString)> {
     let all: Vec<(OsString, OsString)> = std::env::vars_os().collect();

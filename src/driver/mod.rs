@@ -20,6 +20,7 @@ use anyhow::Result;
 pub use async_trait::async_trait;
 use serde_json::Value;
 
+pub(crate) use self::environment::{cache, tuning};
 pub(crate) use self::lessons::Lessons;
 pub use self::process::Exit;
 pub(crate) use self::pulumi::installed as pulumi_parts;

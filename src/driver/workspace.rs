@@ -47,6 +47,8 @@ pub(crate) struct Site {
     pub stand_ins: Arc<super::StandIns>,
     /// Unless empty, the tool is to make only these resources and what they need.
     pub focus: Vec<String>,
+    /// Whether to journal [`Event::Digests`] with the state.
+    pub wants_digests: bool,
 }
 
 impl Site {

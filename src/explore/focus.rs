@@ -26,6 +26,12 @@ fn likeness(block: &str, record: &CallRecord) -> i32 {
     words.map(|word| if said.contains(word) { 2 } else { i32::from(names.contains(word)) * 2 - 1 }).sum()
 }
 
+/// Whether a step of a clean run is big enough.
+pub fn pays(entries: &[Entry], step: usize) -> bool {
+    entries_of(entries, step).iter().filter(|entry| matches!(entry.event, Event::Operation { .. })).count()
+        >= WORTHWHILE
+}
+
 /// The resources that are likeliest to have sent a write of a clean run. Empty stands for the whole program.
 ///
 /// It may be wrong. Then the fault never fires, and the trial is run again in whole.
@@ -34,13 +40,12 @@ pub fn senders(entries: &[Entry], write: &CallRecord) -> Vec<String> {
         Event::Operation { address, started, .. } => Some((block_of(address), started - SLACK..=entry.t + SLACK)),
         _ => None,
     });
-    if operations.clone().count() < WORTHWHILE {
-        return Vec::new();
-    }
     let under_way = operations.filter(|(_, span)| span.contains(&write.started)).map(|(block, _)| block);
     match write.created.first().and_then(|made| address_of(entries, write, &made.kind)) {
         Some(maker) => vec![block_of(maker).into()],
-        None => under_way.unique().max_set_by_key(|block| likeness(block, write)).into_iter().map_into().collect(),
+        None => {
+            under_way.unique().max_set_by_key(|block| likeness(block, write)).into_iter().sorted().map_into().collect()
+        }
     }
 }
 
@@ -68,6 +73,6 @@ mod tests {
         let call = Call { service: "s3".into(), action: "PutBucketPolicy".into(), ..Call::default() };
         let write = CallRecord { step: 1, started: 2.0, call, ..CallRecord::default() };
         assert_eq!(senders(&entries, &write), [r#"module.m["x"].aws_s3_bucket_policy.a"#]);
-        assert_eq!(senders(&entries[..4], &write), [""; 0]);
+        assert!(pays(&entries, 1) && !pays(&entries[..4], 1));
     }
 }

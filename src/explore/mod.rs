@@ -5,6 +5,7 @@ mod focus;
 mod points;
 mod remedy;
 mod shortcut;
+pub mod together;
 
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use itertools::Itertools;
 pub use self::points::has_like_writes;
 use self::points::{Point, points};
 pub use self::remedy::remedy_runs;
-use crate::runner::Job;
+use crate::runner::{Job, Odds};
 use chaos_engine::journal::{Entry, Injection, Planned, Trial};
 use chaos_engine::judge::{TrialOutcome, Verdict};
 use chaos_suite::*;
@@ -65,6 +66,26 @@ fn is_rerun(first: &Step, second: &Step) -> bool {
     first.verb.runs_tool() && serde_json::json!(rerun(first)) == serde_json::json!(second)
 }
 
+/// Whether a part of the program can stand for the whole in the trials of a clean run.
+pub fn may_focus(clean: &Job) -> bool {
+    let is_plain =
+        |step: &Step| matches!(step.verb, Verb::Create | Verb::Check | Verb::Destroy) && step.only.is_empty();
+    clean.takes_shortcuts && clean.driver.abilities().focuses && clean.scenario.steps.iter().all(is_plain)
+}
+
+fn odds(trial: &Job, point: &Point, injection: Injection) -> Odds {
+    let loses_answer = matches!(injection, Injection::DropReply | Injection::ErrorAfter | Injection::Late);
+    // Sharing a run takes a tool that says which resource has failed.
+    let can_share = trial.driver.abilities().focuses && trial.shortcut.is_some() && !trial.senders.is_empty();
+    match () {
+        // A lost create that no token protects is where most leaks come from.
+        () if loses_answer && !point.has_token && (point.creates || point.adds) => Odds::Likely,
+        () if injection.is_transient() && can_share => Odds::Harmless,
+        () if point.creates && !loses_answer && injection != Injection::Error => Odds::Likely,
+        () => Odds::LongShot,
+    }
+}
+
 /// Every trial that a clean run suggests, likeliest first.
 ///
 /// `second_run` is the journal of the clean run's repeat, or empty.
@@ -77,10 +98,6 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
             .get(point.step - 1)
             .is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy))
     };
-    let is_plain =
-        |step: &Step| matches!(step.verb, Verb::Create | Verb::Check | Verb::Destroy) && step.only.is_empty();
-    let may_focus =
-        clean.takes_shortcuts && clean.driver.abilities().focuses && clean.scenario.steps.iter().all(is_plain);
     for point in points(entries, second_run).iter().filter(is_explored) {
         for injection in Injection::ALL {
             let reads = match injection {
@@ -93,15 +110,13 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
             for (number, read) in (1..).zip(reads) {
                 let mut job = trial(clean, point, injection, read.map(|read| (number, read)));
                 job.shortcut = shortcut::rejoins(entries, point.step, point.step).filter(|_| clean.takes_shortcuts);
-                // A stop also loses what else is under way, and a count of calls holds only for the whole program.
-                if may_focus && !matches!(injection, Injection::Int | Injection::Kill) && point.skip == 0 {
+                job.senders.clone_from(&point.senders);
+                // A count of calls holds only for the whole program.
+                if may_focus(clean) && focus::pays(entries, point.step) && point.skip == 0 {
                     job.focus.clone_from(&point.senders);
                 }
-                // A lost create that no token protects is where most leaks come from.
-                let is_long_shot = !point.creates
-                    || point.has_token
-                        && matches!(injection, Injection::DropReply | Injection::ErrorAfter | Injection::Late);
-                ranked.push(((is_long_shot, injection, number), job));
+                job.odds = odds(&job, point, injection);
+                ranked.push(((job.odds, !point.creates, injection, number), job));
             }
         }
     }

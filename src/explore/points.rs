@@ -24,8 +24,10 @@ pub struct Point {
     pub conditions: IndexMap<String, Text>,
     pub skip: u64,
     pub creates: bool,
+    /// Whether it makes a resource or a part of one, such as a route.
+    pub adds: bool,
     pub has_token: bool,
-    /// The resources that are likeliest to send it, if it pays to run only those.
+    /// The resources that are likeliest to send it.
     pub senders: Vec<String>,
     /// Reads that would show what it made: their action, and how many of that action come before.
     pub hideable: Vec<(String, u64)>,
@@ -100,6 +102,7 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
                     .collect(),
                 skip: earlier.count() as u64,
                 creates: !call.created.is_empty(),
+                adds: call.made.is_some(),
                 senders: super::focus::senders(entries, call),
                 has_token: call.call.token.is_some(),
                 hideable: numbered(reads.iter().filter(|_| call.made.is_some())),

@@ -18,6 +18,8 @@ fn run_for(job: &Job, struck: usize) -> Option<Job> {
     let mut steps = job.scenario.steps.get(..struck)?.to_vec();
     let hit = steps.last_mut().filter(|hit| matches!(hit.verb, Verb::Create | Verb::Mutate))?;
     (hit.retry, hit.expect) = (None, Expect { outcome: Some(Outcome::Any), ..Expect::default() });
+    // A stop is to lose only what it did in the trial. It is still the whole program that must then converge.
+    hit.only.extend(job.focus.iter().filter(|_| hit.interrupt.is_some()).cloned());
     steps.extend([Verb::Create, Verb::Check, Verb::Destroy].map(Step::new));
     let mut faults = job.scenario.faults.clone();
     faults.iter_mut().for_each(|fault| fault.steps = vec![struck]);

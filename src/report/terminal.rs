@@ -11,6 +11,7 @@ use chaos_core::text::one_line;
 use chaos_core::text::printable;
 use chaos_core::text::seconds;
 use chaos_core::text::shorten;
+use chaos_engine::journal::Saving;
 use chaos_engine::judge::{Finding, Status, Verdict};
 
 /// A summary is the same blocks in either form.
@@ -50,9 +51,13 @@ pub fn finding_line(finding: &Finding) -> String {
 }
 
 pub fn timing(verdict: &Verdict) -> String {
-    match verdict.is_simulated() {
-        true => format!("{} simulated, {} real", seconds(verdict.duration_s), seconds(verdict.wall_s)),
-        false => seconds(verdict.wall_s),
+    match verdict.shortcut {
+        Some(Saving::Remembered) => "as in an earlier exploration".into(),
+        Some(Saving::Together) => "in one run with other faults".into(),
+        None if verdict.is_simulated() => {
+            format!("{} simulated, {} real", seconds(verdict.duration_s), seconds(verdict.wall_s))
+        }
+        None => seconds(verdict.wall_s),
     }
 }
 

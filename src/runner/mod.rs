@@ -3,6 +3,7 @@
 mod attempt;
 mod given;
 mod lookup;
+mod memory;
 pub mod plan;
 pub mod platform;
 mod recover;
@@ -19,11 +20,12 @@ use futures::StreamExt;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+pub use self::memory::Memory;
 use crate::driver::Driver;
 use crate::runner::platform::Account;
 use chaos_core::clock::Mode;
 use chaos_engine::gateway::Authority;
-use chaos_engine::journal::{self, Entry, Planned};
+use chaos_engine::journal::{self, Entry, Planned, Saved};
 use chaos_engine::judge::{Status, judge};
 use chaos_suite::{Draft, Scenario, Suite};
 
@@ -60,6 +62,8 @@ pub trait Observer: Send + Sync {
     fn doing(&self, scenario: &Planned, what: &str);
     /// Its journal is as complete as it will get.
     fn finished(&self, scenario: &Planned);
+    /// One that is not among the run's results has ended.
+    fn set_aside(&self, scenario: &Planned);
 }
 
 /// One scenario on one driver.
@@ -80,10 +84,28 @@ pub struct Job {
     pub takes_shortcuts: bool,
     /// Unless empty, the tool makes only these resources and what they need.
     pub focus: Vec<String>,
+    /// For a trial: the resources that are likeliest to send the call that it strikes.
+    pub senders: Vec<String>,
+    pub odds: Odds,
+    /// For a trial: which of the exploration's clean runs it is derived from.
+    pub clean_run: usize,
+    /// Whether the tool is to say what a [`Memory`] needs.
+    pub notes_digests: bool,
+    pub memory: Option<Arc<Memory>>,
     /// The step after which the harness does what the remedies say.
     pub recovers_after: Option<usize>,
     /// Asked after each step whether the rest can be left out, because its outcome is known.
     pub shortcut: Option<Shortcut>,
+}
+
+/// Whether a trial is expected to find something.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Odds {
+    #[default]
+    Likely,
+    /// The tool should ride its fault out, so it can share a run with others.
+    Harmless,
+    LongShot,
 }
 
 pub type Shortcut = Arc<dyn Fn(&[Entry], usize) -> bool + Send + Sync>;
@@ -120,17 +142,36 @@ impl Run {
         (verdict.strike.is_none() || verdict.status == Status::Error) && !self.cancel.gently.is_cancelled()
     }
 
+    /// Runs a job that is not among the run's results, and gives its journal.
+    pub async fn aside(self: &Arc<Self>, mut job: Job) -> Saved {
+        let folder = self.scratch.path().join(chaos_core::random::random_word(8));
+        job.planned.folder = folder.to_string_lossy().into();
+        self.play(job.clone()).await;
+        self.observer.set_aside(&job.planned);
+        let saved = journal::read(&folder).unwrap_or_default();
+        let _ = std::fs::remove_dir_all(folder);
+        saved
+    }
+
+    /// For a job whose journal has just been written.
+    pub fn conclude(&self, job: &Job) {
+        job.memory.as_ref().and_then(|memory| memory.keep(job, &self.out.join(&job.planned.folder)));
+        self.observer.finished(&job.planned);
+    }
+
     /// Runs jobs in order, `parallel` at a time. The iterator is asked for each one only when there is room for it.
     pub async fn execute(self: &Arc<Self>, jobs: impl Iterator<Item = Job>, parallel: usize) {
         let start = |job: Job| async move {
-            let planned = job.planned.clone();
-            let whole = (!job.focus.is_empty()).then(|| Job { focus: Vec::new(), ..job.clone() });
-            self.play(job).await;
-            if let Some(whole) = whole.filter(|_| self.says_nothing(&planned)) {
-                let _ = std::fs::remove_dir_all(self.out.join(&planned.folder));
-                self.play(whole).await;
+            let folder = self.out.join(&job.planned.folder);
+            if job.memory.as_ref().is_some_and(|memory| memory.recall(&job, &folder)) {
+                return self.observer.finished(&job.planned);
             }
-            self.observer.finished(&planned);
+            self.play(job.clone()).await;
+            if !job.focus.is_empty() && self.says_nothing(&job.planned) {
+                let _ = std::fs::remove_dir_all(folder);
+                self.play(Job { focus: Vec::new(), ..job.clone() }).await;
+            }
+            self.conclude(&job);
         };
         let all = futures::stream::iter(jobs).map(start).buffer_unordered(parallel.max(1)).collect::<()>();
         self.cancel.at_once.run_until_cancelled(all).await;

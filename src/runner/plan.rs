@@ -259,6 +259,11 @@ impl<'a> Planner<'a> {
                             lacks_its_tool: false,
                             takes_shortcuts: choices.takes_shortcuts && choices.real.is_none(),
                             focus: Vec::new(),
+                            senders: Vec::new(),
+                            odds: Default::default(),
+                            clean_run: 0,
+                            notes_digests: false,
+                            memory: None,
                             recovers_after: None,
                             shortcut: None,
                         };

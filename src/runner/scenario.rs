@@ -142,6 +142,7 @@ impl Execution {
             stand_ins: Arc::new(StandIns::new(gateway.supplier(), cloud.clone(), journal.clone())),
             lessons: run.lessons.clone(),
             focus: job.focus.clone(),
+            wants_digests: job.notes_digests,
         });
         Ok(Self {
             tool: job.driver.open(workspace.clone()),

@@ -133,3 +133,54 @@ fn in_a_big_program_a_trial_makes_only_what_its_fault_can_affect_and_finds_the_s
     });
     assert_eq!((&part.0, &part.1, part.2, whole.2), (&whole.0, &whole.1, 2, 18));
 }
+
+const ROUTE_TABLE: &str = r#"resource "aws_vpc" "a" { cidr_block = "10.0.0.0/16" }
+    resource "aws_route_table" "a" { vpc_id = aws_vpc.a.id }"#;
+
+fn saved_by<'a>(trials: &'a [Value], shortcut: &str) -> Vec<&'a str> {
+    trials.iter().filter(|trial| trial["shortcut"] == shortcut).filter_map(|trial| trial["name"].as_str()).collect()
+}
+
+#[test]
+fn harmless_faults_share_a_run_and_the_one_that_does_harm_is_still_found() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("tf/main.tf", ROUTE_TABLE);
+    let trials = sandbox.results("explore tf --provider 4.67.0 --call Create* --inject hide", 1);
+    let (outcomes, shared) = (outcomes(&trials), saved_by(&trials, "together"));
+    assert_eq!(outcomes["create: CreateRouteTable, hide read 3"], "recovered");
+    assert!(shared.contains(&"create: CreateRouteTable, hide read 1"), "{shared:?}");
+    assert!(shared.iter().all(|name| outcomes[*name] == "clean"));
+}
+
+#[test]
+fn a_second_exploration_runs_only_what_a_change_can_affect() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let mut sandbox = Sandbox::new();
+    sandbox.env.push(("CHAOS_FRESH".into(), "0".into()));
+    sandbox.env.push(("XDG_CACHE_HOME".into(), sandbox.path("cache").to_string_lossy().into()));
+    let line = "explore tf --provider 6.46.0 --inject drop_reply";
+    sandbox.write("tf/main.tf", ROUTE_TABLE);
+    let first = sandbox.results(line, 1);
+    assert_eq!(saved_by(&first, "remembered"), [""; 0]);
+
+    sandbox.write(
+        "tf/main.tf",
+        format!(
+            "\n\n{}",
+            ROUTE_TABLE.replace("{ vpc_id = aws_vpc.a.id }", "{\nvpc_id = aws_vpc.a.id\ntags = { a = 1 }\n}")
+        ),
+    );
+    let second = sandbox.results(line, 1);
+    assert_eq!(outcomes(&second), outcomes(&first));
+    let remembered = saved_by(&second, "remembered");
+    assert!(remembered.contains(&"create: CreateVpc, drop_reply"), "{remembered:?}");
+    assert!(!remembered.iter().any(|name| name.contains("RouteTable")), "{remembered:?}");
+    let result = sandbox.json("out/result.json");
+    let twin = result["causes"].as_array().unwrap().iter().find(|cause| cause["call"] == "CreateVpc").unwrap();
+    assert!(twin["line"] == 3 && twin["found"].is_string() && twin["remedy"]["verified"] == true, "{twin:#}");
+}

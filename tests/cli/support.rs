@@ -122,7 +122,11 @@ impl Sandbox {
             ("AWS_SHARED_CREDENTIALS_FILE", "/dev/null"),
         ]);
         command.envs([("CHECKPOINT_DISABLE", "1"), ("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true")]);
-        command.env("TMPDIR", self.path("tmp")).envs(self.env.iter().cloned()).current_dir(&self.dir);
+        command
+            .env("CHAOS_FRESH", "1")
+            .env("TMPDIR", self.path("tmp"))
+            .envs(self.env.iter().cloned())
+            .current_dir(&self.dir);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

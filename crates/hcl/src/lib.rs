@@ -40,7 +40,7 @@ pub struct Index {
 
 pub struct Module {
     /// The names of the calls that lead here from the root.
-    path: Vec<String>,
+    pub path: Vec<String>,
     dir: PathBuf,
     /// The calling module's position in the index.
     caller: Option<usize>,

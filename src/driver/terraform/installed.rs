@@ -32,8 +32,7 @@ pub struct Memory<'a> {
 }
 
 pub fn cache_folder() -> Option<PathBuf> {
-    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("chaos/providers"))
+    Some(crate::driver::cache()?.join("providers"))
 }
 
 /// A lock file's entry for a provider, and the rest.

@@ -1,5 +1,6 @@
 //! Terraform 1.0 and later, and OpenTofu, through their real CLIs.
 
+mod digest;
 mod generate;
 mod init;
 mod installed;
@@ -138,7 +139,7 @@ impl Project {
     async fn try_to_warm_up(&mut self) -> Result<()> {
         let installed = warm::installed(&self.dir, self.workspace.site.provider.0);
         let Some(((release, executable), template)) = installed.zip(self.template.clone()) else { return Ok(()) };
-        let launch = warm::Launch::of(&self.command_for(&executable)?);
+        let launch = warm::Launch::of(&self.command_for(&executable)?, &release);
         self.warm.take_if(|warm| !warm.serves(&launch));
         if self.warm.is_none() {
             let types = template.types.context("not all of the program's files and modules could be read")?;
@@ -202,6 +203,14 @@ impl Project {
         let exit = self.workspace.run_reading(self.state_command(&["state", "pull"])?, keep).await?;
         exit.or_error("decrypting the state")?;
         serde_json::from_str(&printed).context("the decrypted state is not JSON")
+    }
+
+    fn note_digests(&self, state: &Value) -> Option<()> {
+        let site = &self.workspace.site;
+        let (journal, template) = site.journal.as_ref().zip(self.template.as_ref()).filter(|_| site.wants_digests)?;
+        let (release, _) = warm::installed(&self.dir, site.provider.0).filter(|_| template.index.is_complete())?;
+        journal.append(chaos_engine::journal::Event::Digests { blocks: digest::of(state, &template.index, &release) });
+        Some(())
     }
 
     /// A command that plans, and so takes variables and targets.
@@ -331,7 +340,9 @@ impl Tool for Project {
         }
         let stored: Value = serde_json::from_slice(&bytes).context("Terraform's state file is not JSON")?;
         let document = if state::is_encrypted(&stored) { self.decrypted_state().await? } else { stored };
-        state::read(&document, self.description.program.is_none()).map(Some)
+        let state = state::read(&document, self.description.program.is_none())?;
+        self.note_digests(&document);
+        Ok(Some(state))
     }
 
     async fn recover(&mut self) -> Result<()> {

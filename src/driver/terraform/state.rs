@@ -16,7 +16,7 @@ pub fn is_encrypted(document: &Value) -> bool {
     document.get("encrypted_data").is_some()
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 

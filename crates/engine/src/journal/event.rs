@@ -22,6 +22,29 @@ pub struct Entry {
     pub event: Event,
 }
 
+impl Entry {
+    /// An event at the very start.
+    pub fn first(event: Event) -> Self {
+        Self { t: 0.0, wall: 0.0, event }
+    }
+}
+
+/// Why a trial took no run of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Saving {
+    /// Its fault did no harm in a run that had others too. The journal holds only the call that it struck.
+    Together,
+    /// The journal is an earlier exploration's.
+    Remembered,
+}
+
+impl From<Saving> for Event {
+    fn from(by: Saving) -> Self {
+        Self::Saved { by }
+    }
+}
+
 /// Steps count from 1. The destroy that the runner adds comes after the last written one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -37,6 +60,13 @@ pub enum Event {
     /// Where the program declares each resource, by its address without instance keys.
     Sources {
         places: BTreeMap<String, Source>,
+    },
+    /// For each resource, by its address without instance keys: what changes when it or anything that it needs does.
+    Digests {
+        blocks: BTreeMap<String, String>,
+    },
+    Saved {
+        by: Saving,
     },
     /// The resources that a plan would change.
     Planned {
@@ -138,6 +168,8 @@ impl Event {
             Self::Planned { addresses } => addresses.iter_mut().for_each(scrub),
             Self::Recovered { address, .. } => scrub(address),
             Self::Start(_)
+            | Self::Digests { .. }
+            | Self::Saved { .. }
             | Self::StepStarted { .. }
             | Self::StepEnded { .. }
             | Self::Intent { .. }

@@ -111,6 +111,12 @@ pub fn read(folder: &Path) -> Result<Saved> {
     }
 }
 
+/// Writes the whole journal of a scenario that is not run.
+pub fn write(folder: &Path, entries: &[Entry]) -> Result<()> {
+    let lines = entries.iter().map(|entry| Ok(serde_json::to_string(entry)? + "\n"));
+    write_whole(&folder.join(JOURNAL), lines.collect::<Result<String>>()?.as_bytes())
+}
+
 fn parse(bytes: &[u8], path: &Path) -> Result<Saved> {
     let mut saved = Saved::default();
     for (number, line) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {

@@ -16,7 +16,7 @@ use itertools::Itertools;
 
 pub use self::diagnosis::{Blame, Code, Diagnosis, Harm, Remedy};
 pub use self::leaks::{is_among, makers, tracked_ids};
-pub use self::origin::{address_of, lost};
+pub use self::origin::{address_of, lost, without_keys};
 pub use self::steps::{entries_of, judge_step, summarise};
 pub use self::strike::{Blow, Strike};
 pub use self::untracked::{untracked_doubt, untracked_writes};
@@ -81,7 +81,7 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
             .trial
             .as_ref()
             .filter(|trial| !trial.confirms)
-            .map(|trial| trial::classify(trial, scenario, &mut verdict));
+            .map(|trial| trial::classify(trial, scenario, entries, &mut verdict));
     }
     for finding in &mut verdict.findings {
         (finding.origin, finding.refusal) = (origin::of(entries, finding), last_refusal(entries, finding.step));
@@ -254,6 +254,7 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
             }
             Event::Recovered { address, by } => verdict.recovered.push((address.clone(), *by)),
             Event::Assumed { assumptions } => verdict.assumptions.extend(assumptions.iter().cloned()),
+            Event::Saved { by } => drop(verdict.shortcut.get_or_insert(*by)),
             Event::Error { message } => errors.push(message.clone()),
             Event::End { cancelled } => end = Some(*cancelled),
             _ => {}

@@ -12,7 +12,7 @@ use crate::journal::{self, CallRecord, Entry, Event};
 const SLACK: f64 = 1.0;
 
 /// `module.a.aws_vpc.b` for `module.a["x"].aws_vpc.b[0]`.
-fn without_keys(address: &str) -> String {
+pub fn without_keys(address: &str) -> String {
     static KEY: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"\[(\d+|"(\\.|[^"\\])*")\]| \(deposed\)"#).expect("a pattern"));
     KEY.replace_all(address, "").into()

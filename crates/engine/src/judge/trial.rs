@@ -1,10 +1,13 @@
 //! How a trial differs from a clean run, which has no finding and no step that fails.
 
 use super::verdict::{Finding, TrialOutcome, Verdict};
-use crate::journal::Trial;
+use crate::journal::{Entry, Event, Saving, Trial};
 use chaos_suite::{FindingKind, Outcome, Scenario};
 
-pub fn classify(trial: &Trial, scenario: &Scenario, verdict: &mut Verdict) -> TrialOutcome {
+pub fn classify(trial: &Trial, scenario: &Scenario, entries: &[Entry], verdict: &mut Verdict) -> TrialOutcome {
+    if entries.iter().any(|entry| matches!(entry.event, Event::Saved { by: Saving::Together })) {
+        return TrialOutcome::Clean;
+    }
     let has = |kind| verdict.findings.iter().any(|finding| finding.kind == kind);
     if has(FindingKind::Unfired) {
         verdict.findings.retain(|finding| finding.kind != FindingKind::Unfired);

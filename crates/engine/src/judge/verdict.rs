@@ -50,6 +50,9 @@ pub struct Verdict {
     /// For a trial: how it differs from the clean run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<TrialOutcome>,
+    /// For a trial that took no run of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shortcut: Option<crate::journal::Saving>,
     #[serde(skip)]
     pub strike: Option<super::Strike>,
     /// The remedies that were tried in it, by address.

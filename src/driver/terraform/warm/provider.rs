@@ -25,6 +25,9 @@ use chaos_core::transport::{Body, BoxError, whole};
 /// How a plugin knows that Terraform started it. It is public, and the same everywhere.
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
+/// Earlier releases may be built with a Go that has no `GOMEMLIMIT`.
+const FIRST_WITH_MEMORY_LIMIT: [u32; 2] = [5, 16];
+
 /// How to start a provider, as often as it takes.
 #[derive(PartialEq)]
 pub struct Launch {
@@ -34,13 +37,19 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn of(command: &Command) -> Self {
+    /// `release` ends in the provider's version.
+    pub fn of(command: &Command, release: &str) -> Self {
+        // Go collects garbage every two minutes, so at nearly every jump of the clock, unless it goes by a limit alone.
+        let version = release.rsplit('/').next().unwrap_or_default().split('.');
+        let knows_limits = version.map_while(|number| number.parse::<u32>().ok()).ge(FIRST_WITH_MEMORY_LIMIT);
+        let thrift = [("GOGC", "off"), ("GOMEMLIMIT", "640MiB")].into_iter().filter(|_| knows_limits);
         // Version 4 cannot be configured twice with this set, and SSL_CERT_FILE says the same.
         let variables = command.get_envs().filter(|(name, _)| *name != "AWS_CA_BUNDLE");
+        let variables = variables.filter_map(|(name, value)| Some((name.into(), value?.into())));
         Self {
             executable: command.get_program().into(),
             dir: command.get_current_dir().map(Into::into),
-            environment: variables.filter_map(|(name, value)| Some((name.into(), value?.into()))).collect(),
+            environment: thrift.map(|(name, value)| (name.into(), value.into())).chain(variables).collect(),
         }
     }
 

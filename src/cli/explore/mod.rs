@@ -1,5 +1,8 @@
 //! `chaos explore`: a clean run, the trials that it suggests, and a second run for each finding.
 
+mod confirm;
+mod trials;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,20 +11,21 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use serde_json::json;
 
+use self::confirm::confirm;
+use self::trials::try_all;
 use super::account::real_platform;
 use super::args::{CloudArgs, ExploreArgs, RunArgs};
 use super::budget::Budget;
 use super::live::LiveRun;
-use super::own_files::found_suite;
 use super::run::PreparedRun;
 use crate::driver::Driver;
 use crate::explore;
-use crate::report::{Baseline, causes, verdict_of};
-use crate::runner::{Job, plan, shard};
-use chaos_core::text::{count, shell_words, slug};
-use chaos_engine::journal::{self, Entry, Planned, Trial, write_whole};
-use chaos_engine::judge::{Status, Verdict};
-use chaos_suite::{self as suite, Context, Loaded, Scenario};
+use crate::report::{Baseline, verdict_of};
+use crate::runner::{Job, Memory, plan, shard};
+use chaos_core::text::{count, shell_words};
+use chaos_engine::journal::{self, Entry, Trial};
+use chaos_engine::judge::Status;
+use chaos_suite::{self as suite, Context, Loaded};
 
 /// A suite, the one that lies in a folder, or one made up around that.
 fn subject(path: &Path, args: &RunArgs, context: &Context) -> Result<Loaded> {
@@ -67,15 +71,20 @@ async fn repeat(live: &mut LiveRun, clean: &Job) -> Result<Vec<Entry>> {
 }
 
 /// Makes the clean runs, and gives their trials. `None` if one did not pass, since there would be nothing to compare trials with.
-async fn derive(live: &mut LiveRun, clean: Vec<Job>, args: &ExploreArgs) -> Result<Option<Vec<Job>>> {
+async fn derive(live: &mut LiveRun, mut clean: Vec<Job>, args: &ExploreArgs) -> Result<Option<Vec<Job>>> {
     let mut trials = Vec::new();
-    for job in live.execute(clean).await? {
+    // Whoever asks for one call, or for repeats, wants to see them happen.
+    let remembers = !args.fresh && args.call.is_none() && args.run.repeat <= 1;
+    clean.iter_mut().for_each(|job| job.notes_digests = remembers && explore::may_focus(job));
+    for (number, mut job) in live.execute(clean).await?.into_iter().enumerate() {
+        (job.clean_run, job.notes_digests) = (number, false);
         let verdict = verdict_of(&live.run.out, &job.planned)?;
         match verdict.status {
             Status::Passed => {
                 let entries = journal::read(&verdict.dir)?.entries;
                 let second_run =
                     if explore::has_like_writes(&entries) { repeat(live, &job).await? } else { Vec::new() };
+                job.memory = Memory::open(&live.run, &job, &entries).map(Arc::new);
                 trials.extend(explore::trials(&job, &entries, &second_run));
             }
             Status::Skipped => {}
@@ -102,87 +111,6 @@ async fn derive(live: &mut LiveRun, clean: Vec<Job>, args: &ExploreArgs) -> Resu
             + &shell_words(["--call", &trial.call, "--inject", trial.inject.into()]);
     }
     Ok(Some(plan::repeated(trials, args.run.repeat)))
-}
-
-/// Runs trials until the budget is spent, and returns those that ran.
-async fn try_all(live: &mut LiveRun, trials: Vec<Job>, mut budget: Option<Budget>) -> Vec<Job> {
-    live.progress.expect(trials.len());
-    let (run, parallel, mut tried) = (live.run.clone(), live.parallel, Vec::new());
-    let admitted = trials.iter().map_while(|job| {
-        let mut job = [job.clone()];
-        let has_time = budget.as_mut().is_none_or(|budget| budget.has_room_after(&tried, &run.out));
-        (has_time && !run.cancel.gently.is_cancelled() && live.enrol(&mut job).is_ok()).then(|| {
-            tried.extend(job.clone());
-            job[0].clone()
-        })
-    });
-    run.execute(admitted, parallel).await;
-    live.manifest.untried = trials[tried.len()..].iter().filter_map(|job| job.planned.trial.clone()).collect();
-    tried
-}
-
-/// A cause that no second run has shown yet.
-struct Unconfirmed<'a> {
-    trial: &'a Job,
-    verdict: &'a Verdict,
-    explanation: String,
-    /// Each shard numbers its trials from 1.
-    shard: String,
-    /// The scenarios left to try, the shortest first.
-    scenarios: std::vec::IntoIter<Scenario>,
-}
-
-impl Unconfirmed<'_> {
-    fn file(&self) -> String {
-        let Planned { folder, driver, trial, .. } = &self.trial.planned;
-        let number = folder.trim_start_matches("scenarios/").split('-').next().unwrap_or_default();
-        let Trial { call, inject, .. } = trial.clone().unwrap_or_default();
-        format!("found/{number}{}-{}.yaml", self.shard, slug(&format!("{call} {inject} {driver}")))
-    }
-
-    fn next_run(&mut self) -> Option<Job> {
-        let mut second = Job { scenario: self.scenarios.next()?, shortcut: None, ..self.trial.clone() };
-        second.planned.variant = Some("second run".into());
-        let trial = second.planned.trial.as_mut()?;
-        (trial.confirms, trial.found) = (true, Some(self.file()));
-        Some(second)
-    }
-}
-
-/// Runs the shortest scenario that may show each cause, then longer ones, and writes down the first that does.
-async fn confirm(live: &mut LiveRun, tried: &[Job]) -> Result<()> {
-    let verdicts: Vec<Verdict> = tried.iter().map(|job| verdict_of(&live.run.out, &job.planned)).try_collect()?;
-    let groups = causes::group(&verdicts).into_iter();
-    let mut open = Vec::from_iter(groups.filter_map(|group| {
-        let (verdict, explanation) = (group[0], causes::explain(&group)?);
-        let trial = tried.iter().find(|job| job.planned.folder == verdict.planned.folder)?;
-        let shard = live.manifest.shard.map_or(String::new(), |shard| format!("-{}", shard.index));
-        Some(Unconfirmed {
-            trial,
-            verdict,
-            explanation,
-            shard,
-            scenarios: explore::reproductions(trial, verdict).into_iter(),
-        })
-    }));
-    while !open.is_empty() && !live.run.cancel.gently.is_cancelled() {
-        let (second_runs, causes): (Vec<_>, Vec<_>) =
-            open.drain(..).filter_map(|mut cause| Some((cause.next_run()?, cause))).unzip();
-        if !causes.is_empty() {
-            live.progress.say(&format!("{} to confirm with a second run.", count(causes.len(), "finding")));
-        }
-        for (second, cause) in live.execute(second_runs).await?.into_iter().zip(causes) {
-            if causes::reproduces(&verdict_of(&live.run.out, &second.planned)?, cause.verdict) {
-                let suite =
-                    explore::standalone(&second, &cause.explanation, &live.run.out.canonicalize()?.join("found"))
-                        .to_yaml()?;
-                write_whole(&live.run.out.join(cause.file()), found_suite(&suite).as_bytes())?;
-            } else {
-                open.push(cause);
-            }
-        }
-    }
-    Ok(())
 }
 
 pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet: bool) -> Result<u8> {
@@ -234,7 +162,10 @@ pub async fn explore(args: &ExploreArgs, drivers: Vec<Arc<dyn Driver>>, is_quiet
     live.progress.say(&format!("{} to run, the likeliest first.", count(trials.len(), "trial")));
     let budget = args.budget.map(|limit| Budget::new(started + limit, &live));
     let tried = try_all(&mut live, trials, budget).await;
-    let confirmed = confirm(&mut live, &tried).await.and(live.try_remedies(&tried).await);
+    let confirmed = match tried {
+        Ok(tried) => confirm(&mut live, &tried).await.and(live.try_remedies(&tried).await),
+        Err(error) => Err(error),
+    };
     let confirmed = confirmed.inspect_err(|error| crate::report::warn(&super::describe(error)));
     let code = live.finish(baseline.as_ref());
     Ok(if confirmed.is_ok() { code } else { 3 })
