@@ -217,7 +217,9 @@ def trial() -> None:
     suite = {"program": {"terraform": str(NETWORK)}, "scenarios": scenario("create", "create", "check", "destroy")}
     plain = chaos("run suite.yaml --provider 6.46.0 --clock skip", suite)[0]
     # Shards are dealt out by name, so one is an even sample of calls and faults.
-    times = [trial["wall_s"] for trial in chaos(f"explore {NETWORK} --provider 6.46.0 --jobs 1 --shard 1/8")[2]]
+    trials = chaos(f"explore {NETWORK} --provider 6.46.0 --jobs 1 --shard 1/8 --fresh")[2]
+    # A trial that shared a run has no time of its own.
+    times = [trial["wall_s"] for trial in trials if "shortcut" not in trial]
     mean = statistics.mean(times)
     print(f"a plain run: {plain:.1f} s; the mean of {len(times)} trials: {mean:.1f} s ({mean / plain:.2f} of it)")
     print(f"the slowest trial: {max(times):.1f} s ({max(times) / plain:.2f} of it)")

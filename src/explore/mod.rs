@@ -99,6 +99,9 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
             .is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy))
     };
     for point in points(entries, second_run).iter().filter(is_explored) {
+        let rejoins = shortcut::rejoins(entries, point.step, point.step).filter(|_| clean.takes_shortcuts);
+        // A count of calls holds only for the whole program.
+        let is_focused = may_focus(clean) && focus::pays(entries, point.step) && point.skip == 0;
         for injection in Injection::ALL {
             let reads = match injection {
                 Injection::Hide => point.hideable.iter().map(Some).collect(),
@@ -109,10 +112,9 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
             };
             for (number, read) in (1..).zip(reads) {
                 let mut job = trial(clean, point, injection, read.map(|read| (number, read)));
-                job.shortcut = shortcut::rejoins(entries, point.step, point.step).filter(|_| clean.takes_shortcuts);
+                job.shortcut.clone_from(&rejoins);
                 job.senders.clone_from(&point.senders);
-                // A count of calls holds only for the whole program.
-                if may_focus(clean) && focus::pays(entries, point.step) && point.skip == 0 {
+                if is_focused {
                     job.focus.clone_from(&point.senders);
                 }
                 job.odds = odds(&job, point, injection);

@@ -57,6 +57,10 @@ fn writes(entries: &[Entry], steps: std::ops::RangeInclusive<usize>) -> BTreeMap
     })
 }
 
+pub fn has_succeeded(entries: &[Entry], step: usize) -> bool {
+    summarise(Verb::default(), entries_of(entries, step)).outcome == Some(Outcome::Success)
+}
+
 /// A trial whose fault is in step `hit` has rejoined when that step, or its rerun, has succeeded, has made
 /// every write of the clean run's step, and has left the same resources in the cloud and in the state.
 pub fn rejoins(clean: &[Entry], clean_step: usize, hit: usize) -> Option<Shortcut> {
@@ -64,7 +68,7 @@ pub fn rejoins(clean: &[Entry], clean_step: usize, hit: usize) -> Option<Shortcu
     Some(Arc::new(move |entries, step| {
         let made = writes(entries, hit..=step);
         (hit..=hit + 1).contains(&step)
-            && summarise(Verb::default(), entries_of(entries, step)).outcome == Some(Outcome::Success)
+            && has_succeeded(entries, step)
             && position(entries, step).as_ref() == Some(&expected)
             && expected_writes.iter().all(|(action, count)| made.get(action) >= Some(count))
     }))

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::shortcut::has_succeeded;
 use crate::runner::Job;
 use chaos_engine::journal::{self, CallRecord, Entry, Event, Header, Planned, RuleId, Saved, Saving};
-use chaos_engine::judge::{Status, entries_of, judge, summarise, without_keys};
-use chaos_suite::{Fault, FindingKind, Outcome, Verb};
+use chaos_engine::judge::{Status, entries_of, judge, without_keys};
+use chaos_suite::{Fault, FindingKind};
 
 /// A whole run costs about as much as this many that make only a part of the program.
 const PARTS_IN_A_WHOLE: usize = 4;
@@ -28,8 +29,7 @@ fn claims(trial: &Job) -> Vec<String> {
 /// The groups that are worth a run, and the trials that are quicker alone.
 pub fn grouped(trials: Vec<Job>) -> (Vec<Vec<Job>>, Vec<Job>) {
     let mut groups: Vec<(HashSet<String>, Vec<Job>)> = Vec::new();
-    let place =
-        |trial: &Job| (trial.planned.column(), trial.clean_run, trial.planned.repeat, strike(trial).map(|own| own.0));
+    let place = |trial: &Job| (trial.clean_run, trial.planned.repeat, strike(trial).map(|own| own.0));
     for trial in trials {
         let own = claims(&trial);
         let has_room = |(taken, members): &(HashSet<String>, Vec<Job>)| {
@@ -55,10 +55,6 @@ pub fn joint_run(members: &[Job]) -> Job {
     joint.focus.clear();
     joint.shortcut = Some(Arc::new(move |entries, step| step > hit || step == hit && has_succeeded(entries, hit)));
     joint
-}
-
-fn has_succeeded(entries: &[Entry], step: usize) -> bool {
-    summarise(Verb::default(), entries_of(entries, step)).outcome == Some(Outcome::Success)
 }
 
 /// What a joint run says of one of its faults.
