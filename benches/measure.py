@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import math
 import os
 import re
 import shutil
@@ -13,32 +14,62 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 REPO = Path(__file__).resolve().parent.parent
 NETWORK = REPO / "tests/fixtures/network"
 CLIENT = f"python3 -B {REPO}/benches/client.py"
-HEADERS = {
-    "Content-Type": "application/x-www-form-urlencoded",
-    "Authorization": "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/ec2/aws4_request, SignedHeaders=host, Signature=0",
-}
-CALLS = {
-    "describe": "Action=DescribeVpcs&Version=2016-11-15",
-    "create": "Action=CreateVpc&CidrBlock=10.0.0.0/16&Version=2016-11-15",
-}
+
+
+class Call(NamedTuple):
+    """`{n}` is a number that differs from call to call."""
+
+    service: str
+    method: str
+    path: str
+    body: str = ""
+
+    def headers(self) -> dict[str, str]:
+        scope = f"test/20260101/us-east-1/{self.service}/aws4_request"
+        form = {"Content-Type": "application/x-www-form-urlencoded"} if self.body else {}
+        return {"Authorization": f"AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0", **form}
+
+    def send(self, address: str) -> None:
+        connection = http.client.HTTPConnection(address, timeout=60)
+        connection.request(self.method, self.path.format(n=0), self.body.format(n=0), self.headers())
+        assert connection.getresponse().status == 200
+
+    def rate(self, address: str) -> float:
+        headers = "".join(f'wrk.headers["{key}"] = "{value}"\n' for key, value in self.headers().items())
+        path, body = (f'("{text}"):gsub("{{n}}", n)' for text in (self.path, self.body))
+        request = f'wrk.format("{self.method}", ({path}), nil, ({body}))'
+        Path("call.lua").write_text(f"{headers}n = 0\nrequest = function() n = n + 1; return {request} end")
+        report = output(f"wrk -t1 -c4 -d3s -s call.lua http://{address}/")
+        assert "Non-2xx" not in report, report
+        return float(report.split("Requests/sec:")[1].split()[0])
+
+
+TRUST = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}}
+ROLE = f"RoleName=r{{n}}&AssumeRolePolicyDocument={quote(json.dumps({'Version': '2012-10-17', 'Statement': [TRUST]}))}"
+DESCRIBE = Call("ec2", "POST", "/", "Action=DescribeVpcs&Version=2016-11-15")
+# A read, and the create of what it reads.
+CALLS = [
+    (DESCRIBE, Call("ec2", "POST", "/", "Action=CreateVpc&CidrBlock=10.0.0.0/16&Version=2016-11-15")),
+    (
+        Call("iam", "POST", "/", "Action=GetRole&RoleName=r0&Version=2010-05-08"),
+        Call("iam", "POST", "/", f"Action=CreateRole&{ROLE}&Version=2010-05-08"),
+    ),
+    (Call("s3", "GET", "/bucket-0?versioning"), Call("s3", "PUT", "/bucket-{n}")),
+]
 SIM = "chaos sim --instant --no-quotas --listen 127.0.0.1:{port}"
 SERVERS = {
     "chaos sim": SIM,
     "ministack": "env GATEWAY_PORT={port} BIND_HOST=127.0.0.1 ministack",
     "moto": "moto_server -H 127.0.0.1 -p {port}",
 }
-
-
-def post(address: str, body: str) -> None:
-    connection = http.client.HTTPConnection(address, timeout=60)
-    connection.request("POST", "/", body, HEADERS)
-    assert connection.getresponse().status == 200
 
 
 @contextmanager
@@ -51,7 +82,7 @@ def serving(command: str) -> Iterator[tuple[str, float, float]]:
     try:
         while True:
             try:
-                post(address, CALLS["describe"])
+                DESCRIBE.send(address)
                 break
             except ConnectionError:
                 assert server.poll() is None and time.perf_counter() - started < 60, f"{command} does not start"
@@ -89,15 +120,10 @@ def real(address: str) -> str:
 def cloud() -> None:
     for name, command in SERVERS.items():
         with serving(command) as (address, start, memory):
-            post(address, CALLS["create"])
-            rates = []
-            for call, body in CALLS.items():
-                headers = "".join(f'wrk.headers["{key}"] = "{value}"\n' for key, value in HEADERS.items())
-                Path("call.lua").write_text(f'wrk.method = "POST"\nwrk.body = "{body}"\n{headers}')
-                report = output(f"wrk -t1 -c4 -d3s -s call.lua http://{address}/")
-                assert "Non-2xx" not in report, report
-                rates.append(f"{float(report.split('Requests/sec:')[1].split()[0]):.0f} {call}s/s")
-            print(f"{name}: {', '.join(rates)}; first answer after {start * 1e3:.0f} ms; idle {memory:.0f} MB")
+            print(f"{name}: first answer after {start * 1e3:.0f} ms; idle {memory:.0f} MB")
+            for read, create in CALLS:
+                create.send(address)
+                print(f"  {read.service}: {read.rate(address):.0f} reads/s, {create.rate(address):.0f} creates/s")
 
 
 def load(calls: int) -> dict[str, Any]:
@@ -174,21 +200,27 @@ def sdk() -> None:
     print(f"the sdk exploration, {len(results)} trials: {took:.1f} s, and {plain:.1f} s without shortcuts")
 
 
+def bare_cli(program: Path, sim: str, *verbs: str) -> list[float]:
+    """Gives the seconds of `init` and of each verb, without chaos between Terraform and the cloud."""
+    # Should the endpoint be ignored, calls end at the same loopback server.
+    where = f"AWS_REGION=us-east-1 AWS_ENDPOINT_URL=http://{sim} HTTPS_PROXY=http://{sim}"
+    folder, times = shutil.copytree(program, "bare"), [time.perf_counter()]
+    for verb in ("init", *verbs):
+        output(f"{where} terraform -chdir={folder} {verb} {'-auto-approve' if verb in ('apply', 'destroy') else ''}")
+        times.append(time.perf_counter())
+    return [end - start for start, end in pairwise(times)]
+
+
 def terraform() -> None:
     program = {"program": {"terraform": str(NETWORK)}}
     with serving(SIM) as (sim, _, _):
-        # Should the endpoint be ignored, calls end at the same loopback server.
-        bare = f"AWS_ENDPOINT_URL=http://{sim} HTTPS_PROXY=http://{sim} terraform -chdir={shutil.copytree(NETWORK, 'bare')}"
-        times = [time.perf_counter()]
-        for command in ("init", "apply -auto-approve", "destroy -auto-approve"):
-            output(f"{bare} {command}")
-            times.append(time.perf_counter())
+        times = bare_cli(NETWORK, sim, "apply", "destroy")
         whole, _, results = chaos(
             f"run suite.yaml --provider 6.46.0 {real(sim)}", {**program, "scenarios": scenario("create", "destroy")}
         )
-    steps, plain = sum(step["wall_s"] for step in results[0]["steps"]), times[3] - times[1]
+    steps, plain = sum(step["wall_s"] for step in results[0]["steps"]), sum(times[1:])
     print(f"apply and destroy: {plain:.1f} s bare, {steps:.1f} s under chaos ({steps / plain:.2f}x)")
-    print(f"with init and the final inventory: {times[3] - times[0]:.1f} s bare, {whole:.1f} s under chaos")
+    print(f"with init and the final inventory: {sum(times):.1f} s bare, {whole:.1f} s under chaos")
 
 
 def wait() -> None:
@@ -225,14 +257,68 @@ def trial() -> None:
     print(f"the slowest trial: {max(times):.1f} s ({max(times) / plain:.2f} of it)")
 
 
+def vpc() -> None:
+    Path("vpc").mkdir()
+    Path("vpc/main.tf").write_text('resource "aws_vpc" "main" {\n  cidr_block = "10.0.0.0/16"\n}\n')
+    with serving(SIM) as (sim, _, _):
+        plain = sum(bare_cli(Path("vpc"), sim, "apply", "plan", "destroy"))
+    first, again = (chaos("run vpc")[0] for _ in range(2))
+    print(f"one VPC: {plain:.1f} s bare, {first:.1f} s under chaos, and {again:.1f} s again ({again / plain:.2f}x)")
+
+
+def megabytes(pid: str) -> float:
+    """Of a process and all beneath it. A page that several share is counted once."""
+    try:
+        own = re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
+        children = " ".join(file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children"))
+    except OSError:
+        return 0
+    return sum(map(int, own)) / 1e3 + sum(map(megabytes, children.split()))
+
+
+def explored(what: str, program: Path) -> float:
+    """Explores a folder whole, prints the figures, and gives the seconds."""
+    started, first, peak = time.perf_counter(), math.inf, 0.0
+    with open("said", "w") as said:
+        process = subprocess.Popen(["chaos", "explore", program, "--out", "out"], stdout=said, stderr=said)
+        while process.poll() is None:
+            peak = max(peak, megabytes(str(process.pid)))
+            if re.search(r"^\[\d+/\d+\] (leak|stuck)", Path("said").read_text(), re.MULTILINE):
+                first = min(first, time.perf_counter() - started)
+            time.sleep(1)
+    took = time.perf_counter() - started
+    assert process.returncode in (0, 1), Path("said").read_text()
+    runs = len(json.loads(Path("out/result.json").read_text())["scenarios"])
+    print(f"{what}: {runs} runs in {took:.0f} s, the first finding after {first:.0f} s, at most {peak:.0f} MB")
+    return took
+
+
+def network() -> None:
+    explored("the network", NETWORK)
+
+
+def service() -> None:
+    program = shutil.copytree(REPO / "suites/programs/web-service", Path("service"))
+    with serving(SIM) as (sim, _, _):
+        plain = sum(bare_cli(program, sim, "apply", "destroy")[1:])
+    whole = explored("the web service", program)
+    alarms = program / "alarms.tf"
+    alarms.write_text(alarms.read_text().replace("evaluation_periods  = 5", "evaluation_periods  = 3"))
+    again = explored("with one alarm changed", program)
+    print(f"that is {whole / plain:.1f}x the bare apply and destroy ({plain:.0f} s), and then {again / whole:.2f}x")
+
+
 if __name__ == "__main__":
     for variable in [name for name in os.environ if name.startswith("AWS_") or name.upper().endswith("_PROXY")]:
         del os.environ[variable]
     os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test", AWS_EC2_METADATA_DISABLED="true")
     # A child starts with the peak memory of this process, which `scale` raises, so `sdk` comes before it.
-    benchmarks = {bench.__name__: bench for bench in (cloud, gateway, sdk, scale, terraform, wait, trial)}
+    in_order = (cloud, gateway, sdk, scale, terraform, wait, trial, vpc, network, service)
+    benchmarks = {bench.__name__: bench for bench in in_order}
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
+            # Nothing is remembered from an earlier benchmark.
+            os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
             benchmarks[name]()
             sys.stdout.flush()

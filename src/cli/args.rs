@@ -218,7 +218,7 @@ pub struct RunArgs {
     /// The least harm that fails the job; findings below it are warnings
     #[arg(long, value_name = "LEVEL", default_value = "any", value_parser = harm())]
     pub fail_on: Harm,
-    /// The findings that are accepted [default: .chaos-accepted.yaml beside the program or suite]
+    /// The findings that are accepted [default: .chaos-accepted.yaml in the bare folder, or beside the suite]
     #[arg(long, value_name = "FILE")]
     pub accepted: Option<PathBuf>,
     /// Start the provider anew for every command, and run every step of every trial

@@ -7,7 +7,7 @@ use chaos_fit::lessons::Lesson;
 use parking_lot::Mutex;
 
 /// Each round plans, and may apply.
-const ROUND_LIMIT: usize = 6;
+const ROUND_LIMIT: usize = 8;
 /// With more of its resources left out for failing, a pass would say too little of a program.
 const RESOURCE_LIMIT: usize = 5;
 

@@ -62,6 +62,10 @@ fn rerun(step: &Step) -> Step {
     Step { only: step.only.clone(), refresh: step.refresh, ..Step::new(step.verb) }
 }
 
+fn patient(step: Step) -> Step {
+    Step { retry: Some(Retry { delay: Some(Span(SETTLING_TIME)), ..Retry::default() }), ..step }
+}
+
 fn is_rerun(first: &Step, second: &Step) -> bool {
     first.verb.runs_tool() && serde_json::json!(rerun(first)) == serde_json::json!(second)
 }
@@ -151,8 +155,7 @@ fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(
         _ => hit.faults.push(fault(Inject::DropReply)),
     }
     let mut steps = written[..point.step - 1].to_vec();
-    let patience = Retry { delay: Some(Span(SETTLING_TIME)), ..Retry::default() };
-    steps.extend([hit.clone(), Step { retry: Some(patience), ..rerun(&hit) }]);
+    steps.extend([hit.clone(), patient(rerun(&hit))]);
     let plans = written.iter().any(|step| step.verb == Verb::Check);
     steps.extend((plans && hit.verb != Verb::Destroy && hit.only.is_empty()).then(|| Step::new(Verb::Check)));
     steps.extend((!hit.is_full_destroy()).then(|| Step::new(Verb::Destroy)));

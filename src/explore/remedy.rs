@@ -20,7 +20,7 @@ fn run_for(job: &Job, struck: usize) -> Option<Job> {
     (hit.retry, hit.expect) = (None, Expect { outcome: Some(Outcome::Any), ..Expect::default() });
     // A stop is to lose only what it did in the trial. It is still the whole program that must then converge.
     hit.only.extend(job.focus.iter().filter(|_| hit.interrupt.is_some()).cloned());
-    steps.extend([Verb::Create, Verb::Check, Verb::Destroy].map(Step::new));
+    steps.extend([super::patient(Step::new(Verb::Create)), Step::new(Verb::Check), Step::new(Verb::Destroy)]);
     let mut faults = job.scenario.faults.clone();
     faults.iter_mut().for_each(|fault| fault.steps = vec![struck]);
     Some(Job {

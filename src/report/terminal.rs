@@ -14,6 +14,9 @@ use chaos_core::text::shorten;
 use chaos_engine::journal::Saving;
 use chaos_engine::judge::{Finding, Status, Verdict};
 
+/// More would push the findings off the screen.
+const UNTRIED_SHOWN: usize = 6;
+
 /// A summary is the same blocks in either form.
 enum Block {
     Heading(String),
@@ -184,12 +187,11 @@ fn blocks(report: &Report) -> Vec<Block> {
     blocks.extend(findings(report));
     let untried =
         report.untried.iter().into_group_map_by(|trial| &trial.point).into_iter().sorted_by_key(|(point, _)| *point);
-    blocks.extend(list(
-        "Not tried: the budget ran out",
-        untried
-            .map(|(point, trials)| format!("{point}: {}", trials.iter().map(|trial| &trial.inject).unique().join(", ")))
-            .collect(),
-    ));
+    let mut untried = untried
+        .map(|(point, trials)| format!("{point}: {}", trials.iter().map(|trial| &trial.inject).unique().join(", ")));
+    let mut shown = untried.by_ref().take(UNTRIED_SHOWN).collect_vec();
+    shown.extend(Some(untried.count()).filter(|more| *more > 0).map(|more| format!("and {more} more, in junit.xml")));
+    blocks.extend(list("Not tried: the budget ran out", shown));
     if let Some(comparison) = &report.baseline {
         blocks.extend(list("New since the baseline", comparison.new.clone()));
         blocks.extend(list("Fixed since the baseline", comparison.fixed.clone()));

@@ -12,7 +12,9 @@ impl Execution {
         let alive = self.clock.drive(self.alive(&self.claim())).await;
         for lost in self.journal.view(|entries| judge::lost(entries, &alive)) {
             let Some(address) = lost.origin.address else { continue };
-            let is_a_twin = self.known.tool.resources.iter().any(|(own, _)| *own == address);
+            // A suite's own resources are known by their names, without the type that Terraform puts first.
+            let names = [Some(&*address), address.split_once('.').map(|(_, name)| name)];
+            let is_a_twin = self.known.tool.resources.iter().any(|(own, _)| names.contains(&Some(own)));
             match lost.handling.and_then(|handling| handling.import).filter(|_| !is_a_twin) {
                 Some(id) => {
                     self.mend(Operation::Import { address: address.clone(), id }, address, Recovery::Import).await?

@@ -157,6 +157,43 @@ fn what_fails_for_a_guess_is_fitted_again_and_the_programs_own_fault_is_not() {
 }
 
 #[test]
+fn what_a_folder_only_names_or_has_not_built_leaves_no_resource_out() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/core/main.tf",
+        r#"data "terraform_remote_state" "core" { backend = "s3" }
+        output "all" { value = data.terraform_remote_state.core.outputs }"#,
+    );
+    let main = r#"module "core" { source = "./core" }
+        variable "boundary" {}
+        provider "aws" {
+          default_tags { tags = module.core.all.tags }
+        }
+        resource "aws_security_group" "a" { vpc_id = module.core.all.vpc_id }
+        resource "aws_sns_topic" "a" { sqs_failure_feedback_role_arn = "${var.boundary}!" }
+        resource "aws_s3_bucket" "a" { bucket = "releases" }
+        resource "aws_s3_object" "a" {
+          bucket = aws_s3_bucket.a.id
+          key    = "app.zip"
+          source = "build/app.zip"
+          etag   = filemd5("build/app.zip")
+        }
+        resource "aws_rds_cluster" "a" {
+          engine                      = "aurora-postgresql"
+          master_username             = "app"
+          manage_master_user_password = true
+          db_subnet_group_name        = "shared"
+          skip_final_snapshot         = true
+        }
+        "#;
+    sandbox.write("app/main.tf", main);
+    assert_eq!(sandbox.results("run app", 0)[0]["steps"][0]["resources"].as_array().unwrap().len(), 5);
+}
+
+#[test]
 fn a_change_of_a_vpcs_range_is_found_stuck_as_an_upgrade() {
     if !has(&["terraform", "git"]) {
         return;

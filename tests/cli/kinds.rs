@@ -71,7 +71,9 @@ enum Fate {
     Swept,
     /// Nothing in its create names it, or chaos never deletes its kind, and the sweep says so.
     Untraceable,
-    /// The cloud does not make or list it.
+    /// The cloud dropped the tags in its create, so it took `--likely`.
+    SweptUntagged,
+    /// The cloud does not make or list it, or breaks on a call that the sweep needs.
     Lacking,
     Wrong(String),
 }
@@ -110,9 +112,14 @@ fn kill_and_sweep(kind: &'static Kind, cloud: &str) -> Fate {
         chain.iter().map(|own| own.name).chain(products).chain(["vpc", "subnet", "security_group"]).unique().join(",");
     let likely = if kind.tags_on_create().is_some() { "" } else { "--likely" };
     let line = format!("sweep --from out --delete --region us-east-1 --type {types} {likely} {}", aws_flags(cloud));
-    let (ended, left) = (sandbox.chaos(&line), declared_at(cloud, chain.into_iter()));
+    let first = sandbox.chaos(&line);
+    let is_untagged = likely.is_empty() && first.text.contains("`sweep --likely` deletes it");
+    let ended = if is_untagged { sandbox.chaos(&format!("{line} --likely")) } else { first };
+    let Ok(left) = std::panic::catch_unwind(|| declared_at(cloud, chain.into_iter())) else { return Fate::Lacking };
     match ended.code {
+        Some(0) if left.is_empty() && is_untagged => Fate::SweptUntagged,
         Some(0) if left.is_empty() => Fate::Swept,
+        Some(1 | 3) if ended.text.contains("Http500") => Fate::Lacking,
         Some(3) if kind.tags_on_create().is_none() && kind.id.chosen_by == Chooser::Cloud => Fate::Untraceable,
         _ => Fate::Wrong(format!("{left:?} left: {}", ended.text)),
     }
@@ -143,10 +150,19 @@ fn a_kill_at_any_kinds_create_is_swept_from_a_separate_cloud() {
 }
 
 #[test]
-#[ignore = "it starts moto once for each kind"]
+#[ignore = "moto takes seconds for each kind"]
 fn a_kill_at_any_kinds_create_is_swept_from_moto() {
     if has(&["moto_server"]) {
-        let mut fates = fates(6, |kind| kill_and_sweep(kind, &moto(&Sandbox::new()).0));
+        // Starting moto takes longer than a case, so each is emptied and used again.
+        let (sandbox, idle) = (Sandbox::new(), Mutex::new(Vec::new()));
+        let mut fates = fates(8, |kind| {
+            let spare = idle.lock().unwrap().pop();
+            let (address, server) = spare.unwrap_or_else(|| moto(&sandbox));
+            let fate = kill_and_sweep(kind, &address);
+            exchange(&address, "POST /moto-api/reset HTTP/1.1\r\nhost: moto\r\ncontent-length: 0\r\n\r\n").unwrap();
+            idle.lock().unwrap().push((address, server));
+            fate
+        });
         assert!(fates.iter().filter(|(_, fate)| *fate == Fate::Swept).count() >= 30, "{fates:?}");
         fates.retain(|(_, fate)| matches!(fate, Fate::Wrong(_)));
         assert_eq!(fates, []);

@@ -21,6 +21,11 @@ const WRONG_CODE: [&str; 5] =
     ["Reference to", "Unsupported argument", "Unsupported block", "Invalid reference", "Call to unknown"];
 const FAILED_CHECKS: [&str; 3] = ["Invalid value for variable", "precondition failed", "postcondition failed"];
 
+/// Arguments that a stand-in can serve, by a word in the error that says so.
+const SERVED: [(&str, &str); 2] = [("SubnetGroup", "subnet_group_name"), ("S3 object source", "source")];
+/// A guess at a file's digest would differ from the cloud's, and show as drift.
+const DIGESTS: [&str; 3] = ["etag", "source_hash", "source_code_hash"];
+
 /// One error of a first apply.
 #[derive(Clone, Default)]
 pub struct Failure {
@@ -32,6 +37,8 @@ pub struct Failure {
     pub text: String,
     /// The parameters of the call that the cloud refused, if it came to that.
     pub refused: Option<String>,
+    /// Whether that call named something that is not there, and that no call of the program made either.
+    pub misses_a_stranger: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,8 +47,12 @@ pub enum Change {
     Replace,
     /// This attribute gets a guess in place of its expression.
     Guess(String),
+    /// This attribute goes.
+    Omit(String),
     /// Validations and conditions go, everywhere.
     NoChecks,
+    /// No provider's settings depend on a value that may hold a stand-in, which is looked up through a provider.
+    NoCycle,
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +72,15 @@ impl Lesson {
 
     pub fn leaves_out_a_resource(&self) -> bool {
         self.block[0] == "resource" && self.change == Change::Replace
+    }
+
+    /// With an end to its instances too, since their number could not be worked out.
+    fn leaves_out(&self) -> bool {
+        self.leaves_out_a_resource() || self.block[0] == "resource" && self.ends_instances()
+    }
+
+    pub(crate) fn ends_instances(&self) -> bool {
+        matches!(&self.change, Change::Guess(name) if name == "count" || name == "for_each")
     }
 
     /// What the error says that a value must be.
@@ -110,7 +130,12 @@ impl Evidence<'_> {
 
     /// `None` if the failure is the program's own, or nothing can be done about it.
     pub fn lesson(&self, failure: &Failure) -> Option<Lesson> {
-        let Failure { file, byte, summary, text, refused } = failure;
+        let Failure { file, byte, summary, text, refused, misses_a_stranger } = failure;
+        let is_new = |new: &Lesson| !self.earlier.iter().any(|old| old.is_like(new));
+        if summary.starts_with("Cycle") && summary.contains("provider[") && self.is_tainted(summary) {
+            let (folder, block, error) = (PathBuf::new(), vec!["provider".into()], String::new());
+            return Some(Lesson { folder, block, change: Change::NoCycle, error }).filter(is_new);
+        }
         let body = chaos_hcl::read_body(&self.dir.join(file)).ok().filter(|_| !file.ends_with(crate::rewrite::FILE))?;
         let holds = |span: Option<std::ops::Range<usize>>| span.is_some_and(|span| span.contains(byte));
         let block = body.blocks().find(|block| holds(block.span()))?;
@@ -126,24 +151,36 @@ impl Evidence<'_> {
         let lacks_a_file = text.contains("no file exists") || text.contains("no such file");
         let is_a_conflict = ["Exist", "Duplicate", "Already"].iter().any(|word| text.contains(word));
         let is_replaceable = block.has_ident("resource") || block.has_ident("data");
+        let follows_a_gap = self.earlier.iter().any(Lesson::leaves_out);
         let is_the_fittings = match refused {
-            _ if text.contains(chaos_core::cloud::NOT_MODELLED) || lacks_a_file => true,
+            _ if text.contains(chaos_core::cloud::NOT_MODELLED) || lacks_a_file || *misses_a_stranger => true,
             _ if is_said(&WRONG_CODE) => false,
             _ if is_said(WRONG_VALUES) || is_said(&FAILED_CHECKS) => self.has_guesses,
             _ if block.has_ident("data") => true,
             Some(_) if self.joins_accounts && is_a_conflict => true,
             // It may need what has been left out.
-            Some(_) if self.earlier.iter().any(Lesson::leaves_out_a_resource) && !is_a_conflict => true,
+            Some(_) if follows_a_gap && !is_a_conflict => true,
+            None if text.contains("context canceled") => follows_a_gap,
             Some(params) => self.is_tainted(text) || self.is_tainted(params),
             None => self.is_tainted(text) || self.has_guesses && !self.has_begun,
         };
+        let served = |(word, ending): &(&str, &str)| {
+            block.body.attributes().find(|own| text.contains(word) && own.key.ends_with(ending))
+        };
+        let is_wrong = is_said(WRONG_VALUES);
+        // The resource can mostly do without an argument that the provider refuses, and is then still judged.
+        let is_dispensable = |name: &&str| {
+            block.has_ident("resource") && if is_wrong { DIGESTS.contains(name) } else { !self.has_begun }
+        };
+        let attribute = attribute.map(|own| own.key.as_str());
         let changes = [
             is_said(&FAILED_CHECKS).then_some(Change::NoChecks),
-            attribute.filter(|_| is_said(WRONG_VALUES)).map(|own| Change::Guess(own.key.as_str().into())),
+            attribute.filter(is_dispensable).map(|name| Change::Omit(name.into())),
+            attribute.filter(|_| is_wrong).map(|name| Change::Guess(name.into())),
+            SERVED.iter().find_map(served).map(|own| Change::Guess(own.key.as_str().into())),
             is_replaceable.then_some(Change::Replace),
         ];
-        let is_new = |new: &Lesson| is_the_fittings && !self.earlier.iter().any(|old| old.is_like(new));
-        changes.into_iter().flatten().map(lesson).find(is_new)
+        changes.into_iter().flatten().map(lesson).filter(|_| is_the_fittings).find(is_new)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use chaos_core::assumption::AssumptionKind;
 use chaos_hcl::{Block, Module};
-use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
+use hcl_edit::expr::{Expression, Object, ObjectKey, Traversal, TraversalOperator};
 use hcl_edit::structure::{self, Body};
 use hcl_edit::visit_mut::{self, VisitMut};
 use hcl_edit::{Decorate, Decorated, Ident};
@@ -161,6 +161,10 @@ impl Rewrite<'_> {
         self.guesser.region != self.request.region
     }
 
+    fn has_learned(&self, change: &Change) -> bool {
+        self.request.lessons.iter().any(|own| own.change == *change)
+    }
+
     /// Whether the provider that the module calls by this name stays.
     fn keeps(&self, name: &str) -> bool {
         keeps_provider(name, self.request) || self.module.provider_source(name) == "aws"
@@ -178,7 +182,7 @@ impl Rewrite<'_> {
                     .contains_key(&[kind.replace("variable", "var")].into_iter().chain(labels).collect::<Vec<_>>()),
             }
         });
-        let has_no_checks = self.request.lessons.iter().any(|own| own.change == Change::NoChecks);
+        let (has_no_checks, breaks_cycle) = (self.has_learned(&Change::NoChecks), self.has_learned(&Change::NoCycle));
         for block in body.blocks_mut() {
             for lifecycle in block.body.get_blocks_mut("lifecycle").filter(|_| has_no_checks) {
                 remove(&mut lifecycle.body, |name| name.ends_with("condition"));
@@ -187,7 +191,12 @@ impl Rewrite<'_> {
             match block.ident.as_str() {
                 "provider" if label == "aws" => {
                     remove(&mut block.body, |name| ACCOUNT_SETTINGS.contains(&name));
-                    if self.needs_region() && !block.body.has_attribute("region") {
+                    if breaks_cycle {
+                        let has_own_region =
+                            block.body.get_attribute("region").is_some_and(|own| own.value.as_str().is_some());
+                        remove(&mut block.body, |name| name == "default_tags" || name == "region" && !has_own_region);
+                    }
+                    if (breaks_cycle || self.needs_region()) && !block.body.has_attribute("region") {
                         block.body.set_prefer_oneline(false);
                         block.body.push(structure::Attribute::new(Ident::new("region"), self.guesser.region));
                     }
@@ -207,7 +216,7 @@ impl Rewrite<'_> {
                     let Some(mut providers) = block.body.get_attribute_mut("providers") else { continue };
                     let Expression::Object(entries) = providers.value_mut() else { continue };
                     let keys: Vec<_> = entries.iter().map(|(key, _)| key.clone()).collect();
-                    let name = |key: &hcl_edit::expr::ObjectKey| {
+                    let name = |key: &ObjectKey| {
                         key.as_ident().map(|own| own.to_string()).or(key.as_expr().map(ToString::to_string))
                     };
                     for key in keys.iter().filter(|key| {
@@ -246,6 +255,10 @@ impl Rewrite<'_> {
     fn note_settings(&self, notes: &mut Notes) {
         let mut note = |kind, block: &Block, message: &str| notes.add(kind, self.module, block, message);
         for provider in self.module.providers("aws") {
+            if self.has_learned(&Change::NoCycle) {
+                let message = "it would wait for its own stand-ins, so it has no default_tags and a fixed region";
+                note(AssumptionKind::StandIn, provider, message);
+            }
             let kinds = provider.blocks.iter().map(|own| if own.kind == "dynamic" { own.label() } else { &own.kind });
             let set: Vec<&str> = provider
                 .attributes
@@ -341,6 +354,21 @@ impl VisitMut for References<'_> {
             *expression = Expression::from(name).decorated(expression.decor().clone());
         }
         visit_mut::visit_expr_mut(self, expression);
+    }
+
+    /// The walk does not enter keys, since they cannot be changed in place.
+    fn visit_object_mut(&mut self, object: &mut Object) {
+        let entries: Vec<_> = object.iter().map(|(key, value)| (key.clone(), value.clone())).collect();
+        object.clear();
+        for (mut key, mut value) in entries {
+            if let ObjectKey::Expression(computed) = &mut key
+                && computed.as_str().is_none()
+            {
+                self.visit_expr_mut(computed);
+            }
+            self.visit_object_value_mut(&mut value);
+            object.insert(key, value);
+        }
     }
 
     fn visit_traversal_mut(&mut self, traversal: &mut Traversal) {

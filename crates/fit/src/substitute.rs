@@ -21,9 +21,14 @@ impl Rewrite<'_> {
         let labels: Vec<String> = block.labels.iter().map(|label| label.as_str().into()).collect();
         let named = Block { kind: block.ident.as_str().into(), labels, ..Block::default() };
         for lesson in self.request.lessons.iter().filter(|own| own.is_about(self.request.dir, self.module, &named)) {
-            let Change::Guess(name) = &lesson.change else { continue };
+            let (Change::Guess(name) | Change::Omit(name)) = &lesson.change else { continue };
             let is_it = |own: &&Block| own.labels == named.labels && own.attributes.contains_key(name);
             let original = self.module.blocks(&named.kind).find(is_it);
+            if let (Change::Omit(_), Some(original)) = (&lesson.change, original) {
+                block.body.remove_attribute(name);
+                let message = format!("its {name} is left off: {}", lesson.error);
+                notes.add(AssumptionKind::StandIn, self.module, original, message);
+            }
             let Some((mut attribute, original)) = block.body.get_attribute_mut(name).zip(original) else { continue };
             let (subject, place) = match named.kind.as_str() {
                 "locals" => (name.as_str(), way_to(&["local", name])),
@@ -50,10 +55,8 @@ impl Rewrite<'_> {
     /// As many stand-ins as there would have been instances.
     pub(crate) fn value_of(&self, block: &Block, notes: &mut Notes) -> String {
         let (count, for_each) = (block.attributes.get("count"), block.attributes.get("for_each"));
-        let is_ended = |lesson: &Lesson| {
-            matches!(&lesson.change, Change::Guess(name) if name == "count" || name == "for_each")
-                && lesson.is_about(self.request.dir, self.module, block)
-        };
+        let is_ended =
+            |lesson: &Lesson| lesson.ends_instances() && lesson.is_about(self.request.dir, self.module, block);
         let instances = |one: &str| match (count, for_each) {
             _ if self.request.lessons.iter().any(is_ended) => {
                 if count.is_some() {

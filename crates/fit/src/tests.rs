@@ -59,6 +59,26 @@ fn variables_come_from_the_folders_files_then_from_validation_then_from_their_na
 }
 
 #[test]
+fn a_blank_default_gives_way_to_the_file_that_the_required_values_come_from() {
+    let main = "variable \"size\" {}\nvariable \"peer\" { default = \"\" }\nvariable \"tier\" { default = \"tin\" }\n";
+    let (fitted, _) = fitted(&[("main.tf", main), ("dev.tfvars", "size = 2\npeer = \"b\"\ntier = \"gold\"")]);
+    assert_eq!(assumed(&fitted), [(Variable, "var.size"), (Variable, "var.peer")]);
+}
+
+#[test]
+fn a_reference_in_a_key_is_led_to_its_stand_in_and_an_origin_gets_a_host() {
+    let main = r#"data "aws_eks_cluster" "a" { name = "a" }
+        variable "kibana_endpoint" {}
+        resource "aws_cloudfront_distribution" "a" {
+          origin { domain_name = var.kibana_endpoint }
+          tags = { "${data.aws_eks_cluster.a.version}:sub" = 1, b = 2 }
+        }"#;
+    let (_, code) = fitted(&[("main.tf", main)]);
+    assert!(code.contains(r#"{"${local.chaos_data_aws_eks_cluster_a.version}:sub"=1,b=2}"#), "{code}");
+    assert!(code.contains(r#""kibana_endpoint":"stand-in.test""#), "{code}");
+}
+
+#[test]
 fn remote_state_gets_the_outputs_that_are_used_and_they_name_one_network() {
     let main = "data \"terraform_remote_state\" \"net\" { backend = \"s3\" }\nlocals { net = data.terraform_remote_state.net.outputs }\n\
                 output \"a\" { value = \"${local.net.vpc_id} ${local.net[\"private_subnet_ids\"][1]}\" }\n";

@@ -53,8 +53,13 @@ pub fn from_own_files(index: &Index, dir: &Path, inputs: &Values) -> BTreeMap<St
         (lacking, PREFERRED.iter().position(|word| name.contains(word)).unwrap_or(PREFERRED.len()))
     };
     let Some((file, values)) = candidates.min_by_key(rank) else { return BTreeMap::new() };
+    // A default of "" mostly stands for a value that each environment's file gives.
+    let is_blank = |own: &&Block| own.text("default") == Some("") && !inputs.contains_key(own.label());
+    let blank = index.root().blocks("variable").filter(is_blank).filter(|_| !wanted.is_empty()).map(Block::label);
     wanted
-        .into_iter()
+        .iter()
+        .copied()
+        .chain(blank)
         .filter_map(|name| Some((name.into(), (values.get(name).filter(is_filled_in)?.clone(), file.clone()))))
         .collect()
 }

@@ -50,7 +50,13 @@ impl Events {
                     self.errors.push(text.clone());
                     let (file, byte) = (plain(&diagnostic["range"]["filename"]), &diagnostic["range"]["start"]["byte"]);
                     let byte = byte.as_u64().unwrap_or_default() as usize;
-                    self.failures.push(Failure { file: file.into(), byte, summary, text: text.clone(), refused: None });
+                    self.failures.push(Failure {
+                        file: file.into(),
+                        byte,
+                        summary,
+                        text: text.clone(),
+                        ..Failure::default()
+                    });
                 }
                 return Some(format!("{}: {text}", plain(&diagnostic["severity"])));
             }

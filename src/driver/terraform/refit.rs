@@ -1,6 +1,7 @@
 //! Telling whether a fitted program's first apply has failed for what fitting did, and learning from that.
 
-use chaos_engine::journal::{self, CallRecord, Entry};
+use chaos_core::cloud::ApiError;
+use chaos_engine::journal::{self, CallRecord, Cause, Entry, Event};
 use chaos_fit::lessons::{Evidence, Failure};
 use itertools::Itertools;
 
@@ -12,13 +13,34 @@ fn calls_of<T>(project: &Project, read: impl Fn(Vec<&CallRecord>) -> T) -> T {
     project.workspace.site.journal.as_ref().map_or_else(|| of_entries(&[]), |journal| journal.view(of_entries))
 }
 
+/// Whether a call was refused for want of something that the program only names. What the program makes itself, and
+/// needs too early, is a finding.
+fn misses_a_stranger(refused: &CallRecord, calls: &[&CallRecord], own_names: &[(String, String)]) -> bool {
+    let is_absence = |error: &&ApiError| ["NotFound", "NoSuch"].iter().any(|word| error.code.contains(word));
+    let Some(error) = refused.error.as_ref().filter(is_absence) else { return false };
+    let words =
+        error.message.split([' ', '\'', '"', '[', ']']).map(|word| word.trim_end_matches(['.', ','])).collect_vec();
+    let named =
+        refused.call.params.iter().map(|(_, value)| value).filter(|value| !value.is_empty() && words.contains(value));
+    let made = calls.iter().flat_map(|own| own.created.iter().map(|made| &made.id).chain(&own.made));
+    let own = made.chain(own_names.iter().map(|(_, name)| name)).collect_vec();
+    let is_own = |value: &str| own.iter().any(|id| *id == value || value.split([':', '/']).any(|part| part == *id));
+    named.map(is_own).all_equal_value() == Ok(false)
+}
+
 impl Project {
     /// Whether the failure is fitting's, and so says nothing of the program.
     pub(super) fn is_unfitted(&self, events: &Events) -> bool {
         let (site, fitted) = (&self.workspace.site, self.template.as_ref().and_then(|own| own.fitted.as_ref()));
         let Some((fitted, program)) = fitted.zip(self.description.program.as_ref()) else { return false };
-        let was_struck = calls_of(self, |calls| calls.iter().any(|own| own.fault.is_some() || own.signal.is_some()));
-        if was_struck || !self.workspace.signals.borrow().is_empty() || !site.focus.is_empty() {
+        // A timeout is no fault of chaos's making: a resource may wait for something that has been left out.
+        let is_a_blow = |entry: &Entry| match &entry.event {
+            Event::Call(own) => own.fault.is_some() || own.signal.is_some(),
+            Event::Signal { cause, .. } => *cause != Cause::Timeout,
+            _ => false,
+        };
+        let was_struck = site.journal.as_ref().is_some_and(|own| own.view(|entries| entries.iter().any(is_a_blow)));
+        if was_struck || !site.focus.is_empty() {
             return false;
         }
         let evidence = Evidence {
@@ -39,10 +61,14 @@ impl Project {
                     && own.error.as_ref().is_some_and(|error| failure.text.contains(&error.message))
             };
             let said = |call: &CallRecord| call.call.params.iter().map(|(name, own)| format!("{name}={own}")).join(" ");
-            Failure {
-                refused: calls_of(self, |calls| calls.iter().rfind(is_its).map(|own| said(own))),
-                ..failure.clone()
-            }
+            calls_of(self, |calls| {
+                let refused = calls.iter().rfind(is_its);
+                Failure {
+                    refused: refused.map(|own| said(own)),
+                    misses_a_stranger: refused.is_some_and(|own| misses_a_stranger(own, &calls, &fitted.own_names)),
+                    ..failure.clone()
+                }
+            })
         };
         let lessons = events.failures.iter().filter_map(|own| evidence.lesson(&with_call(own))).collect_vec();
         let is_the_fittings = !lessons.is_empty() || events.failed_to_plan();

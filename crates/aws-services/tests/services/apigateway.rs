@@ -172,3 +172,11 @@ fn a_document_overwrites_the_name_and_the_resources() {
     assert_eq!(texts(&resources, "items.path").len(), 3);
     assert_eq!(texts(&resources, "items.resourceMethods.GET.methodIntegration.type"), ["MOCK"]);
 }
+
+#[test]
+fn a_gateway_response_that_is_put_without_a_status_shows_none() {
+    let (mut api, denied) = (Api::new(), json!({"responseType": "ACCESS_DENIED"}));
+    assert_eq!(api.ok("GetGatewayResponse", denied.clone())["statusCode"], "403");
+    api.ok("PutGatewayResponse", denied.clone());
+    assert_eq!(api.ok("GetGatewayResponse", denied)["statusCode"], Value::Null);
+}

@@ -211,6 +211,18 @@ fn a_shared_interface_blocks_its_subnet_for_twenty_minutes_after_the_last_functi
 }
 
 #[test]
+fn a_function_keeps_its_subnets_when_only_its_groups_are_replaced() {
+    let (mut account, subnet) = in_a_vpc();
+    account.wait("1h");
+    let before = account.ok("lambda:GetFunctionConfiguration", app(json!({})))["VpcConfig"].take();
+    let group = json!({"VpcId": before["VpcId"], "GroupName": "next", "GroupDescription": "next"});
+    let groups = json!([account.ec2("CreateSecurityGroup", group).unwrap()["groupId"]]);
+    let change = app(json!({"VpcConfig": {"SecurityGroupIds": groups}}));
+    let after = account.ok("lambda:UpdateFunctionConfiguration", change)["VpcConfig"].take();
+    assert_eq!((&after["SubnetIds"], &after["SecurityGroupIds"]), (&json!([subnet["SubnetId"]]), &groups));
+}
+
+#[test]
 fn an_interface_stays_if_the_role_has_lost_its_policy() {
     let (mut account, _) = in_a_vpc();
     ["app", "other"]

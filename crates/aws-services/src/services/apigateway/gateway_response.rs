@@ -12,7 +12,8 @@ pub const PART: Part = Part {
     absent: Absent::Refused(not_found("Gateway response type not defined on api")),
     check: |_, _, response| {
         let mut complete = usual_one(text(response, "responseType"));
-        for member in ["statusCode", "responseParameters", "responseTemplates"] {
+        complete["statusCode"] = response["statusCode"].take();
+        for member in ["responseParameters", "responseTemplates"] {
             if ![Value::Null, json!({})].contains(&response[member]) {
                 complete[member] = response[member].take();
             }
