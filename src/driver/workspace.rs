@@ -155,9 +155,9 @@ impl Workspace {
         }
     }
 
-    pub(crate) fn note_plan(&self, addresses: Vec<String>) {
+    pub(crate) fn note_plan(&self, addresses: Vec<String>, arguments: Vec<String>) {
         if let Some(journal) = self.site.journal.as_ref().filter(|_| !addresses.is_empty()) {
-            journal.append(Event::Planned { addresses });
+            journal.append(Event::Planned { addresses, arguments });
         }
     }
 

@@ -188,9 +188,25 @@ fn what_a_folder_only_names_or_has_not_built_leaves_no_resource_out() {
           db_subnet_group_name        = "shared"
           skip_final_snapshot         = true
         }
+        resource "aws_rds_cluster_instance" "a" {
+          cluster_identifier   = aws_rds_cluster.a.id
+          engine               = "aurora-postgresql"
+          instance_class       = "db.t4g.medium"
+          db_subnet_group_name = "shared"
+        }
+        resource "aws_iam_role" "a" { assume_role_policy = module.core.all.task_policy }
         "#;
     sandbox.write("app/main.tf", main);
-    assert_eq!(sandbox.results("run app", 0)[0]["steps"][0]["resources"].as_array().unwrap().len(), 5);
+    assert_eq!(sandbox.results("run app", 0)[0]["steps"][0]["resources"].as_array().unwrap().len(), 7);
+}
+
+#[test]
+fn drift_names_the_argument_that_never_settles() {
+    if has(&["terraform"]) {
+        let sandbox = Sandbox::new();
+        sandbox.write("app/main.tf", r#"resource "aws_sns_topic" "a" { display_name = uuid() }"#);
+        sandbox.chaos("run app").is(1, "what differs is display_name;");
+    }
 }
 
 #[test]

@@ -22,7 +22,7 @@ const WRONG_CODE: [&str; 5] =
 const FAILED_CHECKS: [&str; 3] = ["Invalid value for variable", "precondition failed", "postcondition failed"];
 
 /// Arguments that a stand-in can serve, by a word in the error that says so.
-const SERVED: [(&str, &str); 2] = [("SubnetGroup", "subnet_group_name"), ("S3 object source", "source")];
+pub(crate) const SERVED: [(&str, &str); 2] = [("SubnetGroup", "subnet_group_name"), ("S3 object source", "source")];
 /// A guess at a file's digest would differ from the cloud's, and show as drift.
 const DIGESTS: [&str; 3] = ["etag", "source_hash", "source_code_hash"];
 
@@ -172,10 +172,15 @@ impl Evidence<'_> {
         let is_dispensable = |name: &&str| {
             block.has_ident("resource") && if is_wrong { DIGESTS.contains(name) } else { !self.has_begun }
         };
+        // The cloud's own check of a call's form names the member, which is the argument in another spelling.
+        let malformed = block.body.attributes().find(|own| {
+            text.to_lowercase().contains(&format!(" at '{}' failed", own.key.replace('_', ""))) && self.is_tainted(text)
+        });
         let attribute = attribute.map(|own| own.key.as_str());
         let changes = [
             is_said(&FAILED_CHECKS).then_some(Change::NoChecks),
             attribute.filter(is_dispensable).map(|name| Change::Omit(name.into())),
+            malformed.map(|own| Change::Omit(own.key.as_str().into())),
             attribute.filter(|_| is_wrong).map(|name| Change::Guess(name.into())),
             SERVED.iter().find_map(served).map(|own| Change::Guess(own.key.as_str().into())),
             is_replaceable.then_some(Change::Replace),

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::Notes;
 use crate::choose::address;
-use crate::lessons::{Change, Lesson};
+use crate::lessons::{Change, Lesson, SERVED};
 use crate::rewrite::{Rewrite, alias_in, as_code, overlay};
 use crate::shape::{Shape, Step, way_to};
 use crate::stand_ins::through_alias;
@@ -15,12 +15,28 @@ use crate::uses::{ARGUMENTS, CALLS, OUTPUTS};
 
 const LEFT_OUT: &str = "it is left out, and not judged";
 
+fn is_served(argument: &str) -> bool {
+    SERVED.iter().any(|(_, ending)| argument.ends_with(ending))
+}
+
 impl Rewrite<'_> {
+    /// Blocks that name one thing must all get its stand-in, as a cluster and its instances must share a subnet group.
+    fn concerns(&self, lesson: &Lesson, named: &Block) -> bool {
+        let is_about = |block: &Block| lesson.is_about(self.request.dir, self.module, block);
+        let said = |is_it: &dyn Fn(&Block) -> bool, name: &str| {
+            let block = self.module.blocks("resource").find(|own| is_it(own))?;
+            Some(block.attributes.get(name)?.to_string().trim().to_owned())
+        };
+        is_about(named)
+            || matches!(&lesson.change, Change::Guess(name) if is_served(name)
+                && said(&is_about, name).is_some_and(|own| said(&|block| block.labels == named.labels, name) == Some(own)))
+    }
+
     /// Puts a guess in the place of each expression that has failed before.
     pub(crate) fn take_lessons(&self, block: &mut structure::Block, notes: &mut Notes) {
         let labels: Vec<String> = block.labels.iter().map(|label| label.as_str().into()).collect();
         let named = Block { kind: block.ident.as_str().into(), labels, ..Block::default() };
-        for lesson in self.request.lessons.iter().filter(|own| own.is_about(self.request.dir, self.module, &named)) {
+        for lesson in self.request.lessons.iter().filter(|own| self.concerns(own, &named)) {
             let (Change::Guess(name) | Change::Omit(name)) = &lesson.change else { continue };
             let is_it = |own: &&Block| own.labels == named.labels && own.attributes.contains_key(name);
             let original = self.module.blocks(&named.kind).find(is_it);
@@ -45,7 +61,9 @@ impl Rewrite<'_> {
                     (self.guesser.value(subject, &shape, 0), AssumptionKind::StandIn, format!("its {name} is a guess"))
                 }
             };
-            if let Ok(expression) = as_code(&guess).parse() {
+            // Other calls of the module may leave it unset.
+            let unless_unset = format!("({}\n) == null ? null : {}", attribute.value, as_code(&guess));
+            if let Ok(expression) = if is_served(name) { unless_unset } else { as_code(&guess) }.parse() {
                 *attribute.value_mut() = expression;
                 notes.add(kind, self.module, original, format!("{fate}: {}", lesson.error));
             }

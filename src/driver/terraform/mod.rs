@@ -178,6 +178,10 @@ impl Project {
         self.workspace.dir().join("chaos.tfvars.json")
     }
 
+    fn plan_file(&self) -> String {
+        self.workspace.dir().join("chaos.tfplan").display().to_string()
+    }
+
     fn variable_flags(&self, program: Option<&Program>) -> Vec<String> {
         let files =
             program.into_iter().flat_map(|program| program.var_files.iter().cloned().chain([self.variables_file()]));
@@ -193,16 +197,27 @@ impl Project {
         Ok(command)
     }
 
-    /// Only the CLI can open an encrypted state. What it prints stays out of the log.
+    /// Only the CLI can open an encrypted state.
     async fn decrypted_state(&self) -> Result<Value> {
+        self.printed_json(&["state", "pull"], "decrypting the state").await
+    }
+
+    /// Of the last plan.
+    async fn differing_arguments(&self) -> Result<Vec<String>> {
+        Ok(output::differing_arguments(
+            &self.printed_json(&["show", "-json", &self.plan_file()], "reading the plan").await?,
+        ))
+    }
+
+    /// What it prints may hold secrets, so it stays out of the log.
+    async fn printed_json(&self, args: &[&str], what: &str) -> Result<Value> {
         let mut printed = String::new();
         let keep = |line: &str| {
             printed.push_str(line);
             None
         };
-        let exit = self.workspace.run_reading(self.state_command(&["state", "pull"])?, keep).await?;
-        exit.or_error("decrypting the state")?;
-        serde_json::from_str(&printed).context("the decrypted state is not JSON")
+        self.workspace.run_reading(self.state_command(args)?, keep).await?.or_error(what)?;
+        serde_json::from_str(&printed).with_context(|| format!("{what} gave no JSON"))
     }
 
     fn note_digests(&self, state: &Value) -> Option<()> {
@@ -300,7 +315,7 @@ impl Tool for Project {
                     .await?
             }
             Operation::Refresh => self.planning(&["apply", "-auto-approve", "-refresh-only"], &[]).await?,
-            Operation::Plan => self.planning(&["plan"], focus).await?,
+            Operation::Plan => self.planning(&["plan", &format!("-out={}", self.plan_file())], focus).await?,
             Operation::Import { address, id } => {
                 let mut command = self.command(&["import", "-input=false"])?;
                 command.args(self.variable_flags(self.description.program.as_ref())).args([
@@ -322,7 +337,9 @@ impl Tool for Project {
             }
             _ if !exit.is_success() => events.failure(&exit),
             Operation::Plan => {
-                self.workspace.note_plan(events.changing);
+                let differs = events.changes.update + events.changes.replace > 0;
+                let arguments = if differs { self.differing_arguments().await.unwrap_or_default() } else { Vec::new() };
+                self.workspace.note_plan(events.changing, arguments);
                 Attempt::Planned(events.changes)
             }
             _ => Attempt::Succeeded,

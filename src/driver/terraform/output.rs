@@ -1,5 +1,6 @@
 //! Reading what Terraform says in its JSON events.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::driver::{Attempt, Changes, Exit, Workspace};
@@ -8,6 +9,8 @@ use chaos_fit::lessons::Failure;
 
 /// Errors without a resource that are still not the program's fault.
 const NOT_THE_PROGRAMS: [&str; 5] = ["Cycle", "lock", "cancel", "Plugin", "halted"];
+
+const ARGUMENTS_SHOWN: usize = 8;
 
 #[derive(Default)]
 pub struct Events {
@@ -91,6 +94,19 @@ impl Events {
             () => Attempt::Unusable(format!("{said}\nhint: check the program with `terraform validate`")),
         }
     }
+}
+
+/// The arguments that a saved plan would change in what exists already.
+pub fn differing_arguments(plan: &Value) -> Vec<String> {
+    let changes = plan["resource_changes"].as_array().into_iter().flatten().filter(|own| own["mode"] == "managed");
+    let names = changes.map(|own| &own["change"]).filter(|own| own["before"].is_object()).flat_map(|change| {
+        let forcing = change["replace_paths"].as_array().into_iter().flatten().filter_map(|path| path[0].as_str());
+        // In a replacement, all that the cloud works out differs too.
+        let before = change["before"].as_object().into_iter().flatten().filter(|_| change["replace_paths"].is_null());
+        let changed = before.filter(|(name, value)| change["after"][name] != **value);
+        forcing.chain(changed.map(|(name, _)| name.as_str()))
+    });
+    names.sorted().dedup().take(ARGUMENTS_SHOWN).map_into().collect()
 }
 
 fn describe(diagnostic: &Value) -> String {

@@ -6,6 +6,10 @@ use super::prelude::*;
 use super::stock::Image;
 use super::{address, instance_type, volume};
 
+/// There are no reservations here, so the one that is named is not checked.
+const RESERVATION: &str = "CapacityReservationSpecification.CapacityReservationTarget.CapacityReservationId";
+const PREFERENCE: &str = "CapacityReservationSpecification.CapacityReservationPreference";
+
 pub static INSTANCE: Kind = Kind {
     name: "instance",
     prefix: "i",
@@ -170,6 +174,10 @@ impl Described for Instance {
             "cpuOptions": self.request.get("CpuOptions.CoreCount").map(|cores| {
                 json!({"coreCount": cores, "threadsPerCore": asked("CpuOptions.ThreadsPerCore", "2")})
             }),
+            "capacityReservationSpecification": match self.request.get(RESERVATION) {
+                Some(id) => json!({"capacityReservationTarget": {"capacityReservationId": id}}),
+                None => json!({"capacityReservationPreference": asked(PREFERENCE, "open")}),
+            },
             "privateDnsNameOptions": {
                 "hostnameType": asked("PrivateDnsNameOptions.HostnameType", "ip-name"),
                 "enableResourceNameDnsARecord": asked("PrivateDnsNameOptions.EnableResourceNameDnsARecord", "false"),

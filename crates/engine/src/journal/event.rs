@@ -71,6 +71,9 @@ pub enum Event {
     /// The resources that a plan would change.
     Planned {
         addresses: Vec<String>,
+        /// The names of the arguments that differ, where the tool tells.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        arguments: Vec<String>,
     },
     /// The harness has done for a resource what a finding's remedy says.
     Recovered {
@@ -165,7 +168,7 @@ impl Event {
             Self::Assumed { assumptions } => assumptions.iter_mut().for_each(|own| scrub(&mut own.message)),
             Self::Swept(swept) => swept.remaining.iter_mut().for_each(|left| scrub(&mut left.reason)),
             Self::Sources { places } => places.values_mut().for_each(|place| scrub(&mut place.excerpt)),
-            Self::Planned { addresses } => addresses.iter_mut().for_each(scrub),
+            Self::Planned { addresses, .. } => addresses.iter_mut().for_each(scrub),
             Self::Recovered { address, .. } => scrub(address),
             Self::Start(_)
             | Self::Digests { .. }

@@ -20,11 +20,14 @@ pub fn without_keys(address: &str) -> String {
 
 /// The addresses under which the tool's state has ever held what a call made.
 fn holders<'a>(entries: &'a [Entry], call: &CallRecord) -> Vec<&'a str> {
+    holders_of(entries, |id| call.created.iter().any(|made| made.key().eq_ignore_ascii_case(id)))
+}
+
+fn holders_of(entries: &[Entry], is_it: impl Fn(&str) -> bool) -> Vec<&str> {
     let states = entries
         .iter()
         .filter_map(|entry| if let Event::ToolState { resources, .. } = &entry.event { Some(resources) } else { None });
-    let is_made = |id: &str| call.created.iter().any(|made| made.key().eq_ignore_ascii_case(id));
-    states.flatten().filter(|tracked| is_made(&tracked.id)).map(|tracked| tracked.address.as_str()).unique().collect()
+    states.flatten().filter(|tracked| is_it(&tracked.id)).map(|tracked| tracked.address.as_str()).unique().collect()
 }
 
 /// The addresses that can have made the call.
@@ -70,7 +73,7 @@ fn troubled(entries: &[Entry], step: usize) -> Vec<&str> {
     for entry in super::entries_of(entries, step) {
         match &entry.event {
             Event::Operation { address, succeeded: false, .. } => addresses.push(address.as_str()),
-            Event::Planned { addresses: planned } => addresses.extend(planned.iter().map(String::as_str)),
+            Event::Planned { addresses: planned, .. } => addresses.extend(planned.iter().map(String::as_str)),
             _ => {}
         }
     }
@@ -79,6 +82,9 @@ fn troubled(entries: &[Entry], step: usize) -> Vec<&str> {
 
 pub fn of(entries: &[Entry], finding: &Finding) -> Origin {
     let addresses = match finding.resource_type.as_ref().zip(finding.id.as_ref()) {
+        Some((_, id)) if let Some(delete) = delete_that_left(entries, id) => {
+            holders_of(entries, |key| delete.deleted.iter().any(|own| own == key))
+        }
         Some((kind, id)) => {
             let made_it = |call: &&CallRecord| call.created.iter().any(|made| made.kind == *kind && made.id == *id);
             let maker = journal::calls(entries).find(made_it).or_else(|| maker_of_by_product(entries, kind, id));
@@ -101,6 +107,15 @@ pub fn of(entries: &[Entry], finding: &Finding) -> Origin {
     let (file, line) =
         source.as_ref().filter(|own| !own.file.is_empty()).map(|own| (own.file.clone(), own.line)).unzip();
     Origin { address, candidates, file, line, source }
+}
+
+/// The delete that asked for something to be kept under this name, as a database's does for its final snapshot.
+fn delete_that_left<'a>(entries: &'a [Entry], id: &str) -> Option<&'a CallRecord> {
+    let is_noted = |entry: &Entry| matches!(&entry.event, Event::ByProduct { resource } if resource.id == id);
+    let names_it = |call: &&CallRecord| call.call.params.iter().any(|(_, value)| value == id);
+    let mut deletes =
+        journal::calls(&entries[entries.iter().position(is_noted)?..]).filter(|own| !own.deleted.is_empty());
+    deletes.find(|call| !call.by_harness && names_it(call))
 }
 
 /// The create for which the cloud made something unasked. Its intent follows the note of the by-product.

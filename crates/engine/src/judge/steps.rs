@@ -87,9 +87,12 @@ pub fn judge_step(step: &Step, number: usize, entries: &[Entry]) -> Vec<Finding>
         let made = journal::calls(entries).filter(|call| !call.by_harness && call.call.matches(action)).count();
         compare(Some(*expected), made, format!("calls to {action}"));
     }
-    let mut drift = None;
+    let (mut drift, mut differing) = (None, String::new());
     for entry in entries {
         match (&entry.event, &step.changes) {
+            (Event::Planned { arguments, .. }, _) if !arguments.is_empty() => {
+                differing = format!("; what differs is {}", arguments.join(", "));
+            }
             (Event::AttemptEnded { changes: Some(plan), .. }, Some(expected)) => {
                 compare(expected.create, plan.create, "to create".into());
                 compare(expected.update, plan.update, "to update".into());
@@ -99,7 +102,7 @@ pub fn judge_step(step: &Step, number: usize, entries: &[Entry]) -> Vec<Finding>
             (Event::AttemptEnded { changes: Some(plan), .. }, None) if *plan != Changes::default() => {
                 let Changes { create, update, replace, delete } = plan;
                 let message = format!(
-                    "the plan is not empty: {create} to create, {update} to update, {replace} to replace, {delete} to delete"
+                    "the plan is not empty: {create} to create, {update} to update, {replace} to replace, {delete} to delete{differing}"
                 );
                 drift = Some(Finding::new(FindingKind::Drift, number, message));
             }

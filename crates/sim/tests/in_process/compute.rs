@@ -28,6 +28,7 @@ fn the_default_vpc_takes_what_names_no_network_and_none_of_the_quota() {
         web = CreateSecurityGroup GroupName=web GroupDescription=web
         DescribeSecurityGroups GroupName.1=web => securityGroupInfo.vpcId=$default
         RunInstances ImageId=ami-12345678 SecurityGroup.1=web Placement.AvailabilityZone=us-east-1b => instancesSet.groupSet.groupId=$web instancesSet.privateIpAddress=172.31.16.4
+        RunInstances ImageId=ami-12345678 CapacityReservationSpecification.CapacityReservationPreference=none => instancesSet.capacityReservationSpecification.capacityReservationPreference=none
         RunInstances ImageId=ami-12345678 SecurityGroup.1=db => InvalidGroup.NotFound");
     script.run(&"CreateVpc CidrBlock=10.0.0.0/16 => vpc.isDefault=false\nCreateInternetGateway\n".repeat(5));
     script.run("CreateVpc CidrBlock=10.0.0.0/16 => VpcLimitExceeded");

@@ -19,7 +19,7 @@ pub fn update(scene: &mut Scene, input: &Value) -> Outcome {
     let mut function = idle(scene, input)?;
     let mut changes = path::merged(input.clone(), &json!({"FunctionName": function.id}));
     // New groups may come without subnets, and then the function keeps those that it has.
-    if !path::items(input, "VpcConfig.SecurityGroupIds").is_empty() && input["VpcConfig"]["SubnetIds"].is_null() {
+    if !path::texts(input, "VpcConfig.SecurityGroupIds").is_empty() && input["VpcConfig"]["SubnetIds"].is_null() {
         changes["VpcConfig"]["SubnetIds"] = function.fields["VpcConfig"]["SubnetIds"].clone();
     }
     function.set(changes);
