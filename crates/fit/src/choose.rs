@@ -56,7 +56,10 @@ fn is_real(scope: Scope, expression: &Expression, depth: usize) -> bool {
     let is_named = |block: &&Block, labels: [&str; 2]| block.labels == labels;
     depth < 12
         && names_in(expression).iter().any(|names| match names.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["module", ..] => true,
+            // A module of settings or lookups makes nothing that could be found.
+            ["module", name, ..] => {
+                scope.beneath(name).flat_map(|own| own.blocks("resource")).any(|own| own.label().starts_with("aws_"))
+            }
             ["var", name, ..] => scope.call().is_some_and(|(caller, call)| {
                 let given = call.attributes.get(name).into_iter().chain(call.attributes.get("for_each"));
                 given.into_iter().any(|inner| is_real(caller, inner, depth + 1))

@@ -79,6 +79,18 @@ fn a_reference_in_a_key_is_led_to_its_stand_in_and_an_origin_gets_a_host() {
 }
 
 #[test]
+fn a_lookup_by_a_modules_output_needs_a_stand_in_only_if_that_module_makes_nothing() {
+    let main = r#"module "settings" { source = "./settings" }
+        module "network" { source = "./network" }
+        data "aws_subnets" "shared" { tags = module.settings.tags }
+        data "aws_subnets" "own" { tags = module.network.tags }"#;
+    let settings = "output \"tags\" { value = { tier = \"a\" } }\n";
+    let network = format!("{settings}resource \"aws_vpc\" \"a\" {{}}\n");
+    let (fitted, _) = fitted(&[("main.tf", main), ("settings/main.tf", settings), ("network/main.tf", &network)]);
+    assert_eq!(assumed(&fitted), [(StandIn, "data.aws_subnets.shared")]);
+}
+
+#[test]
 fn remote_state_gets_the_outputs_that_are_used_and_they_name_one_network() {
     let main = "data \"terraform_remote_state\" \"net\" { backend = \"s3\" }\nlocals { net = data.terraform_remote_state.net.outputs }\n\
                 output \"a\" { value = \"${local.net.vpc_id} ${local.net[\"private_subnet_ids\"][1]}\" }\n";

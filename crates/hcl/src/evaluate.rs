@@ -56,6 +56,12 @@ impl<'a> Scope<'a> {
     pub fn call(self) -> Option<(Self, &'a Block)> {
         self.index.call_of(self.position).map(|(position, call)| (Self { position, ..self }, call))
     }
+
+    /// The module that this one calls by a name, and all that are called from there.
+    pub fn beneath(self, call: &str) -> impl Iterator<Item = &'a Module> {
+        let path = [&self.module().path[..], &[call.into()]].concat();
+        self.index.modules.iter().filter(move |module| module.path.starts_with(&path))
+    }
 }
 
 pub fn constant(expression: &Expression) -> Option<Value> {
