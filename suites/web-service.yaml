@@ -25,8 +25,7 @@ scenarios:
       - {do: wait, for: 10m}
     expect:
       leaks: {db_instance: 1, db_parameter_group: 1, db_subnet_group: 1, security_group: 1, subnet: 2, vpc: 1}
-      # To free the security group, the provider tries to detach the interface that RDS holds.
-      findings: [stuck, {kind: refused, message: DetachNetworkInterface}]
+      findings: [stuck]
 
   - name: a throttled destroy leaves only the final snapshot
     steps:

@@ -210,6 +210,17 @@ fn drift_names_the_argument_that_never_settles() {
 }
 
 #[test]
+fn an_older_providers_try_at_a_deleted_balancers_interfaces_is_no_finding() {
+    if has(&["terraform"]) {
+        let sandbox = Sandbox::new();
+        sandbox.write("app/main.tf", "variable \"subnets\" {}\nresource \"aws_lb\" \"a\" { subnets = var.subnets }\n");
+        sandbox.results("run app --provider 4.67.0", 0);
+        let journal = std::fs::read_to_string(sandbox.path("out/scenarios/001-clean-run-terraform/journal.jsonl"));
+        assert!(journal.unwrap().contains("DetachNetworkInterface"));
+    }
+}
+
+#[test]
 fn a_change_of_a_vpcs_range_is_found_stuck_as_an_upgrade() {
     if !has(&["terraform", "git"]) {
         return;

@@ -149,31 +149,46 @@ fn a_kill_at_any_kinds_create_is_swept_from_a_separate_cloud() {
     assert_eq!(fates, []);
 }
 
+/// What moto makes and cannot be rid of: it has no delete for a cache's subnet group, breaks on reading a deleted public
+/// key, and keeps the interfaces of a group's instances.
+const STAYS_IN_MOTO: [&str; 4] = ["elasticache", "cloudfront_public_key", "cloudfront_key_group", "autoscaling_group"];
+
+fn kill_and_sweep_on_moto(kind: &'static Kind, moto: &str) -> Fate {
+    // Moto answers 500 to what it lacks, and a sweep would go on trying for minutes.
+    let upstream = moto.to_owned();
+    let relay = serve(move |call| {
+        exchange(&upstream, call).and_then(|own| if own[9..].starts_with('5') { reply(400, "") } else { Some(own) })
+    });
+    if STAYS_IN_MOTO.iter().any(|name| kind.name.starts_with(name)) {
+        Fate::Lacking
+    } else {
+        kill_and_sweep(kind, &relay)
+    }
+}
+
+#[test]
+fn a_log_group_is_swept_from_moto_which_cannot_list_its_anomaly_detectors() {
+    if has(&["moto_server"]) {
+        let kind = services::kind_named("cloudwatch_log_group").unwrap();
+        assert_eq!(kill_and_sweep_on_moto(kind, &moto(&Sandbox::new()).0), Fate::Swept);
+    }
+}
+
 #[test]
 #[ignore = "moto takes seconds for each kind"]
 fn a_kill_at_any_kinds_create_is_swept_from_moto() {
     if has(&["moto_server"]) {
         // Starting moto takes longer than a case, so each is emptied and used again.
         let (sandbox, idle) = (Sandbox::new(), Mutex::new(Vec::new()));
-        let mut fates = fates(8, |kind| {
-            // Moto cannot delete a cache's subnet group, and its clusters stay "deleting".
-            if kind.service == "elasticache" {
-                return Fate::Lacking;
-            }
+        let mut fates = fates(4, |kind| {
             let spare = idle.lock().unwrap().pop();
             let (address, server) = spare.unwrap_or_else(|| moto(&sandbox));
-            // Moto answers 500 to what it lacks, and a sweep would go on trying for minutes.
-            let upstream = address.clone();
-            let relay = serve(move |call| {
-                exchange(&upstream, call)
-                    .and_then(|own| if own[9..].starts_with('5') { reply(400, "") } else { Some(own) })
-            });
-            let fate = kill_and_sweep(kind, &relay);
+            let fate = kill_and_sweep_on_moto(kind, &address);
             exchange(&address, "POST /moto-api/reset HTTP/1.1\r\nhost: moto\r\ncontent-length: 0\r\n\r\n").unwrap();
             idle.lock().unwrap().push((address, server));
             fate
         });
-        assert!(fates.iter().filter(|(_, fate)| *fate == Fate::Swept).count() >= 30, "{fates:?}");
+        assert!(fates.iter().filter(|(_, fate)| *fate == Fate::Swept).count() >= 70, "{fates:?}");
         fates.retain(|(_, fate)| matches!(fate, Fate::Wrong(_)));
         assert_eq!(fates, []);
     }

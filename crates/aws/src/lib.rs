@@ -185,6 +185,7 @@ impl Cloud for Aws {
 
     fn may_disturb(&self, kind: &str, other: &str) -> bool {
         match services::kind_named(kind) {
+            Some(_) if services::kind_named(other).is_some_and(|user| user.only_watches) => false,
             Some(kind) => kind.users.iter().any(|users| users.kind == other),
             None if is_addition(kind) => false,
             None => Kind::named(kind).is_none_or(|kind| kind.disturbs.contains(&other)),

@@ -8,7 +8,7 @@ pub struct Review {
     pub ours: Vec<String>,
     /// Each with the reason.
     pub foreign: Vec<(Handle, String)>,
-    /// What a read does not show yet may be someone else's, so the write is not forwarded.
+    /// What a read does not show yet may be someone else's, so the write is not forwarded. Nor is one that AWS never allows.
     pub missing: Vec<(Handle, ApiError)>,
     /// What AWS would say of something of ours that no read shows.
     pub gone: Option<ApiError>,

@@ -119,7 +119,7 @@ impl Rewrite<'_> {
             let Ok(mut body) = chaos_hcl::read_body(&file) else { continue };
             let before = body.to_string();
             self.prune(&mut body, &locals);
-            for block in body.blocks_mut().filter(|block| !block.has_ident("variable")) {
+            for block in body.blocks_mut().filter(|block| !block.has_ident("variable") && !block.has_ident("moved")) {
                 self.take_lessons(block, notes);
                 references.alias = alias_in(block.body.get_attribute("provider").map(|own| &own.value));
                 references.visit_block_mut(block);

@@ -91,6 +91,13 @@ fn a_lookup_by_a_modules_output_needs_a_stand_in_only_if_that_module_makes_nothi
 }
 
 #[test]
+fn a_move_to_what_is_left_out_keeps_its_addresses() {
+    let main = "resource \"github_team\" \"b\" {}\nmoved {\nfrom = github_team.a\nto = github_team.b\n}\n";
+    let (_, code) = fitted(&[("main.tf", main)]);
+    assert!(code.contains("moved{from=github_team.ato=github_team.b}"), "{code}");
+}
+
+#[test]
 fn remote_state_gets_the_outputs_that_are_used_and_they_name_one_network() {
     let main = "data \"terraform_remote_state\" \"net\" { backend = \"s3\" }\nlocals { net = data.terraform_remote_state.net.outputs }\n\
                 output \"a\" { value = \"${local.net.vpc_id} ${local.net[\"private_subnet_ids\"][1]}\" }\n";

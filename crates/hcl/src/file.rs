@@ -57,9 +57,10 @@ fn parse<'a>(file: &Path, text: &'a str) -> Result<(Body, Cow<'a, str>), Problem
             Ok(body) => return Ok((body, text)),
             Err(error) => error,
         };
-        let mended =
-            error.message().contains("redefined object key").then(|| respell_key(&text, error.location().offset()));
-        text = mended.flatten().ok_or_else(|| Problem::at(file, error.location().line(), error.message()))?.into();
+        let mend = if error.message().contains("redefined object key") { respell_key } else { join_lines };
+        text = mend(&text, error.location().offset())
+            .ok_or_else(|| Problem::at(file, error.location().line(), error.message()))?
+            .into();
     }
 }
 
@@ -70,6 +71,22 @@ fn respell_key(text: &str, at: usize) -> Option<String> {
     let key = rest[..quoted + rest[quoted..].find(['=', ':'])?].trim_end();
     let quote = if key.starts_with(['"', '(']) { "" } else { "\"" };
     Some(format!("{before}({quote}{key}{quote}){}", &rest[key.len()..]))
+}
+
+/// Terraform lets all of a `for` expression go on over several lines, and the parser only some parts. A line end inside
+/// a comment is none to the parser, and the lines keep their numbers.
+fn join_lines(text: &str, at: usize) -> Option<String> {
+    let (before, rest) = text.split_at_checked(at)?;
+    before.match_indices("for ").find(|(start, _)| before[..*start].trim_end().ends_with(['{', '[']))?;
+    let joined = |end: usize| {
+        let plain = text[..end].rfind(['"', '\n']).map_or(0, |last| last + 1);
+        let comment = ["#", "//"].iter().filter_map(|mark| text[plain..end].find(mark)).min();
+        format!("{}/*\n*/{}", &text[..comment.map_or(end, |start| plain + start)], &text[end + 1..])
+    };
+    let gets_further =
+        |new: &String| new.parse::<Body>().err().is_none_or(|error| new.len() - error.location().offset() < rest.len());
+    let ends = [rest.find('\n').map(|end| at + end), before.rfind('\n')];
+    ends.into_iter().flatten().map(joined).find(gets_further)
 }
 
 /// A folder's configuration files that are not JSON.

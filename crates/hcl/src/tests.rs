@@ -133,6 +133,19 @@ fn an_object_may_have_a_key_twice_or_three_times_and_the_last_holds() {
 }
 
 #[test]
+fn any_part_of_a_for_expression_may_go_on_over_several_lines() {
+    for expression in [
+        "{ for k in x : k => k == 1 ? 2 :\n  k == 2 ? 3 :\n 4 }",
+        "{ for k in x : k => k == 1\n  ? 2\n  : 4 }",
+        "{ for k in x : k => a && # why\n b &&\n c }",
+        "[for k in a ?\n b :\n c : k]",
+    ] {
+        let main = format!("locals {{\nm = {expression}\n}}\nresource aws_vpc a {{}}\n");
+        assert_eq!(resources(&[("main.tf", &main)], json!({})), ["aws_vpc.a main.tf:6 Some(true)"], "{expression}");
+    }
+}
+
+#[test]
 fn names_that_are_built_with_common_functions_are_known() {
     for (expression, value) in [
         (r#"trimsuffix(lower("A.org."), ".")"#, json!("a.org")),

@@ -43,6 +43,8 @@ pub struct Kind {
     pub by_products: &'static [ByProduct],
     /// Lists of what one of its changes or its delete may leave: a final snapshot, or itself under a new name.
     pub later_products: &'static [&'static [ByProduct]],
+    /// It only reads what it uses. So if it cannot be listed, as on most emulators, that may still be deleted.
+    pub only_watches: bool,
     /// About what the smallest one costs while idle, in us-east-1.
     pub monthly_usd: f64,
     pub example: Example,
@@ -74,6 +76,7 @@ impl Kind {
         standing: |_| Standing::Alive,
         by_products: &[],
         later_products: &[],
+        only_watches: false,
         monthly_usd: 0.0,
         example: Example { needs: &[], input: |_| Value::Null },
         embedded: Rules::PLAIN,

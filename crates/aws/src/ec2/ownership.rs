@@ -178,6 +178,11 @@ impl Ledger {
             if call.action == "ReplaceRouteTableAssociation" && *kind == VPC && found.tag(FIRST_TABLE_TAG).is_none() {
                 aws.note_first_table(&call.region, id).await?;
             }
+        } else if call.action == "DetachNetworkInterface" && found.detail["requesterManaged"] == "true" {
+            // Providers try this on the way to other deletes, and go on. AWS lets nobody do it, so it is no finding.
+            let message = "You are not allowed to manage the attachment of an interface that a service holds.";
+            review.missing.push((handle, ApiError::new(400, "OperationNotPermitted", message)));
+            return Ok(());
         } else {
             review.foreign.push((handle, format!("{id} does not belong to this run")));
         }

@@ -28,6 +28,7 @@ pub static KIND: Kind = Kind {
     uses: &[Use { kind: "cloudwatch_log_group", named: Naming::At(&["logGroupArnList"]) }],
     delete: Delete { actions: &["DeleteLogAnomalyDetector"], ..Delete::PLAIN },
     standing: |it| if it["anomalyDetectorStatus"] == "DELETED" { Standing::Gone } else { Standing::Alive },
+    only_watches: true,
     example: Example {
         needs: &["cloudwatch_log_group"],
         input: |given| json!({"detectorName": given.name, "logGroupArnList": [given.arn("cloudwatch_log_group")]}),
