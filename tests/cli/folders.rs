@@ -215,7 +215,8 @@ fn an_older_providers_try_at_a_deleted_balancers_interfaces_is_no_finding() {
         let sandbox = Sandbox::new();
         sandbox.write("app/main.tf", "variable \"subnets\" {}\nresource \"aws_lb\" \"a\" { subnets = var.subnets }\n");
         sandbox.results("run app --provider 4.67.0", 0);
-        let journal = std::fs::read_to_string(sandbox.path("out/scenarios/001-clean-run-terraform/journal.jsonl"));
+        let journal =
+            std::fs::read_to_string(sandbox.path("out/scenarios/001-clean-run-terraform-4-67-0/journal.jsonl"));
         assert!(journal.unwrap().contains("DetachNetworkInterface"));
     }
 }
