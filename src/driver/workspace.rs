@@ -1,12 +1,13 @@
 //! What the harness lends a tool for one scenario.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::ffi::{OsStr, OsString};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -27,6 +28,7 @@ pub(crate) struct Site {
     /// The run's, for what scenarios share.
     pub shared: PathBuf,
     pub gateway: SocketAddr,
+    pub entrance: chaos_engine::gateway::Entrance,
     /// The gateway's certificate.
     pub authority: String,
     pub credentials: Vec<(String, String)>,
@@ -77,7 +79,8 @@ pub struct Workspace {
     /// The signals sent during the present attempt.
     pub(crate) signals: watch::Sender<Vec<Signal>>,
     log: Mutex<Log>,
-    routing: OnceLock<Vec<(OsString, OsString)>>,
+    /// By the address that it leads to.
+    routing: Mutex<HashMap<SocketAddr, Vec<(OsString, OsString)>>>,
     started: Mutex<HashMap<(String, String), f64>>,
 }
 
@@ -89,7 +92,7 @@ impl Workspace {
             activity: Arc::default(),
             signals,
             log: Mutex::default(),
-            routing: OnceLock::new(),
+            routing: Mutex::default(),
             started: Mutex::default(),
         })
     }
@@ -106,21 +109,23 @@ impl Workspace {
 
     /// A command with the user's environment and `program`'s, that can reach only the gateway.
     pub fn command(&self, executable: impl AsRef<OsStr>, program: Option<&Program>) -> Result<Command> {
-        if self.routing.get().is_none() {
-            std::fs::create_dir_all(self.site.dir.join("tmp"))?;
-            let _ = self.routing.set(environment::routing(self.site.gateway, &self.site.authority, &self.site.dir)?);
-        }
         let mut command = Command::new(executable);
         command.env_clear().envs(environment::inherited()).envs(environment::QUIET).current_dir(&self.site.dir);
-        // What a killed tool leaves in its temporary folder goes with the scratch folder. Plugins put
-        // sockets there, whose paths must stay short.
-        if self.site.dir.as_os_str().len() < 70 {
-            command.env("TMPDIR", self.site.dir.join("tmp"));
-        }
         command.envs(self.site.credentials.iter().cloned());
         command.envs(program.into_iter().flat_map(|program| &program.env).map(|(name, value)| (name, &value.0)));
-        command.envs(self.routing.get().into_iter().flatten().cloned());
+        self.route(&mut command, self.site.gateway, &self.site.dir)?;
         Ok(command)
+    }
+
+    /// Leads a command to one of the gateway's ports. The files for that go into `folder`.
+    pub(crate) fn route(&self, command: &mut Command, port: SocketAddr, folder: &Path) -> Result<()> {
+        let mut known = self.routing.lock();
+        let routing = match known.entry(port) {
+            Entry::Occupied(routing) => routing.into_mut(),
+            Entry::Vacant(vacant) => vacant.insert(environment::routing(port, &self.site.authority, folder)?),
+        };
+        command.envs(routing.iter().cloned());
+        Ok(())
     }
 
     /// Runs a command to its end, passing on the step's signals. Nothing that it starts outlives it.
@@ -173,13 +178,16 @@ impl Workspace {
     }
 
     /// The names of profiles that a program may ask for. Each leads to the throwaway key.
-    pub(crate) fn offer_profiles(&self, command: &mut Command, names: &[String]) -> Result<()> {
+    pub(crate) fn offer_profiles(&self, command: &mut Command, names: &[String], folder: &Path) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
         let value =
             |name: &str| self.site.credentials.iter().find(|(own, _)| own == name).map_or("", |(_, value)| value);
         let (key, secret) = (value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"));
         let profile =
             |name: &String| format!("[{name}]\naws_access_key_id = {key}\naws_secret_access_key = {secret}\n");
-        let path = self.site.dir.join("profiles");
+        let path = folder.join("profiles");
         std::fs::write(&path, names.iter().map(profile).collect::<String>())?;
         command.env("AWS_SHARED_CREDENTIALS_FILE", path);
         Ok(())

@@ -129,6 +129,7 @@ impl Execution {
             dir: scratch.path().into(),
             shared: run.scratch.path().into(),
             gateway: gateway.address,
+            entrance: gateway.entrance(),
             authority: run.authority.pem(),
             credentials: session.environment(),
             provider: (platform.provider, job.planned.provider.clone()),

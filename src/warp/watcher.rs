@@ -54,7 +54,7 @@ impl Warp {
     ) -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
-        let thread = std::thread::spawn(move || {
+        let thread = std::thread::Builder::new().name("warp".into()).spawn(move || {
             let mut watcher = Watcher { clock, activity, members: Vec::new(), clocks: HashMap::new() };
             let mut pause = Duration::ZERO;
             while !stopped.load(SeqCst) {
@@ -67,7 +67,7 @@ impl Warp {
                 std::thread::park_timeout(pause);
             }
         });
-        Self { stop, thread: Some(thread) }
+        Self { stop, thread: thread.ok() }
     }
 }
 

@@ -4,6 +4,7 @@ mod digest;
 mod generate;
 mod init;
 mod installed;
+mod operations;
 mod output;
 mod refit;
 mod settings;
@@ -41,11 +42,12 @@ const TIMEOUTS: [(&str, &[&str]); 11] = [
 pub struct Terraform {
     cli: &'static str,
     templates: Arc<Templates>,
+    berths: Arc<warm::Berths>,
 }
 
 impl Terraform {
     pub fn named(cli: &'static str) -> Self {
-        Self { cli, templates: Arc::default() }
+        Self { cli, templates: Arc::default(), berths: Arc::default() }
     }
 }
 
@@ -94,6 +96,9 @@ impl Driver for Terraform {
             workspace,
             template: None,
             warm: None,
+            mooring: None,
+            berths: self.berths.clone(),
+            is_running: false,
             profiles: Vec::new(),
             dir: PathBuf::new(),
             description: Description::default(),
@@ -108,6 +113,10 @@ struct Project {
     workspace: Arc<Workspace>,
     template: Option<Template>,
     warm: Option<warm::Warm>,
+    mooring: Option<warm::Mooring>,
+    berths: Arc<warm::Berths>,
+    /// Stays set if a command is abandoned, whose providers may then still be at work.
+    is_running: bool,
     /// The AWS profiles that the program may ask for.
     profiles: Vec<String>,
     dir: PathBuf,
@@ -123,6 +132,10 @@ impl Project {
             .args(args)
             .arg("-no-color")
             .envs(self.warm.iter().map(|warm| ("TF_REATTACH_PROVIDERS", &warm.reattach)));
+        // A command is short, and would spend a fifth of its time collecting garbage.
+        if self.warm.is_some() && command.get_envs().all(|(name, _)| name != "GOGC") {
+            command.env("GOGC", "400");
+        }
         Ok(command)
     }
 
@@ -139,22 +152,33 @@ impl Project {
     async fn try_to_warm_up(&mut self) -> Result<()> {
         let installed = warm::installed(&self.dir, self.workspace.site.provider.0);
         let Some(((release, executable), template)) = installed.zip(self.template.clone()) else { return Ok(()) };
-        let launch = warm::Launch::of(&self.command_for(&executable)?, &release);
+        let mut command = self.command_for(&executable)?;
+        let mooring = match &mut self.mooring {
+            Some(mooring) => mooring,
+            none => none.insert(self.berths.moor(&self.workspace, &self.dir)?),
+        };
+        mooring.reroute(&self.workspace, &mut command, &self.profiles)?;
+        let launch = warm::Launch::of(&command, &release);
         self.warm.take_if(|warm| !warm.serves(&launch));
         if self.warm.is_none() {
             let types = template.types.context("not all of the program's files and modules could be read")?;
             let activity = self.workspace.activity.clone();
-            self.warm = Some(warm::Warm::start(&release, launch, activity, types).await?);
+            self.warm = Some(warm::Warm::start(mooring, launch, activity, types).await?);
         }
         Ok(())
+    }
+
+    /// Leaves the providers to whoever comes next.
+    fn cast_off(&mut self) {
+        if let (Some(warm), Some(mut mooring), false) = (self.warm.take(), self.mooring.take(), self.is_running) {
+            warm.hand_on(&mut mooring);
+        }
     }
 
     fn command_for(&self, executable: &std::path::Path) -> Result<Command> {
         let mut command = self.workspace.command(executable, self.description.program.as_ref())?;
         command.current_dir(&self.dir);
-        if !self.profiles.is_empty() {
-            self.workspace.offer_profiles(&mut command, &self.profiles)?;
-        }
+        self.workspace.offer_profiles(&mut command, &self.profiles, self.workspace.dir())?;
         if let Some(template) = self.template.as_ref().filter(|_| self.must_not_register(&command)) {
             command.envs(settings::no_registration(&template.index));
         }
@@ -227,24 +251,11 @@ impl Project {
         journal.append(chaos_engine::journal::Event::Digests { blocks: digest::of(state, &template.index, &release) });
         Some(())
     }
+}
 
-    /// A command that plans, and so takes variables and targets.
-    async fn planning(&self, args: &[&str], only: &[String]) -> Result<(Exit, output::Events)> {
-        let mut command = self.command(args)?;
-        command.args(["-json", "-input=false"]).args(only.iter().map(|name| format!("-target={}", self.address(name))));
-        if let Some(program) = &self.description.program {
-            command.args(self.variable_flags(Some(program))).args(program.args.iter().map(|arg| &arg.0));
-        }
-        let mut events = output::Events::default();
-        let exit = self.workspace.run_reading(command, |line| events.read(line, &self.workspace)).await?;
-        Ok((exit, events))
-    }
-
-    async fn edit_state(&self, args: &[&str], name: &str) -> Result<Attempt> {
-        let mut command = self.state_command(args)?;
-        command.arg("--").arg(self.address(name));
-        let exit = self.workspace.run(command).await?;
-        Ok(if exit.is_success() { Attempt::Succeeded } else { Attempt::Failed(exit.explanation()) })
+impl Drop for Project {
+    fn drop(&mut self) {
+        self.cast_off();
     }
 }
 
@@ -280,8 +291,8 @@ impl Tool for Project {
             }
             let root = self.workspace.dir().join(chaos_core::random::random_word(4));
             scratch::clone_tree(&template.root, &root).context("cannot copy the initialised program")?;
+            self.cast_off();
             let before = std::mem::replace(&mut self.dir, root.join(&template.inside)).join(STATE);
-            self.warm = None;
             if let Some(earlier) = self.template.as_ref().filter(|_| before.exists()) {
                 // The state may hold types that the new program does not mention.
                 let both = earlier.types.as_ref().zip(template.types.as_ref());
@@ -305,45 +316,12 @@ impl Tool for Project {
 
     async fn run(&mut self, operation: &Operation) -> Result<Attempt> {
         self.warm_up().await;
-        let is_first = !self.dir.join(STATE).exists();
-        let focus = &self.workspace.site.focus;
-        let (exit, events) = match operation {
-            Operation::Apply { only } if only.is_empty() => self.planning(&["apply", "-auto-approve"], focus).await?,
-            Operation::Apply { only } => self.planning(&["apply", "-auto-approve"], only).await?,
-            Operation::Destroy { only, refresh } => {
-                self.planning(&["destroy", "-auto-approve", &format!("-refresh={}", refresh.unwrap_or(true))], only)
-                    .await?
-            }
-            Operation::Refresh => self.planning(&["apply", "-auto-approve", "-refresh-only"], &[]).await?,
-            Operation::Plan => self.planning(&["plan", &format!("-out={}", self.plan_file())], focus).await?,
-            Operation::Import { address, id } => {
-                let mut command = self.command(&["import", "-input=false"])?;
-                command.args(self.variable_flags(self.description.program.as_ref())).args([
-                    "--",
-                    self.address(address),
-                    id,
-                ]);
-                let exit = self.workspace.run(command).await?;
-                return Ok(if exit.is_success() { Attempt::Succeeded } else { Attempt::Failed(exit.explanation()) });
-            }
-            Operation::Taint(name) => return self.edit_state(&["taint"], name).await,
-            Operation::Forget(name) => return self.edit_state(&["state", "rm"], name).await,
-        };
+        self.is_running = true;
+        let attempt = self.perform(operation).await;
         // A provider goes with the command that was signalled.
-        self.warm.take_if(|_| !self.workspace.signals.borrow().is_empty());
-        Ok(match operation {
-            Operation::Apply { .. } if is_first && !exit.is_success() && self.is_unfitted(&events) => {
-                Attempt::Unusable(events.unfitted())
-            }
-            _ if !exit.is_success() => events.failure(&exit),
-            Operation::Plan => {
-                let differs = events.changes.update + events.changes.replace > 0;
-                let arguments = if differs { self.differing_arguments().await.unwrap_or_default() } else { Vec::new() };
-                self.workspace.note_plan(events.changing, arguments);
-                Attempt::Planned(events.changes)
-            }
-            _ => Attempt::Succeeded,
-        })
+        self.warm.take_if(|_| attempt.is_err() || !self.workspace.signals.borrow().is_empty());
+        self.is_running = false;
+        attempt
     }
 
     async fn state(&mut self) -> Result<Option<State>> {

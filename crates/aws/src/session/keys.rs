@@ -1,6 +1,7 @@
 //! The throwaway keys that a scenario's tool signs with, and the real ones that they stand for.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use aws_credential_types::Credentials;
@@ -37,8 +38,10 @@ pub struct Keyring {
 }
 
 impl Keyring {
-    pub fn new() -> Self {
-        let first = Throwaway::new(None);
+    pub fn new(is_embedded: bool) -> Self {
+        // It opens nothing real, and a provider that runs on from one scenario into the next keeps it.
+        static FOR_EMBEDDED: LazyLock<Throwaway> = LazyLock::new(|| Throwaway::new(None));
+        let first = if is_embedded { FOR_EMBEDDED.clone() } else { Throwaway::new(None) };
         Self { keys: Mutex::new(HashMap::from([(first.key.clone(), first.clone())])), first }
     }
 

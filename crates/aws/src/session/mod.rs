@@ -38,7 +38,7 @@ impl AwsSession {
     pub fn new(aws: Arc<Aws>, grant: Grant) -> Self {
         let (ec2, declared) =
             (ec2::Writes::new(aws.clone(), grant.clone()), declared::Writes::new(aws.clone(), grant.clone()));
-        Self { aws, grant, keys: Keyring::new(), ec2, declared }
+        Self { aws, keys: Keyring::new(grant.allow.is_embedded), grant, ec2, declared }
     }
 
     fn admit_key_maker(&self, call: &Call) -> Result<Effect, Stop> {

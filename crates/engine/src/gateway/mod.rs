@@ -24,6 +24,7 @@ use tokio_util::task::TaskTracker;
 pub use self::pacer::Forecast;
 use self::pacer::Pacer;
 use self::rules::{Identities, Rules};
+pub use self::server::Entrance;
 pub use self::stand_ins::{Lookups, Supplier};
 pub use self::tls::Authority;
 use crate::journal::{Journal, RuleId};
@@ -128,7 +129,7 @@ impl Gateway {
             closed: CancellationToken::new(),
         });
         shared.exchanges.close();
-        shared.listen(listener)?;
+        shared.listen(listener, shared.closed.clone())?;
         Ok(Self { shared, address })
     }
 
@@ -141,6 +142,10 @@ impl Gateway {
 
     pub fn supplier(&self) -> Supplier {
         Supplier(self.shared.clone())
+    }
+
+    pub fn entrance(&self) -> Entrance {
+        Entrance(self.shared.clone())
     }
 
     /// From here on, calls are the tool's.

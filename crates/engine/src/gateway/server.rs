@@ -12,7 +12,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpSocket};
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Shared;
@@ -27,6 +27,20 @@ use chaos_core::transport::{self, Body, drop_hop_headers, header_text, response,
 #[error("the connection is dropped on purpose")]
 struct Dropped;
 
+/// A way to lead another port to the gateway, for a process that has outlived an earlier one.
+#[derive(Clone)]
+pub struct Entrance(pub(super) Arc<Shared>);
+
+impl Entrance {
+    /// Serves the port until the result is dropped.
+    pub fn open(&self, port: &std::net::TcpListener) -> Result<DropGuard> {
+        port.set_nonblocking(true)?;
+        let closed = CancellationToken::new();
+        self.0.listen(TcpListener::from_std(port.try_clone()?)?, closed.clone())?;
+        Ok(closed.drop_guard())
+    }
+}
+
 impl Shared {
     /// Runs until the gateway closes.
     fn spawn(&self, work: impl Future<Output: Send + 'static> + Send + 'static) {
@@ -34,12 +48,18 @@ impl Shared {
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(work));
     }
 
-    pub(super) fn listen(self: &Arc<Self>, listener: TcpListener) -> Result<()> {
+    pub(super) fn listen(self: &Arc<Self>, listener: TcpListener, closed: CancellationToken) -> Result<()> {
         let (gateway, added) = (self.clone(), self.watch.add(&listener)?);
         self.spawn(async move {
             let _added = added;
             loop {
-                let accepted = listener.accept().await.and_then(|(stream, _)| {
+                let accepted = tokio::select! {
+                    // Once it is closed, a connection is for whoever serves the port next.
+                    biased;
+                    () = closed.cancelled() => return,
+                    accepted = listener.accept() => accepted,
+                };
+                let accepted = accepted.and_then(|(stream, _)| {
                     stream.set_nodelay(true)?;
                     let socket = Arc::new(TcpSocket::from_std_stream(stream.as_fd().try_clone_to_owned()?.into()));
                     Ok((Watched::new(stream, &gateway.watch)?, socket))

@@ -18,13 +18,18 @@ pub struct Authority {
     hosts: Mutex<HashMap<String, TlsAcceptor>>,
 }
 
+/// A tool shakes hands for nearly every call, and Go checks this curve ten times faster than the default one.
+fn new_key() -> Result<KeyPair> {
+    Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
+}
+
 impl Authority {
     pub fn new() -> Result<Self> {
         let mut params = CertificateParams::default();
         params.distinguished_name.push(DnType::CommonName, "chaos gateway, for one run");
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-        Ok(Self { issuer: CertifiedIssuer::self_signed(params, KeyPair::generate()?)?, hosts: Mutex::default() })
+        Ok(Self { issuer: CertifiedIssuer::self_signed(params, new_key()?)?, hosts: Mutex::default() })
     }
 
     pub fn pem(&self) -> String {
@@ -40,7 +45,7 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         // Python 3.13 and later insist on it.
         params.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         let certificate = params.signed_by(&key, &self.issuer)?;
         let config = ServerConfig::builder_with_provider(chaos_core::transport::cryptography())
             .with_safe_default_protocol_versions()?

@@ -1,8 +1,9 @@
-//! Providers that stay running for a whole scenario, behind a relay that cuts their schema down to what is used.
+//! Providers that stay running from one command and scenario to the next, behind a relay that cuts their schema down to what is used.
 //!
 //! Nearly all of a command's fixed cost is starting the provider several times and decoding the schemas of
 //! some two thousand types that the program never mentions.
 
+mod berth;
 mod provider;
 mod schema;
 
@@ -23,14 +24,20 @@ use serde_json::json;
 use tokio::net::UnixListener;
 use tokio_util::task::AbortOnDropHandle;
 
+use self::berth::Replies;
+pub use self::berth::{Berths, Mooring};
 pub use self::provider::Launch;
-use self::provider::{Provider, Recorded};
+use self::provider::{Process, Provider, Recorded};
 use crate::driver::Activity;
 use chaos_core::idle::Watched;
 use chaos_core::transport::{Body, streamed, whole};
 
 /// Whole replies, by the provider's address and version and by the call.
 static SCHEMAS: LazyLock<tokio::sync::Mutex<HashMap<(String, String), Recorded>>> = LazyLock::new(Default::default);
+
+/// Their answers follow from the question alone. Terraform asks again in each phase of each command, and the first
+/// makes the provider check the schemas of all its types.
+const VALIDATIONS: [&str; 3] = ["/PrepareProviderConfig", "/ValidateResourceTypeConfig", "/ValidateDataSourceConfig"];
 
 pub struct Warm {
     /// The value of `TF_REATTACH_PROVIDERS`.
@@ -47,11 +54,13 @@ struct Relay {
     providers: Mutex<Vec<Slot>>,
     /// The types that the program uses.
     types: Arc<HashSet<String>>,
-    /// The provider's address and version.
-    release: String,
+    /// Left by an earlier scenario, and not needed yet.
+    spare: Mutex<Vec<Process>>,
+    validations: Arc<Replies>,
 }
 
 struct Slot {
+    process: Process,
     provider: Arc<Provider>,
     configuration: Bytes,
     /// Shared with each connection that relies on that configuration.
@@ -78,17 +87,21 @@ pub fn installed(dir: &Path, name: &str) -> Option<(String, PathBuf)> {
 
 impl Warm {
     pub async fn start(
-        release: &str,
+        mooring: &mut Mooring,
         launch: Launch,
         activity: Arc<Activity>,
         types: Arc<HashSet<String>>,
     ) -> Result<Self> {
-        let first = Arc::new(Provider::start(&launch, &activity).await?);
-        let (socket, watch) = (format!("{}r", first.socket), activity.errands.clone());
+        let (watch, (spare, validations)) = (activity.errands.clone(), mooring.inherit(&launch));
+        let relay =
+            Arc::new(Relay { launch, activity, providers: Mutex::default(), types, spare: spare.into(), validations });
+        let first = relay.new_slot(Bytes::new()).await?;
+        let socket = format!("{}r", first.process.socket);
+        // An earlier scenario's relay had the same.
+        let _ = std::fs::remove_file(&socket);
         let listener = UnixListener::bind(&socket)?;
-        let target = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Pid": first.family.session, "Test": true, "Addr": {"Network": "unix", "String": socket}});
-        let providers = Mutex::new(vec![Slot { provider: first, configuration: Bytes::new(), lease: Arc::default() }]);
-        let relay = Arc::new(Relay { launch, activity, providers, types, release: release.into() });
+        let target = json!({"Protocol": "grpc", "ProtocolVersion": 5, "Pid": first.process.session, "Test": true, "Addr": {"Network": "unix", "String": socket}});
+        relay.providers.lock().push(first);
         let (added, serving) = (watch.add(&listener)?, relay.clone());
         let serve = watch.clone().task(async move {
             let _added = added;
@@ -99,37 +112,76 @@ impl Warm {
                 watch.execute(server.serve_connection(TokioIo::new(stream), service));
             }
         });
+        let release = relay.launch.release.as_str();
         let address = release.rsplit_once('/').map_or(release, |(address, _)| address);
         let reattach = json!({address: target}).to_string();
         Ok(Self { reattach, relay, _serving: AbortOnDropHandle::new(tokio::spawn(serve)) })
     }
 
     pub fn serves(&self, launch: &Launch) -> bool {
-        self.relay.launch == *launch
+        self.relay.launch.is_like(launch)
+    }
+
+    /// Only for providers that have no work under way.
+    pub fn hand_on(self, mooring: &mut Mooring) {
+        let used = std::mem::take(&mut *self.relay.providers.lock()).into_iter().map(|slot| slot.process);
+        mooring.bequeath(self.relay.spare.lock().drain(..).chain(used).collect());
     }
 }
 
 impl Drop for Warm {
-    /// Calls that are still open hold on to their providers, which must end now all the same.
+    /// Calls that are still open hold on to the relay, whose providers must end now all the same.
     fn drop(&mut self) {
-        for slot in std::mem::take(&mut *self.relay.providers.lock()) {
-            slot.provider.family.end();
-        }
+        self.relay.providers.lock().clear();
+        self.relay.spare.lock().clear();
     }
 }
 
 impl Relay {
+    async fn new_slot(&self, configuration: Bytes) -> Result<Slot> {
+        loop {
+            let spare = self.spare.lock().pop();
+            let (is_new, process) = match spare {
+                Some(process) => (false, process),
+                None => (true, Process::start(&self.launch, &self.activity).await?),
+            };
+            match Provider::connect(&process, &self.activity).await {
+                Ok(provider) => {
+                    return Ok(Slot { process, provider: provider.into(), configuration, lease: Arc::default() });
+                }
+                Err(error) if is_new => return Err(error),
+                // It has crashed in the scenario before.
+                Err(_) => {}
+            }
+        }
+    }
+
+    async fn validate(&self, provider: &Provider, request: Request<Incoming>) -> Result<Recorded> {
+        let (head, body) = request.into_parts();
+        let question = (head.uri.path().to_owned(), body.collect().await?.to_bytes());
+        if let Some(known) = self.validations.lock().get(&question) {
+            return Ok(known.clone());
+        }
+        let reply = Recorded::of(provider.send(Request::from_parts(head, whole(question.1.clone()))).await?).await?;
+        self.validations.lock().extend(reply.is_success().then(|| (question, reply.clone())));
+        Ok(reply)
+    }
+
     async fn pass(self: Arc<Self>, connection: Arc<Connection>, request: Request<Incoming>) -> Result<Response<Body>> {
         let call = request.uri().path().to_owned();
         if call.ends_with("/Configure") {
             return Ok(self.configure(&connection, request).await?.into_reply());
         }
-        let (provider, request) = (self.provider_of(&connection)?, request.map(streamed));
+        let provider = self.provider_of(&connection)?;
+        if VALIDATIONS.iter().any(|name| call.ends_with(name)) {
+            return Ok(self.validate(&provider, request).await?.into_reply());
+        }
+        let request = request.map(streamed);
         let Some((_, maps)) = schema::CALLS.iter().find(|(name, _)| call.ends_with(name)) else {
             return Ok(provider.send(request).await?.map(streamed));
         };
         // Scenarios that start together wait for the first one's answer, which is quicker than each getting its own.
-        let (mut schemas, call) = (SCHEMAS.lock().await, (self.release.clone(), call));
+        let (mut schemas, call) = (SCHEMAS.lock().await, (self.launch.release.clone(), call));
         if !schemas.contains_key(&call) {
             let file = self.schema_file(&call.1);
             let reply = match file.as_ref().and_then(|file| Recorded::with(std::fs::read(file).ok()?)) {
@@ -153,7 +205,7 @@ impl Relay {
     /// Where the reply to a call is kept between runs. The size tells a provider that someone has built themselves.
     fn schema_file(&self, call: &str) -> Option<PathBuf> {
         let size = self.launch.executable.metadata().ok()?.len();
-        let key = chaos_core::random::stable_hash(size, &[&self.release, call]);
+        let key = chaos_core::random::stable_hash(size, &[&self.launch.release, call]);
         Some(super::installed::cache_folder()?.join(format!("{key:032x}.schema")))
     }
 
@@ -177,9 +229,8 @@ impl Relay {
         let (provider, lease, is_known) = match taken {
             Some(taken) => taken,
             None => {
-                let (provider, lease) = (Arc::new(Provider::start(&self.launch, &self.activity).await?), Arc::new(()));
-                let slot =
-                    Slot { provider: provider.clone(), configuration: configuration.clone(), lease: lease.clone() };
+                let slot = self.new_slot(configuration.clone()).await?;
+                let (provider, lease) = (slot.provider.clone(), slot.lease.clone());
                 self.providers.lock().push(slot);
                 (provider, lease, false)
             }

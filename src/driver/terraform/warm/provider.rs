@@ -28,9 +28,24 @@ const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca
 /// Earlier releases may be built with a Go that has no `GOMEMLIMIT`.
 const FIRST_WITH_MEMORY_LIMIT: [u32; 2] = [5, 16];
 
+/// A provider logs every step of its work unless told not to, and nobody reads one that is kept running.
+const LOGS: [&str; 9] = [
+    "TF_LOG_PROVIDER",
+    "TF_LOG_PROVIDER_AWS",
+    "TF_LOG_PROVIDER_AZURERM",
+    "TF_LOG_AWS_BASE",
+    "TF_LOG_SDK",
+    "TF_LOG_SDK_FRAMEWORK",
+    "TF_LOG_SDK_HELPER_SCHEMA",
+    "TF_LOG_SDK_MUX",
+    "TF_LOG_SDK_PROTO",
+];
+
 /// How to start a provider, as often as it takes.
-#[derive(PartialEq)]
+#[derive(Clone)]
 pub struct Launch {
+    /// The provider's address and version.
+    pub release: String,
     pub executable: PathBuf,
     dir: Option<PathBuf>,
     environment: Vec<(OsString, OsString)>,
@@ -43,14 +58,21 @@ impl Launch {
         let version = release.rsplit('/').next().unwrap_or_default().split('.');
         let knows_limits = version.map_while(|number| number.parse::<u32>().ok()).ge(FIRST_WITH_MEMORY_LIMIT);
         let thrift = [("GOGC", "off"), ("GOMEMLIMIT", "640MiB")].into_iter().filter(|_| knows_limits);
+        let thrift = thrift.chain(LOGS.map(|name| (name, "off")));
         // Version 4 cannot be configured twice with this set, and SSL_CERT_FILE says the same.
         let variables = command.get_envs().filter(|(name, _)| *name != "AWS_CA_BUNDLE");
         let variables = variables.filter_map(|(name, value)| Some((name.into(), value?.into())));
         Self {
+            release: release.into(),
             executable: command.get_program().into(),
             dir: command.get_current_dir().map(Into::into),
             environment: thrift.map(|(name, value)| (name.into(), value.into())).chain(variables).collect(),
         }
+    }
+
+    /// Each scenario has its own copy of the executable and of the folder.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.release, &self.environment) == (&other.release, &other.environment)
     }
 
     fn command(&self) -> Command {
@@ -85,6 +107,10 @@ impl Recorded {
         (message.len() == 5 + length).then(|| Self { head, message: message.into(), trailers })
     }
 
+    pub fn is_success(&self) -> bool {
+        self.trailers.get("grpc-status").is_some_and(|status| status == "0")
+    }
+
     pub fn into_reply(self) -> Response<Body> {
         // An error comes as headers alone.
         if self.message.is_empty() {
@@ -95,31 +121,44 @@ impl Recorded {
     }
 }
 
-pub struct Provider {
+pub struct Process {
     pub socket: String,
-    pub family: Family,
-    sender: SendRequest<Body>,
-    /// The reply to its last configuration. Calls hold it for reading, since configuring is not safe beside them.
-    configured: RwLock<Option<Recorded>>,
-    activity: Arc<Activity>,
+    pub session: i32,
+    _family: Family,
     _child: tokio::process::Child,
 }
 
-impl Provider {
-    pub async fn start(launch: &Launch, activity: &Arc<Activity>) -> Result<Self> {
+impl Process {
+    pub async fn start(launch: &Launch, activity: &Activity) -> Result<Self> {
         let (mut child, family) = spawn(launch.command())?;
+        // The clock must not jump while it starts.
         activity.plugin_sessions.lock().push(family.session);
         let greeting = Lines::new(child.stdout.as_mut().context("no stdout")?).next().await.unwrap_or_default();
         let ["1", "5", "unix", socket, "grpc", ..] = greeting.split('|').collect::<Vec<_>>()[..] else {
             anyhow::bail!("the provider's greeting is not understood: {greeting}");
         };
+        Ok(Self { socket: socket.into(), session: family.session, _family: family, _child: child })
+    }
+}
+
+/// One scenario's connection to a process.
+pub struct Provider {
+    session: i32,
+    sender: SendRequest<Body>,
+    /// The reply to its last configuration. Calls hold it for reading, since configuring is not safe beside them.
+    configured: RwLock<Option<Recorded>>,
+    activity: Arc<Activity>,
+}
+
+impl Provider {
+    pub async fn connect(process: &Process, activity: &Arc<Activity>) -> Result<Self> {
         // A message that is on its way through the relay must not be taken for an idle tool.
         let watch = activity.errands.clone();
-        let stream = Watched::new(UnixStream::connect(socket).await?, &watch)?;
+        let stream = Watched::new(UnixStream::connect(&process.socket).await?, &watch)?;
         let (sender, connection) = handshake(watch.clone(), TokioIo::new(stream)).await?;
         watch.execute(connection);
-        let (socket, activity) = (socket.into(), activity.clone());
-        Ok(Self { socket, family, sender, configured: RwLock::default(), activity, _child: child })
+        activity.plugin_sessions.lock().push(process.session);
+        Ok(Self { session: process.session, sender, configured: RwLock::default(), activity: activity.clone() })
     }
 
     pub async fn send(&self, request: Request<Body>) -> Result<Response<Incoming>> {
@@ -148,6 +187,6 @@ impl Provider {
 
 impl Drop for Provider {
     fn drop(&mut self) {
-        self.activity.plugin_sessions.lock().retain(|session| *session != self.family.session);
+        self.activity.plugin_sessions.lock().retain(|session| *session != self.session);
     }
 }
