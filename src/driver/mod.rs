@@ -26,6 +26,7 @@ pub use self::process::Exit;
 pub(crate) use self::pulumi::installed as pulumi_parts;
 pub(crate) use self::scratch::copy_program;
 pub(crate) use self::stand_ins::StandIns;
+pub(crate) use self::terraform::import_block;
 pub(crate) use self::terraform::terragrunt::is_unit as is_terragrunt_unit;
 pub use self::workspace::Workspace;
 pub(crate) use self::workspace::{Activity, Site};
@@ -152,6 +153,9 @@ pub enum Operation {
     /// Add something that exists to the state. Only Terraform's drivers are asked to.
     #[doc(hidden)]
     Import { address: String, id: String },
+    /// Have the next apply do the same.
+    #[doc(hidden)]
+    DeclareImport { address: String, id: String },
 }
 
 /// How an attempt ended.

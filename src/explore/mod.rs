@@ -94,7 +94,7 @@ fn odds(trial: &Job, point: &Point, injection: Injection) -> Odds {
 ///
 /// `second_run` is the journal of the clean run's repeat, or empty.
 pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> {
-    let mut ranked = Vec::new();
+    let (mut ranked, mut by_part) = (Vec::new(), std::collections::HashMap::new());
     let is_explored = |point: &&Point| {
         clean
             .scenario
@@ -106,6 +106,14 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
         let rejoins = shortcut::rejoins(entries, point.step, point.step).filter(|_| clean.takes_shortcuts);
         // A count of calls holds only for the whole program.
         let is_focused = may_focus(clean) && focus::pays(entries, point.step) && point.skip == 0;
+        let rejoins = rejoins.map(|whole| {
+            if !is_focused || clean.scenario.steps[point.step - 1].verb != Verb::Create {
+                return whole;
+            }
+            let earlier = || shortcut::rejoins_earlier_trials(point.step);
+            let part = by_part.entry((point.step, point.focus.clone())).or_insert_with(earlier).clone();
+            std::sync::Arc::new(move |entries: &[Entry], step| whole(entries, step) || part(entries, step))
+        });
         for injection in Injection::ALL {
             let reads = match injection {
                 Injection::Hide => point.hideable.iter().map(Some).collect(),
@@ -119,7 +127,7 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
                 job.shortcut.clone_from(&rejoins);
                 job.senders.clone_from(&point.senders);
                 if is_focused {
-                    job.focus.clone_from(&point.senders);
+                    job.focus.clone_from(&point.focus);
                 }
                 job.odds = odds(&job, point, injection);
                 ranked.push(((job.odds, !point.creates, injection, number), job));

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::aim::{Repeatable, bears};
+use super::focus::senders;
 use chaos_core::cloud::{Call, unnumbered};
 use chaos_engine::journal::{self, CallRecord, Entry};
 use chaos_suite::Text;
@@ -27,8 +28,10 @@ pub struct Point {
     /// Whether it makes a resource or a part of one, such as a route.
     pub adds: bool,
     pub has_token: bool,
-    /// The resources that are likeliest to send it.
+    /// The resources that are likeliest to send it, or a write that it stands for.
     pub senders: Vec<String>,
+    /// Those that send one such write, and the same in every run.
+    pub focus: Vec<String>,
     /// Reads that would show what it made: their action, and how many of that action come before.
     pub hideable: Vec<(String, u64)>,
     /// In the same form, reads that were also made before the write, and so have an old answer for `stale` to give.
@@ -72,7 +75,10 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
             let alike = all.iter().filter(|(_, other)| other == own).map(|(position, _)| *position).collect_vec();
             let mark = repeatable.rarest(&alike.iter().map(|position| &calls[*position].call).collect_vec());
             let is_aimed_at = |position: usize| mark.iter().all(|mark| bears(&calls[position].call, mark));
-            let Some(position) = alike.into_iter().find(|position| is_aimed_at(*position)) else { continue };
+            let aimed_at = alike.into_iter().filter(|position| is_aimed_at(*position));
+            let sent = aimed_at.map(|position| (senders(entries, calls[position]), position)).collect_vec();
+            // Like writes come in any order, so the one that stands for them goes by its sender's name.
+            let (Some(&(_, position)), Some((focus, typical))) = (sent.first(), sent.iter().min()) else { continue };
             let distinct = own.iter().filter(|entry| !all.iter().all(|(_, other)| other.contains(entry))).collect_vec();
             let earlier = all.iter().filter(|(before, other)| {
                 *before < position && is_aimed_at(*before) && distinct.iter().all(|entry| other.contains(entry))
@@ -86,7 +92,7 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
             let most_telling =
                 distinct.iter().copied().filter(is_its_alone).max_by_key(|(name, _)| name.matches('.').count());
             let most_telling = most_telling.filter(|_| distinct.len() > 2);
-            let (call, (before, after)) = (calls[position], calls.split_at(position));
+            let (call, (before, after)) = (calls[*typical], calls.split_at(*typical));
             let reads = after.iter().filter(|read| read.step == call.step && !read.call.write && is_about(read, call));
             let reads = reads.copied().collect_vec();
             points.push(Point {
@@ -103,7 +109,8 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
                 skip: earlier.count() as u64,
                 creates: !call.created.is_empty(),
                 adds: call.made.is_some(),
-                senders: super::focus::senders(entries, call),
+                senders: sent.iter().flat_map(|(blocks, _)| blocks).sorted().dedup().cloned().collect(),
+                focus: focus.clone(),
                 has_token: call.call.token.is_some(),
                 hideable: numbered(reads.iter().filter(|_| call.made.is_some())),
                 repeated: numbered(reads.iter().filter(|read| before.iter().any(|earlier| earlier.call == read.call))),

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use crate::runner::Shortcut;
 use chaos_core::cloud::Life;
 use chaos_engine::journal::{self, Entry, Event};
@@ -48,7 +50,10 @@ fn position(entries: &[Entry], step: usize) -> Option<Position> {
     was_read.then_some(position)
 }
 
-fn writes(entries: &[Entry], steps: std::ops::RangeInclusive<usize>) -> BTreeMap<String, usize> {
+/// How often each action took effect.
+type Writes = BTreeMap<String, usize>;
+
+fn writes(entries: &[Entry], steps: std::ops::RangeInclusive<usize>) -> Writes {
     let done = journal::calls(entries)
         .filter(|call| call.call.write && call.took_effect == Some(true) && steps.contains(&call.step));
     done.fold(BTreeMap::new(), |mut counts, call| {
@@ -65,11 +70,30 @@ pub fn has_succeeded(entries: &[Entry], step: usize) -> bool {
 /// every write of the clean run's step, and has left the same resources in the cloud and in the state.
 pub fn rejoins(clean: &[Entry], clean_step: usize, hit: usize) -> Option<Shortcut> {
     let (expected, expected_writes) = (position(clean, clean_step)?, writes(clean, clean_step..=clean_step));
-    Some(Arc::new(move |entries, step| {
-        let made = writes(entries, hit..=step);
-        (hit..=hit + 1).contains(&step)
-            && has_succeeded(entries, step)
-            && position(entries, step).as_ref() == Some(&expected)
-            && expected_writes.iter().all(|(action, count)| made.get(action) >= Some(count))
-    }))
+    Some(Arc::new(move |entries, step| has_reached(entries, hit, step, &expected, &expected_writes)))
+}
+
+fn has_reached(entries: &[Entry], hit: usize, step: usize, expected: &Position, expected_writes: &Writes) -> bool {
+    let made = writes(entries, hit..=step);
+    (hit..=hit + 1).contains(&step)
+        && has_succeeded(entries, step)
+        && expected_writes.iter().all(|(action, count)| made.get(action) >= Some(count))
+        && position(entries, step).as_ref() == Some(expected)
+}
+
+/// For the trials of a create that make the same part of a program. That part has no clean run, so those of them
+/// that have passed their check and their destroy take its place.
+pub fn rejoins_earlier_trials(hit: usize) -> Shortcut {
+    let passed = Mutex::new(Vec::new());
+    Arc::new(move |entries, step| {
+        let (rerun, check, destroy) = (hit + 1, hit + 2, hit + 3);
+        let has_passed = step == destroy
+            && (rerun..=destroy).all(|step| has_succeeded(entries, step))
+            && !entries_of(entries, check).iter().any(|entry| matches!(entry.event, Event::Planned { .. }))
+            && position(entries, destroy).is_some_and(|left| left.state.is_empty());
+        let reached = position(entries, rerun).filter(|_| has_passed);
+        let mut passed = passed.lock();
+        passed.extend(reached.map(|position| (position, writes(entries, hit..=rerun))));
+        passed.iter().any(|(position, writes)| has_reached(entries, hit, step, position, writes))
+    })
 }

@@ -3,7 +3,7 @@
 use chaos_aws_services::facts;
 use chaos_core::text::{one_line, shell_words};
 use chaos_engine::journal::Recovery;
-use chaos_engine::judge::{Blame, Blow, Code, Diagnosis, Finding, Harm, Remedy, Verdict};
+use chaos_engine::judge::{Blame, Blow, Code, Diagnosis, Finding, Harm, Remedy, Verdict, without_keys};
 use chaos_suite::{FindingKind, Outcome, Verb};
 
 const MANUAL: &str = include_str!("../../docs/findings.md");
@@ -137,7 +137,8 @@ pub fn add_to(mut verdict: Verdict) -> Verdict {
     let all = || verdict.findings.iter().zip(codes.iter().copied());
     let is_stuck = all().any(|(finding, code)| stops_the_tool(finding, code));
     // What the tool has lost explains why it then fails, and a failure explains what its destroy leaves.
-    let lost = all().find(|(finding, _)| is_lost(finding) && (!finding.is_by_product || is_stuck));
+    let lost = all().filter(|(finding, _)| is_lost(finding) && (!finding.is_by_product || is_stuck));
+    let lost = lost.min_by_key(|(finding, _)| finding.is_by_product);
     let failure = all().find(|(finding, code)| stops_the_tool(finding, *code));
     let diagnosis = |(finding, own): (&Finding, Code)| {
         let cause = match finding.kind {
@@ -145,6 +146,8 @@ pub fn add_to(mut verdict: Verdict) -> Verdict {
                 lost.or(failure)
             }
             FindingKind::Leak if own == Code::LeftByDestroy => lost.or(failure),
+            // What was lost lives on after the destroy, and so does what the cloud makes for it.
+            FindingKind::Leak if own == Code::MadeByTheCloud => lost.filter(|(other, _)| !other.is_by_product),
             _ => None,
         };
         let cause = cause.filter(|(other, _)| !std::ptr::eq(*other, finding));
@@ -158,7 +161,10 @@ pub fn add_to(mut verdict: Verdict) -> Verdict {
             () => Harm::Any,
         };
         let (blamed, blamed_code) = cause.unwrap_or((finding, own));
-        Diagnosis {
+        // Whichever resources the tool then trips over, the one to act on is the one that it has lost.
+        let is_open = finding.origin.address.is_none() && finding.kind != FindingKind::Leak;
+        let origin = Some(&blamed.origin).filter(|own| is_open && is_lost(blamed) && own.address.is_some());
+        let diagnosis = Diagnosis {
             code,
             blame: blame(blamed_code, blamed, &verdict),
             harm,
@@ -166,10 +172,11 @@ pub fn add_to(mut verdict: Verdict) -> Verdict {
             monthly_usd,
             silent: verdict.steps.iter().all(|step| step.outcome.is_none_or(|outcome| outcome == Outcome::Success)),
             remedy: remedy(code, finding, &verdict),
-        }
+        };
+        (origin.unwrap_or(&finding.origin).clone(), Some(diagnosis))
     };
     let diagnoses: Vec<_> = all().map(diagnosis).collect();
-    verdict.findings.iter_mut().zip(diagnoses).for_each(|(finding, diagnosis)| finding.diagnosis = Some(diagnosis));
+    verdict.findings.iter_mut().zip(diagnoses).for_each(|(finding, own)| (finding.origin, finding.diagnosis) = own);
     verdict
 }
 
@@ -182,15 +189,24 @@ pub fn note_tries(verdicts: &mut [Verdict], tries: &[Verdict]) {
         let tries: Vec<&Verdict> = tries.iter().filter(is_alike).filter(|own| !own.was_cancelled).collect();
         for finding in &mut verdict.findings {
             let (removal, address) = (removal(finding), finding.origin.address.clone());
+            let id = finding.handling.as_ref().and_then(|handling| handling.import.clone()).unwrap_or_default();
             let Some(remedy) = finding.diagnosis.as_mut().map(|own| &mut own.remedy) else { continue };
             let Some(offer) = address.zip(remedy.by) else { continue };
-            let mut tried = tries.iter().filter(|own| own.recovered.contains(&offer)).peekable();
+            let has_done = |own: &Verdict, by| {
+                own.recovered.iter().any(|done| done.1 == by && without_keys(&done.0) == without_keys(&offer.0))
+            };
+            let mut tried = tries.iter().filter(|own| has_done(own, offer.1)).peekable();
             let was_tried = tried.peek().is_some();
             // The ghost that is mended is still a finding of the step before.
             let is_clean = |own: &&Verdict| {
                 own.reason.is_none() && own.findings.iter().all(|left| !left.fails() || left.kind == FindingKind::Ghost)
             };
-            remedy.verified = tried.any(is_clean);
+            let proof = tried.find(|own| is_clean(own));
+            remedy.verified = proof.is_some();
+            if proof.is_some_and(|own| has_done(own, Recovery::ImportBlock)) {
+                let lines = crate::driver::import_block(&offer.0, &id);
+                remedy.commands = vec![format!("printf '%s\\n' {} >> imports.tf", shell_words(lines))];
+            }
             if was_tried && !remedy.verified && offer.1 == Recovery::Import {
                 (remedy.commands, remedy.by) = (removal, None);
             }

@@ -37,7 +37,7 @@ struct Remembered {
 }
 
 fn is_note(entry: &Entry) -> bool {
-    matches!(entry.event, Event::Sources { .. } | Event::Assumed { .. })
+    matches!(entry.event, Event::Sources { .. } | Event::Assumed { .. } | Event::NotMade { .. })
 }
 
 /// The blocks that the tool was working on when a fault struck.

@@ -16,9 +16,7 @@ impl Execution {
             let names = [Some(&*address), address.split_once('.').map(|(_, name)| name)];
             let is_a_twin = self.known.tool.resources.iter().any(|(own, _)| names.contains(&Some(own)));
             match lost.handling.and_then(|handling| handling.import).filter(|_| !is_a_twin) {
-                Some(id) => {
-                    self.mend(Operation::Import { address: address.clone(), id }, address, Recovery::Import).await?
-                }
+                Some(id) => self.import(address, id).await?,
                 None => {
                     let is_it = |own: &&chaos_core::cloud::Resource| {
                         lost.id.as_deref() == Some(own.id()) && lost.resource_type.as_ref() == Some(&own.handle.kind)
@@ -34,6 +32,21 @@ impl Execution {
             self.mend(Operation::Forget(address.clone()), address, Recovery::Forget).await?;
         }
         Ok(())
+    }
+
+    async fn import(&mut self, address: String, id: String) -> Result<()> {
+        let command = Operation::Import { address: address.clone(), id: id.clone() };
+        match self.mend(command, address.clone(), Recovery::Import).await {
+            // The command evaluates the whole program without planning it, so it cannot tell how many there are of
+            // a resource that depends on one that is not made yet.
+            Err(error)
+                if ["Invalid for_each", "Invalid count"].iter().any(|words| error.to_string().contains(words)) =>
+            {
+                self.mend(Operation::DeclareImport { address: address.clone(), id }, address, Recovery::ImportBlock)
+                    .await
+            }
+            other => other,
+        }
     }
 
     /// The addresses of what the state holds and the last inventory found gone.

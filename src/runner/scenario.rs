@@ -18,7 +18,7 @@ use chaos_engine::gateway::{Gateway, Pace, Wiring};
 use chaos_engine::journal::{self, Event, Header, Journal, RuleId};
 use chaos_engine::judge::{CANCELLED, entries_of, judge_step};
 use chaos_sim::Settings;
-use chaos_suite::{Draft, FindingKind, Inject, Outcome, Step};
+use chaos_suite::{Draft, FindingKind, Inject, Outcome, Step, Verb};
 
 /// For installing providers and modules, and for reading a tool's state, in real time.
 pub(super) const CHORE_LIMIT: Duration = Duration::from_secs(15 * 60);
@@ -201,9 +201,15 @@ impl Execution {
     async fn written_steps(&mut self) -> Result<bool> {
         self.note_suite_lines();
         self.make_given().await.context("cannot make what is listed under `given`")?;
+        let is_struck = |(_, step): &(usize, &Step)| !step.faults.is_empty() || step.interrupt.is_some();
+        let struck = (1..).zip(&self.job.scenario.steps).find(is_struck).map(|(number, _)| number);
         for (number, step) in (1..).zip(self.job.scenario.steps.clone()) {
             if self.stop.is_cancelled() {
                 break;
+            }
+            // The clean run has passed the checks that come before a trial's fault.
+            if self.job.shortcut.is_some() && step.verb == Verb::Check && Some(number) < struck {
+                continue;
             }
             self.step(number, &step).await?;
             if self.job.recovers_after == Some(number) {

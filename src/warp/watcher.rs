@@ -19,7 +19,7 @@ use chaos_core::clock::Clock;
 const PROVIDER: &str = "terraform-provider-";
 /// The CLI keeps a five-second log timer for each resource that waits its turn. Stopping at every one would make
 /// a big program crawl, so its timers may be jumped over by this much. Those of providers may not.
-const CLI_SLACK: Duration = Duration::from_secs(10);
+const CLI_SLACK: Duration = Duration::from_secs(300);
 
 /// Why this machine cannot warp, if it cannot. It is found out by trying.
 pub fn obstacle() -> Option<&'static str> {
@@ -103,9 +103,7 @@ impl Watcher {
         // Listing processes costs the most, so first see whether the known ones are busy.
         self.members.retain(|process| executable(*process).is_some());
         let tool_before = threads::rest(&self.members)?;
-        let members = family::living()
-            .filter(|(_, session)| *session != 0 && (*session == leader || plugins.contains(session)))
-            .map(|(process, _)| process)
+        let members = family::living_in(|session| session != 0 && (session == leader || plugins.contains(&session)))
             .collect_vec();
         if std::mem::replace(&mut self.members, members) != self.members {
             self.clocks.retain(|process, _| self.members.contains(process));

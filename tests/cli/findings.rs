@@ -117,3 +117,42 @@ fn a_name_with_markup_stays_text_for_every_code_host_and_a_found_suite_can_be_mo
     assert!(found.contains("dir: ../../live app"), "{found}");
     sandbox.chaos("validate merged/found").is(0, "ok");
 }
+
+#[test]
+fn one_of_identical_resources_is_named_by_its_retry_or_by_what_a_kill_cut_off() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_suite(
+        "program: {terraform: app}\nscenarios:
+- {name: twin, steps: [{do: create, faults: [{call: AllocateAddress, inject: drop_reply}]}]}
+- {name: kill, steps: [{do: create, interrupt: {call: AllocateAddress, signal: kill}}]}",
+    );
+    sandbox.write("app/main.tf", "resource \"aws_eip\" \"a\" { count = 2 }\n");
+    for scenario in sandbox.results("run suite.yaml", 1) {
+        let finding = &scenario["findings"][0];
+        assert!(finding["address"].as_str().is_some_and(|own| own.starts_with("aws_eip.a[")), "{finding}");
+        assert_eq!(finding["remedy"]["verified"], true, "{finding}");
+    }
+}
+
+#[test]
+fn where_the_import_command_cannot_work_an_import_block_is_tried_and_offered() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let lost = "{do: create, faults: [{call: CreateLogGroup, inject: drop_reply}], expect: {outcome: failure}}";
+    let sandbox =
+        Sandbox::with_suite(&format!("program: {{terraform: app}}\nscenarios: [{{name: s, steps: [{lost}]}}]"));
+    sandbox.write(
+        "app/main.tf",
+        r#"resource "aws_cloudwatch_log_group" "jobs" { name = "jobs" }
+        resource "terraform_data" "after" { input = aws_cloudwatch_log_group.jobs.name }
+        resource "terraform_data" "each" { for_each = toset([terraform_data.after.input]) }"#,
+    );
+    let remedy = sandbox.results("run suite.yaml", 1)[0]["findings"][0]["remedy"].clone();
+    assert_eq!(remedy["verified"], true, "{remedy}");
+    let command = remedy["commands"][0].as_str().unwrap();
+    Ended::of(sandbox.program("sh").args(["-c", command]).spawn().unwrap()).is(0, "");
+    assert_eq!(sandbox.read("imports.tf"), "import {\n  to = aws_cloudwatch_log_group.jobs\n  id = \"jobs\"\n}\n");
+}

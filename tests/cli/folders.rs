@@ -235,3 +235,20 @@ fn a_change_of_a_vpcs_range_is_found_stuck_as_an_upgrade() {
     let finding = sandbox.results("run app --since HEAD", 1)[0]["findings"][0].clone();
     assert_eq!([&finding["code"], &finding["address"]], ["replaced-in-wrong-order", "aws_vpc.a"]);
 }
+
+#[test]
+fn a_type_that_chaos_lacks_is_said_to_be_left_out_only_where_the_program_would_make_one() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let stream = "variable \"names\" {}\nresource \"aws_kinesis_stream\" \"a\" {
+        count = length([for name in var.names : name if name != \"\"])\nname = \"a\"\n}\n";
+    let call = |name, names| format!("module \"{name}\" {{\nsource = \"./stream\"\nnames = {names}\n}}\n");
+    sandbox.write("app/stream/main.tf", stream);
+    sandbox.write("app/main.tf", call("off", "[\"\"]") + &call("on", "[\"a\"]"));
+    sandbox.results("run app --repeat 2 --jobs 1", 0);
+    let assumptions = sandbox.json("out/result.json")["assumptions"].clone();
+    let addresses = assumptions.as_array().unwrap().iter().map(|own| &own["address"]).collect_vec();
+    assert_eq!(addresses, ["module.on.aws_kinesis_stream.a"]);
+}

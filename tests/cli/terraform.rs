@@ -230,3 +230,26 @@ fn azurerm_registers_no_resource_provider_unless_that_is_allowed() {
     sandbox.results("run suite.yaml --allow arm:register.post", 0);
     assert_eq!(sandbox.read("seen"), "[true]\n[]\n");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_provider_runs_on_into_the_next_scenarios_folder_and_cloud() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_suite("program: {terraform: app}\nscenarios: [{name: s, steps: [{do: create}]}]");
+    let seen = sandbox.path("seen");
+    let look = "for p in /proc/*; do [ $p/cwd -ef . ] && readlink $p/exe | grep -q provider-aws && echo $p; done";
+    sandbox.write("app/look.sh", format!("{look} >>'{}'; true", seen.display()));
+    sandbox.write(
+        "app/main.tf",
+        r#"resource "aws_cloudwatch_log_group" "jobs" {
+          name = "jobs"
+          provisioner "local-exec" { command = "sh look.sh" }
+        }"#,
+    );
+    let scenarios = sandbox.results("run suite.yaml --repeat 3 --jobs 1", 0);
+    assert!(scenarios.iter().all(|own| own["steps"][0]["calls"].as_u64() > Some(1)));
+    let seen = sandbox.read("seen");
+    assert!(seen.lines().count() == 3 && seen.lines().all(|own| seen.starts_with(own)), "{seen}");
+}

@@ -6,6 +6,7 @@
 //!
 //! This crate is internal to `chaos`. It has no public API: anything here may change in any release.
 
+mod census;
 mod choose;
 mod declare;
 mod guess;
@@ -34,6 +35,7 @@ use chaos_core::assumption::{Assumption, AssumptionKind};
 use chaos_hcl::{Block, Index, Module, Values};
 use itertools::Itertools;
 
+pub use self::census::Census;
 pub use self::declare::declare_missing;
 use self::guess::Guesser;
 pub use self::stand_ins::StandIn;
@@ -66,6 +68,8 @@ pub struct Fitted {
     pub own_names: Vec<(String, String)>,
     /// By address: each value that was made up.
     pub values: Values,
+    /// Of the resources that are left out, and may have no instances anyway.
+    pub censuses: Vec<Census>,
 }
 
 impl Fitted {
@@ -117,12 +121,16 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     std::fs::write(dir.join("zzzz_chaos.auto.tfvars.json"), serde_json::to_vec(&supplied.plain)?)?;
     let workspace = workspace::choose(&index, &inputs, &mut notes);
     versions::note_and_unlock(&index, request, &mut notes);
+    let mut censuses = Vec::new();
     let by_folder = index.scopes(&inputs).into_group_map_by(|scope| scope.module().dir());
     for (folder, scopes) in by_folder.into_iter().sorted_by_key(|(folder, _)| *folder) {
         let replaced = choose::replaced(&scopes, request, &mut notes);
         let is_disabled = |block: &&Block| scopes.iter().all(|scope| scope.is_enabled(block) == Some(false));
         let variables = (folder == dir).then_some(&supplied);
+        let counted = replaced.iter().copied().filter(|block| census::is_in_doubt(&scopes, block)).collect_vec();
+        censuses.extend(scopes.iter().cartesian_product(&counted).map(|(own, block)| Census::of(own.module(), block)));
         let module = rewrite::Rewrite {
+            counted,
             module: scopes[0].module(),
             uses: &uses[folder],
             disabled: replaced.iter().copied().filter(is_disabled).collect(),
@@ -138,7 +146,13 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     let mut stand_ins = stand_ins::named_in(&written, &regions, &domain);
     stand_ins.extend(settings::api_logging_role(&index, &inputs, (account, &region), &mut notes));
     settings::note_certificates(&index, &inputs, &mut notes);
-    Ok(Fitted { assumptions: notes.all, stand_ins, own_names: own_names(&index, &inputs), values: notes.values })
+    Ok(Fitted {
+        assumptions: notes.all,
+        stand_ins,
+        own_names: own_names(&index, &inputs),
+        values: notes.values,
+        censuses,
+    })
 }
 
 fn texts_of<'a>(

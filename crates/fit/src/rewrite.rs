@@ -41,6 +41,8 @@ pub struct Rewrite<'a> {
     pub replaced: Vec<&'a Block>,
     /// Those of them that no call of the module turns on.
     pub disabled: Vec<&'a Block>,
+    /// Those of them whose instances Terraform is to count.
+    pub counted: Vec<&'a Block>,
     /// For the root.
     pub variables: Option<&'a Supplied>,
     pub guesser: &'a Guesser<'a>,
@@ -48,7 +50,7 @@ pub struct Rewrite<'a> {
     pub workspace: Option<&'a str>,
 }
 
-fn local_name(names: &[String]) -> String {
+pub fn local_name(names: &[String]) -> String {
     format!("chaos_{}", names.join("_"))
 }
 
@@ -146,6 +148,7 @@ impl Rewrite<'_> {
             std::fs::write(self.request.dir.join(ARCHIVE), ARCHIVE_BYTES)?;
         }
         let mut rest = lookups_for(&all, self.guesser.domain);
+        rest.extend(self.counted.iter().map(|block| crate::census::lookup(block)));
         let is_default = |own: &Block| !own.attributes.contains_key("alias");
         if self.needs_region() && self.variables.is_some() && !self.module.providers("aws").any(is_default) {
             rest += &format!("provider \"aws\" {{\nregion = {}\n}}\n", Value::from(self.guesser.region));

@@ -59,10 +59,12 @@ fn variables_come_from_the_folders_files_then_from_validation_then_from_their_na
 }
 
 #[test]
-fn a_blank_default_gives_way_to_the_file_that_the_required_values_come_from() {
+fn the_file_that_the_required_values_come_from_holds_as_a_whole_unless_it_is_an_example() {
     let main = "variable \"size\" {}\nvariable \"peer\" { default = \"\" }\nvariable \"tier\" { default = \"tin\" }\n";
-    let (fitted, _) = fitted(&[("main.tf", main), ("dev.tfvars", "size = 2\npeer = \"b\"\ntier = \"gold\"")]);
-    assert_eq!(assumed(&fitted), [(Variable, "var.size"), (Variable, "var.peer")]);
+    let with = |file| fitted(&[("main.tf", main), (file, "size = 2\npeer = \"b\"\ntier = \"gold\"")]).0;
+    let all = [(Variable, "var.size"), (Variable, "var.peer"), (Variable, "var.tier")];
+    assert_eq!(assumed(&with("dev.tfvars")), all);
+    assert_eq!(assumed(&with("terraform.tfvars.example")), all[..2]);
 }
 
 #[test]

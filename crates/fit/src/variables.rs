@@ -35,7 +35,7 @@ fn required<'a>(index: &'a Index, inputs: &'a Values) -> impl Iterator<Item = &'
         .filter(|own| !own.attributes.contains_key("default") && !inputs.contains_key(own.label()))
 }
 
-/// For each required variable that the best of the folder's variable files has: the value, and that file.
+/// For each variable that the best of the folder's variable files is to supply: the value, and that file.
 pub fn from_own_files(index: &Index, dir: &Path, inputs: &Values) -> BTreeMap<String, (Value, String)> {
     let is_candidate = |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().contains(".tfvars"));
     let walk = walkdir::WalkDir::new(dir).max_depth(3).sort_by_file_name().into_iter();
@@ -53,13 +53,17 @@ pub fn from_own_files(index: &Index, dir: &Path, inputs: &Values) -> BTreeMap<St
         (lacking, PREFERRED.iter().position(|word| name.contains(word)).unwrap_or(PREFERRED.len()))
     };
     let Some((file, values)) = candidates.min_by_key(rank) else { return BTreeMap::new() };
-    // A default of "" mostly stands for a value that each environment's file gives.
-    let is_blank = |own: &&Block| own.text("default") == Some("") && !inputs.contains_key(own.label());
-    let blank = index.root().blocks("variable").filter(is_blank).filter(|_| !wanted.is_empty()).map(Block::label);
+    // A file that the team runs with holds as a whole. A template's placeholders are no better than a default.
+    let is_in_use = (file.ends_with(".tfvars") || file.ends_with(".tfvars.json"))
+        && !["example", "sample", "template"].iter().any(|word| file.contains(word));
+    let is_blank = |own: &Block| own.constant("default").is_some_and(|default| default.is_null() || default == "");
+    let is_open =
+        |own: &&Block| !wanted.is_empty() && !inputs.contains_key(own.label()) && (is_in_use || is_blank(own));
+    let optional = index.root().blocks("variable").filter(is_open).map(Block::label);
     wanted
         .iter()
         .copied()
-        .chain(blank)
+        .chain(optional)
         .filter_map(|name| Some((name.into(), (values.get(name).filter(is_filled_in)?.clone(), file.clone()))))
         .collect()
 }

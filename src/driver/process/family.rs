@@ -51,12 +51,29 @@ impl Drop for Family {
 
 /// The processes that have not ended, each with its session.
 #[cfg(target_os = "linux")]
-pub fn living() -> impl Iterator<Item = (i32, i32)> {
-    procfs::process::all_processes().into_iter().flatten().filter_map(|process| {
-        let stat = process.ok()?.stat().ok()?;
-        // The state is the first thread's, and freeing a provider's memory can keep another busy long after that.
-        (!matches!(stat.state, 'Z' | 'X') || stat.num_threads > 1).then_some((stat.pid, stat.session))
+fn living() -> impl Iterator<Item = (i32, i32)> {
+    all_processes().filter(|(process, _)| is_living(*process))
+}
+
+/// The processes of some sessions that have not ended.
+#[cfg(target_os = "linux")]
+pub fn living_in(is_wanted: impl Fn(i32) -> bool) -> impl Iterator<Item = i32> {
+    all_processes().filter(move |(process, session)| is_wanted(*session) && is_living(*process)).map(|own| own.0)
+}
+
+#[cfg(target_os = "linux")]
+fn all_processes() -> impl Iterator<Item = (i32, i32)> {
+    std::fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| {
+        let process = entry.ok()?.file_name().to_str()?.parse().ok()?;
+        Some((process, nix::unistd::getsid(Some(Pid::from_raw(process))).ok()?.as_raw()))
     })
+}
+
+/// The state is the first thread's, and freeing a provider's memory can keep another busy long after that.
+#[cfg(target_os = "linux")]
+fn is_living(process: i32) -> bool {
+    let stat = procfs::process::Process::new(process).and_then(|own| own.stat());
+    stat.is_ok_and(|stat| !matches!(stat.state, 'Z' | 'X') || stat.num_threads > 1)
 }
 
 #[cfg(target_os = "linux")]
@@ -67,7 +84,7 @@ fn mark_of(process: i32) -> Option<String> {
 
 /// Without `/proc`, only a child's process group can be ended.
 #[cfg(not(target_os = "linux"))]
-pub fn living() -> impl Iterator<Item = (i32, i32)> {
+fn living() -> impl Iterator<Item = (i32, i32)> {
     std::iter::empty()
 }
 

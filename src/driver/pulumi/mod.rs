@@ -224,7 +224,9 @@ impl Tool for Stack {
             }
             Operation::Refresh => self.engine(&["refresh"], Vec::new()).await?,
             Operation::Plan => self.engine(&["preview", "--refresh"], Vec::new()).await?,
-            Operation::Import { .. } => anyhow::bail!("chaos does not import with Pulumi"),
+            Operation::Import { .. } | Operation::DeclareImport { .. } => {
+                anyhow::bail!("chaos does not import with Pulumi")
+            }
             Operation::Taint(name) => return self.edit_state(name, false).await,
             Operation::Forget(name) => return self.edit_state(name, true).await,
         };

@@ -58,7 +58,9 @@ impl Engine {
                 copy.refresh().await?;
                 return Ok(Attempt::Planned(copy.plan(&[]).summary(&copy.store.lock())));
             }
-            Operation::Import { .. } => return Err(vec!["the sdk driver cannot import".into()]),
+            Operation::Import { .. } | Operation::DeclareImport { .. } => {
+                return Err(vec!["the sdk driver cannot import".into()]);
+            }
             Operation::Taint(name) => {
                 self.store.lock().current.get_mut(name).ok_or_else(|| missing(name))?.is_tainted = true
             }

@@ -34,6 +34,8 @@ pub struct Template {
     /// The types that it uses, if that is certain.
     pub types: Option<Arc<HashSet<String>>>,
     pub fitted: Option<Fitted>,
+    /// What [`Event::NotMade`](journal::Event::NotMade) says, once a scenario has found it out.
+    pub not_made: Arc<std::sync::OnceLock<Vec<String>>>,
     /// By address, as the user wrote them.
     pub sources: BTreeMap<String, Source>,
 }
@@ -223,6 +225,7 @@ impl Init<'_> {
             index: Arc::new(index),
             root,
             fitted,
+            not_made: Arc::default(),
             sources,
         })
     }

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use self::init::{Template, Templates};
+pub(crate) use self::operations::import_block;
 use super::*;
 use chaos_core::cloud::Call;
 
@@ -98,7 +99,6 @@ impl Driver for Terraform {
             warm: None,
             mooring: None,
             berths: self.berths.clone(),
-            is_running: false,
             profiles: Vec::new(),
             dir: PathBuf::new(),
             description: Description::default(),
@@ -115,8 +115,6 @@ struct Project {
     warm: Option<warm::Warm>,
     mooring: Option<warm::Mooring>,
     berths: Arc<warm::Berths>,
-    /// Stays set if a command is abandoned, whose providers may then still be at work.
-    is_running: bool,
     /// The AWS profiles that the program may ask for.
     profiles: Vec<String>,
     dir: PathBuf,
@@ -170,7 +168,7 @@ impl Project {
 
     /// Leaves the providers to whoever comes next.
     fn cast_off(&mut self) {
-        if let (Some(warm), Some(mut mooring), false) = (self.warm.take(), self.mooring.take(), self.is_running) {
+        if let (Some(warm), Some(mut mooring)) = (self.warm.take(), self.mooring.take()) {
             warm.hand_on(&mut mooring);
         }
     }
@@ -283,7 +281,8 @@ impl Tool for Project {
         chaos_suite::note_terraform_secrets(&template.index, &inputs);
         self.profiles = settings::profiles(&template.index, &values);
         if self.template.as_ref().is_none_or(|current| current.root != template.root) {
-            if let Some(fitted) = template.fitted.clone() {
+            if let Some(mut fitted) = template.fitted.clone() {
+                fitted.assumptions.retain(|own| template.not_made.get().is_none_or(|all| !all.contains(&own.address)));
                 self.workspace.site.stand_ins.make(fitted).await?;
             }
             if let Some(journal) = self.workspace.site.journal.as_ref().filter(|_| !template.sources.is_empty()) {
@@ -316,11 +315,12 @@ impl Tool for Project {
 
     async fn run(&mut self, operation: &Operation) -> Result<Attempt> {
         self.warm_up().await;
-        self.is_running = true;
         let attempt = self.perform(operation).await;
-        // A provider goes with the command that was signalled.
-        self.warm.take_if(|_| attempt.is_err() || !self.workspace.signals.borrow().is_empty());
-        self.is_running = false;
+        // Work that a signal has cut short must not go on.
+        self.warm.take_if(|warm| !self.workspace.signals.borrow().is_empty() && !warm.has_survived());
+        if matches!((operation, &attempt), (Operation::Apply { only }, Ok(Attempt::Succeeded)) if only.is_empty()) {
+            self.take_census();
+        }
         attempt
     }
 

@@ -5,6 +5,12 @@ use anyhow::Result;
 use super::{Project, STATE, output};
 use crate::driver::{Attempt, Exit, Operation};
 
+/// The lines of the block.
+pub fn import_block(address: &str, id: &str) -> [String; 4] {
+    let id = serde_json::Value::from(id).to_string().replace("${", "$${").replace("%{", "%%{");
+    ["import {".into(), format!("  to = {address}"), format!("  id = {id}"), "}".into()]
+}
+
 impl Project {
     pub(super) async fn perform(&self, operation: &Operation) -> Result<Attempt> {
         let is_first = !self.dir.join(STATE).exists();
@@ -27,6 +33,11 @@ impl Project {
                 ]);
                 let exit = self.workspace.run(command).await?;
                 return Ok(if exit.is_success() { Attempt::Succeeded } else { Attempt::Failed(exit.explanation()) });
+            }
+            Operation::DeclareImport { address, id } => {
+                let file = format!("chaos_import_{}.tf", chaos_core::random::random_word(6));
+                std::fs::write(self.dir.join(file), import_block(self.address(address), id).join("\n") + "\n")?;
+                return Ok(Attempt::Succeeded);
             }
             Operation::Taint(name) => return self.edit_state(&["taint"], name).await,
             Operation::Forget(name) => return self.edit_state(&["state", "rm"], name).await,

@@ -29,6 +29,20 @@ fn misses_a_stranger(refused: &CallRecord, calls: &[&CallRecord], own_names: &[(
 }
 
 impl Project {
+    /// After a whole apply, takes back what was said of resources that the program would not have made.
+    pub(super) fn take_census(&self) -> Option<()> {
+        let (site, template) = (&self.workspace.site, self.template.as_ref()?);
+        let censuses =
+            Some(&template.fitted.as_ref()?.censuses).filter(|all| !all.is_empty() && site.focus.is_empty())?;
+        let state: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(self.dir.join(super::STATE)).ok()?).ok()?;
+        state.get("resources")?;
+        let none = censuses.iter().filter(|own| own.finds_none(&state, chaos_engine::judge::without_keys));
+        let addresses = template.not_made.get_or_init(|| none.map(|own| own.address.clone()).collect()).clone();
+        site.journal.as_ref()?.append(Event::NotMade { addresses });
+        Some(())
+    }
+
     /// Whether the failure is fitting's, and so says nothing of the program.
     pub(super) fn is_unfitted(&self, events: &Events) -> bool {
         let (site, fitted) = (&self.workspace.site, self.template.as_ref().and_then(|own| own.fitted.as_ref()));

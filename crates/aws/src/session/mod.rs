@@ -99,6 +99,10 @@ impl Session for AwsSession {
         variables.map(|(name, value)| (name.into(), value.clone())).into()
     }
 
+    fn request_mark<'a>(&self, received: &'a Received) -> Option<&'a str> {
+        received.head.headers.get("amz-sdk-invocation-id")?.to_str().ok()
+    }
+
     async fn decode(&self, request: Request<Body>) -> Result<Received> {
         request::decode(request, &self.aws.account).await
     }

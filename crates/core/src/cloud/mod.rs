@@ -173,6 +173,11 @@ pub trait Session: Send + Sync {
     /// The status that the real cloud sends with an error code.
     fn status_of(&self, received: &Received, code: &str) -> u16;
 
+    /// What is the same in all attempts that a client makes at one request, if it says.
+    fn request_mark<'a>(&self, _received: &'a Received) -> Option<&'a str> {
+        None
+    }
+
     fn steady_form(&self) -> SteadyForm {
         |_, value| Some(value)
     }

@@ -51,6 +51,10 @@ impl Shared {
         let is_abandoned = async || tokio::select! { () = hung_up.cancelled() => {}, () = attempt.cancelled() => {} };
         let interrupt = self.arrive(&received.call);
         let mut record = self.new_record(&received.call);
+        if let Some(mark) = self.session.request_mark(&received).filter(|_| received.call.write) {
+            let first = *self.first_attempts.lock().entry(mark.into()).or_insert(record.number);
+            record.repeats = Some(first).filter(|first| *first != record.number);
+        }
         record.signal = interrupt.as_ref().map(|interrupt| interrupt.signal);
         let withhold = async |when: When| {
             let Some(interrupt) = interrupt.as_ref().filter(|interrupt| interrupt.when == when) else { return true };

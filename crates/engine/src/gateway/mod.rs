@@ -71,6 +71,8 @@ struct Shared {
     rules: Mutex<Rules>,
     pacer: Mutex<Pacer>,
     calls: AtomicU64,
+    /// The number of each write's first attempt, by the mark that its client gives it.
+    first_attempts: Mutex<std::collections::HashMap<String, u64>>,
     is_installing: AtomicBool,
     /// For a fitted program: the kinds and names of what it declares.
     own_names: Mutex<Option<Vec<(String, String)>>>,
@@ -115,6 +117,7 @@ impl Gateway {
             pace,
             phase: Mutex::default(),
             calls: AtomicU64::new(0),
+            first_attempts: Mutex::default(),
             is_installing: AtomicBool::new(false),
             own_names: Mutex::default(),
             supplied: Default::default(),

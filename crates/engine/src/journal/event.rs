@@ -57,6 +57,10 @@ pub enum Event {
     Assumed {
         assumptions: Vec<Assumption>,
     },
+    /// Resources that were said to be left out, and of which the program turns out to make none.
+    NotMade {
+        addresses: Vec<String>,
+    },
     /// Where the program declares each resource, by its address without instance keys.
     Sources {
         places: BTreeMap<String, Source>,
@@ -168,7 +172,7 @@ impl Event {
             Self::Assumed { assumptions } => assumptions.iter_mut().for_each(|own| scrub(&mut own.message)),
             Self::Swept(swept) => swept.remaining.iter_mut().for_each(|left| scrub(&mut left.reason)),
             Self::Sources { places } => places.values_mut().for_each(|place| scrub(&mut place.excerpt)),
-            Self::Planned { addresses, .. } => addresses.iter_mut().for_each(scrub),
+            Self::Planned { addresses, .. } | Self::NotMade { addresses } => addresses.iter_mut().for_each(scrub),
             Self::Recovered { address, .. } => scrub(address),
             Self::Start(_)
             | Self::Digests { .. }
@@ -213,6 +217,9 @@ pub struct CallRecord {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub by_harness: bool,
     pub started: f64,
+    /// For a write that the client's SDK sends again: the number of its first attempt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<u64>,
     #[serde(flatten)]
     pub call: Call,
     /// Whether the cloud did it. `None` if it was sent and no answer came.
@@ -300,6 +307,8 @@ pub struct Source {
 #[serde(rename_all = "snake_case")]
 pub enum Recovery {
     Import,
+    /// With a block in the program, where the tool's command cannot.
+    ImportBlock,
     Delete,
     Forget,
 }

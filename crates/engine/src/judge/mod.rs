@@ -193,7 +193,9 @@ fn wasted(scenario: &Scenario, entries: &[Entry]) -> Vec<Finding> {
         let struck =
             journal::calls(entries_of(entries, number)).filter(|call| call.fault.is_some() || call.signal.is_some());
         let refusal = |call: &CallRecord| {
-            let loses_reply = call.fault.as_ref().is_none_or(|fault| Blow::of(fault.inject) == Blow::LostAnswer);
+            // A late call that is refused has shown that it does no harm.
+            let is_lost = |inject| Blow::of(inject) == Blow::LostAnswer && inject != chaos_suite::Inject::Late;
+            let loses_reply = call.fault.as_ref().is_none_or(|fault| is_lost(fault.inject));
             let error =
                 call.error.as_ref().filter(|_| loses_reply && call.call.write && call.took_effect == Some(false))?;
             Some(format!(
@@ -253,6 +255,7 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
                 verdict.blocked.clone_from(&swept.remaining);
             }
             Event::Recovered { address, by } => verdict.recovered.push((address.clone(), *by)),
+            Event::NotMade { addresses } => verdict.assumptions.retain(|own| !addresses.contains(&own.address)),
             Event::Assumed { assumptions } => verdict.assumptions.extend(assumptions.iter().cloned()),
             Event::Saved { by } => drop(verdict.shortcut.get_or_insert(*by)),
             Event::Error { message } => errors.push(message.clone()),

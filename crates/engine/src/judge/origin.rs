@@ -38,22 +38,28 @@ fn senders<'a>(entries: &'a [Entry], call: &CallRecord, kind: &str) -> Vec<&'a s
             .nth(1)
             .is_none_or(|own| own.replacen("aws_alb", "aws_lb", 1).split_once('_').is_some_and(|own| own.1 == kind))
     };
-    let own = holders(entries, call).into_iter().filter(is_of_kind).collect_vec();
+    // A twin was made for whoever got what another attempt at the same request made.
+    let request = |own: &CallRecord| own.repeats.unwrap_or(own.number);
+    let attempts = journal::calls(entries).filter(|own| own.call.write && request(own) == request(call));
+    let own = attempts.flat_map(|own| holders(entries, own)).filter(is_of_kind).unique().collect_vec();
     if !own.is_empty() {
         return own;
     }
     let is_unlike =
         |other: &&CallRecord| !other.created.is_empty() && other.call.without_token() != call.call.without_token();
+    let in_step = super::entries_of(entries, call.step);
     let may_have_sent = |entry: &'a Entry| {
-        let Event::Operation { address, action, started, .. } = &entry.event else { return None };
+        let Event::Operation { address, action, started, succeeded } = &entry.event else { return None };
         let during = |own: &CallRecord| (started - SLACK..=entry.t + SLACK).contains(&own.started);
         // An operation that has made its own resource with other arguments did not also send this call.
-        let mut others = journal::calls(entries).filter(is_unlike).filter(|other| during(other));
-        let is_possible = action == "create" && during(call) && is_of_kind(&address.as_str());
+        let mut others = journal::calls(in_step).filter(is_unlike).filter(|other| during(other));
+        // A reply that a signal cut off leaves its operation unfinished.
+        let is_cut_off = call.signal.is_none() || !succeeded;
+        let is_possible = action == "create" && during(call) && is_cut_off && is_of_kind(&address.as_str());
         (is_possible && !others.any(|other| holders(entries, other).contains(&address.as_str())))
             .then_some(address.as_str())
     };
-    entries.iter().filter_map(may_have_sent).sorted().dedup().collect()
+    in_step.iter().filter_map(may_have_sent).sorted().dedup().collect()
 }
 
 /// The one address that a call was made for, if the journal can tell.

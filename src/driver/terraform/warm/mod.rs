@@ -122,9 +122,15 @@ impl Warm {
         self.relay.launch.is_like(launch)
     }
 
-    /// Only for providers that have no work under way.
+    /// Whether the providers are as good as new after a command that was signalled.
+    pub fn has_survived(&self) -> bool {
+        provider::is_recent(&self.relay.launch.release)
+            && self.relay.providers.lock().iter().all(|slot| slot.provider.is_at_rest())
+    }
+
     pub fn hand_on(self, mooring: &mut Mooring) {
-        let used = std::mem::take(&mut *self.relay.providers.lock()).into_iter().map(|slot| slot.process);
+        let used = std::mem::take(&mut *self.relay.providers.lock()).into_iter();
+        let used = used.filter(|slot| slot.provider.is_at_rest()).map(|slot| slot.process);
         mooring.bequeath(self.relay.spare.lock().drain(..).chain(used).collect());
     }
 }
@@ -217,7 +223,8 @@ impl Relay {
 
     async fn configure(&self, connection: &Connection, request: Request<Incoming>) -> Result<Recorded> {
         let (head, body) = request.into_parts();
-        let configuration = body.collect().await?.to_bytes();
+        let message = body.collect().await?.to_bytes();
+        let configuration = message.slice_ref(schema::settings(&message).unwrap_or(&message));
         let taken = {
             let mut slots = self.providers.lock();
             let same = slots.iter().position(|slot| slot.configuration == configuration);
@@ -236,6 +243,6 @@ impl Relay {
             }
         };
         *connection.0.lock() = Some(lease);
-        provider.configure(Request::from_parts(head, whole(configuration)), is_known).await
+        provider.configure(Request::from_parts(head, whole(message)), is_known).await
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -25,8 +26,8 @@ use chaos_core::transport::{Body, BoxError, whole};
 /// How a plugin knows that Terraform started it. It is public, and the same everywhere.
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
-/// Earlier releases may be built with a Go that has no `GOMEMLIMIT`.
-const FIRST_WITH_MEMORY_LIMIT: [u32; 2] = [5, 16];
+/// Earlier releases may be built with a Go that has no `GOMEMLIMIT`, or be of no use once they were told to stop.
+const FIRST_RECENT: [u32; 2] = [5, 16];
 
 /// A provider logs every step of its work unless told not to, and nobody reads one that is kept running.
 const LOGS: [&str; 9] = [
@@ -41,6 +42,12 @@ const LOGS: [&str; 9] = [
     "TF_LOG_SDK_PROTO",
 ];
 
+/// `release` ends in the provider's version.
+pub fn is_recent(release: &str) -> bool {
+    let version = release.rsplit('/').next().unwrap_or_default().split('.');
+    version.map_while(|number| number.parse::<u32>().ok()).ge(FIRST_RECENT)
+}
+
 /// How to start a provider, as often as it takes.
 #[derive(Clone)]
 pub struct Launch {
@@ -52,12 +59,9 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// `release` ends in the provider's version.
     pub fn of(command: &Command, release: &str) -> Self {
         // Go collects garbage every two minutes, so at nearly every jump of the clock, unless it goes by a limit alone.
-        let version = release.rsplit('/').next().unwrap_or_default().split('.');
-        let knows_limits = version.map_while(|number| number.parse::<u32>().ok()).ge(FIRST_WITH_MEMORY_LIMIT);
-        let thrift = [("GOGC", "off"), ("GOMEMLIMIT", "640MiB")].into_iter().filter(|_| knows_limits);
+        let thrift = [("GOGC", "off"), ("GOMEMLIMIT", "640MiB")].into_iter().filter(|_| is_recent(release));
         let thrift = thrift.chain(LOGS.map(|name| (name, "off")));
         // Version 4 cannot be configured twice with this set, and SSL_CERT_FILE says the same.
         let variables = command.get_envs().filter(|(name, _)| *name != "AWS_CA_BUNDLE");
@@ -147,6 +151,8 @@ pub struct Provider {
     sender: SendRequest<Body>,
     /// The reply to its last configuration. Calls hold it for reading, since configuring is not safe beside them.
     configured: RwLock<Option<Recorded>>,
+    /// Calls that it has not answered. One that Terraform has abandoned counts for good.
+    unanswered: AtomicUsize,
     activity: Arc<Activity>,
 }
 
@@ -158,14 +164,33 @@ impl Provider {
         let (sender, connection) = handshake(watch.clone(), TokioIo::new(stream)).await?;
         watch.execute(connection);
         activity.plugin_sessions.lock().push(process.session);
-        Ok(Self { session: process.session, sender, configured: RwLock::default(), activity: activity.clone() })
+        Ok(Self {
+            session: process.session,
+            sender,
+            configured: RwLock::default(),
+            unanswered: AtomicUsize::new(0),
+            activity: activity.clone(),
+        })
     }
 
     pub async fn send(&self, request: Request<Body>) -> Result<Response<Incoming>> {
         // The plugin system's own streams stay open for good.
-        let is_work = request.uri().path().starts_with("/tfplugin");
-        let _calling = if is_work { Some(self.configured.read().await) } else { None };
-        Ok(self.sender.clone().send_request(request).await?)
+        if !request.uri().path().starts_with("/tfplugin") {
+            return Ok(self.sender.clone().send_request(request).await?);
+        }
+        let _calling = self.configured.read().await;
+        self.work(request).await
+    }
+
+    async fn work(&self, request: Request<Body>) -> Result<Response<Incoming>> {
+        self.unanswered.fetch_add(1, SeqCst);
+        let reply = self.sender.clone().send_request(request).await?;
+        self.unanswered.fetch_sub(1, SeqCst);
+        Ok(reply)
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.unanswered.load(SeqCst) == 0
     }
 
     /// `is_known` says that it already has this configuration, so that work under way need not be waited for.
@@ -180,7 +205,7 @@ impl Provider {
                 }
             }
         };
-        let reply = Recorded::of(self.sender.clone().send_request(request).await?).await?;
+        let reply = Recorded::of(self.work(request).await?).await?;
         Ok(configured.insert(reply).clone())
     }
 }

@@ -1,4 +1,4 @@
-//! Cutting a provider's schemas down to the types that a program uses.
+//! Reading the plugin protocol's messages, mainly to cut a provider's schemas down to the types that a program uses.
 
 /// The calls that return schemas, with the fields of their replies that are maps by type name.
 pub const CALLS: [(&str, &[u64]); 2] = [("/GetSchema", &[2, 3, 8, 9, 11]), ("/GetResourceIdentitySchemas", &[1])];
@@ -13,6 +13,12 @@ fn field<'a>(bytes: &mut &'a [u8]) -> Option<(u64, &'a [u8])> {
     let key = varint(bytes).filter(|key| key & 7 == 2)?;
     let length = usize::try_from(varint(bytes)?).ok()?;
     Some((key >> 3, bytes.split_off(..length)?))
+}
+
+/// The provider's settings in a `Configure` message. The rest of it differs between a plan and its apply.
+pub fn settings(message: &[u8]) -> Option<&[u8]> {
+    let mut rest = message.strip_prefix(&[0])?.get(4..)?;
+    std::iter::from_fn(|| field(&mut rest)).find(|(number, _)| *number == 2).map(|(_, content)| content)
 }
 
 /// A gRPC message without the entries of `maps` that are not used. `None` if it is not as expected.
