@@ -82,7 +82,7 @@ pub fn sort_out(members: &[Job], saved: &Saved) -> Vec<Shown> {
         |index: usize, block: &String| struck(index).is_some() && claims(&members[index]).contains(block);
     let is_explained = failed.iter().all(|block| (0..members.len()).any(|index| may_have_failed(index, block)))
         && failed.is_empty() == has_succeeded(entries, hit);
-    let verdict = judge(&Planned::default(), saved);
+    let verdict = judge(&Planned { standing: members[0].planned.standing.clone(), ..Planned::default() }, saved);
     let has_rejoined = verdict.status != Status::Error
         && !verdict.was_cancelled
         && verdict.findings.iter().all(|finding| finding.kind == FindingKind::Unfired || !finding.fails())

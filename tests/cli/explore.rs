@@ -184,3 +184,27 @@ fn a_second_exploration_runs_only_what_a_change_can_affect() {
     let twin = result["causes"].as_array().unwrap().iter().find(|cause| cause["call"] == "CreateVpc").unwrap();
     assert!(twin["line"] == 3 && twin["found"].is_string() && twin["remedy"]["verified"] == true, "{twin:#}");
 }
+
+#[test]
+fn what_the_clean_run_leaks_and_drifts_is_reported_once_and_the_trials_go_on() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "tf/main.tf",
+        r#"resource "aws_cloudwatch_log_group" "kept" {
+          name         = "kept"
+          skip_destroy = true
+        }
+        resource "terraform_data" "restless" { input = timestamp() }
+        resource "aws_eip" "a" { depends_on = [aws_cloudwatch_log_group.kept] }"#,
+    );
+    let scenarios = sandbox.results("explore tf --call AllocateAddress --inject drop_reply,error", 1);
+    let kinds =
+        |own: &Value| own["findings"].as_array().unwrap().iter().map(|own| own["code"].clone()).collect::<Vec<_>>();
+    assert_eq!(kinds(&scenarios[0]), ["plan-not-empty", "lost-without-fault"]);
+    assert_eq!(kinds(&scenarios[1]), ["twin-after-lost-reply"]);
+    assert_eq!(scenarios[1]["findings"][0]["remedy"]["verified"], true);
+    assert_eq!(scenarios[2]["outcome"], "clean");
+}

@@ -252,3 +252,29 @@ fn a_type_that_chaos_lacks_is_said_to_be_left_out_only_where_the_program_would_m
     let addresses = assumptions.as_array().unwrap().iter().map(|own| &own["address"]).collect_vec();
     assert_eq!(addresses, ["module.on.aws_kinesis_stream.a"]);
 }
+
+#[test]
+fn an_old_example_with_placeholders_and_unset_names_runs() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/main.tf",
+        r#"variable "logs_bucket" {}
+        variable "cluster" { default = null }
+        resource "aws_s3_bucket" "logs" { bucket = var.logs_bucket }
+        resource "aws_eip" "old" { vpc = true }
+        resource "aws_ecs_cluster" "unnamed" { name = var.cluster }
+        resource "aws_security_group" "app" { vpc_id = "vpc-XXXXXXXXX" }
+        resource "terraform_data" "deploy" {
+          triggers_replace = timestamp()
+          provisioner "local-exec" { command = "false" }
+        }
+        output "password" { value = sensitive("hunter2-hunter2") }"#,
+    );
+    let made = sandbox.results("run app", 0)[0]["steps"][0]["resources"].clone();
+    assert_eq!(made.as_array().unwrap().len(), 5, "{made}");
+    assert!(sandbox.read("out/result.json").contains("it gets version 5 of the AWS provider"));
+    sandbox.chaos("run app --provider 6.46.0").is(3, "Unsupported argument");
+}

@@ -14,6 +14,7 @@ use crate::stand_ins::{ARCHIVE, NAME};
 #[rustfmt::skip]
 const TEXTS: &[(&str, &str)] = &[
     (r"(^|_)region(_name)?$", "{region}"),
+    (r"(^|_)org(anization)?_id$", "o-0123456789"),
     (r"availability_zone|(^|_)az$", "{region}{letter}"),
     (r"account(_id|_number)?$|owner_id$", "{account}"),
     (r"subnet.*cidr", "10.0.1{number}.0/24"),
@@ -97,6 +98,9 @@ const IDS: [(&str, &str); 6] = [
     ("ami", "ami"),
 ];
 
+/// Such an id, or what an example has in its place.
+const ID: &str = r"^[a-z]+-([0-9a-f]{8,}|[0-9]*[xX]{3,}[0-9a-z]?|0?12345[0-9a-z]*|abcd?[0-9a-z]*)$";
+
 /// The same beyond EC2. A zone's id that is AWS's own, as for an alias, is shorter.
 const WHOLE_IDS: [(&str, &str); 3] = [
     (r"^arn:aws:kms:[\w-]+:\d+:key/[\w-]+$", "key_arn"),
@@ -106,7 +110,7 @@ const WHOLE_IDS: [(&str, &str); 3] = [
 
 fn finds(pattern: &'static str, name: &str) -> bool {
     static ALL: LazyLock<std::collections::HashMap<&str, Regex>> = LazyLock::new(|| {
-        let patterns = TEXTS.iter().map(|own| own.0).chain(NUMBERS.iter().map(|own| own.0)).chain([FLAG, LIST]);
+        let patterns = TEXTS.iter().map(|own| own.0).chain(NUMBERS.iter().map(|own| own.0)).chain([FLAG, LIST, ID]);
         let patterns = patterns.chain(WHOLE_IDS.map(|own| own.0));
         patterns.map(|pattern| (pattern, Regex::new(pattern).expect("a pattern"))).collect()
     });
@@ -225,7 +229,7 @@ impl Guesser<'_> {
         if let Some((_, name)) = WHOLE_IDS.iter().find(|(pattern, _)| finds(pattern, text)) {
             return Some(self.text(name, number));
         }
-        let prefix = chaos_aws_services::ec2::kinds::prefix_of(text)?;
+        let prefix = text.split_once('-').filter(|_| finds(ID, text))?.0;
         IDS.iter().find(|(own, _)| *own == prefix).map(|(_, name)| self.text(name, number))
     }
 }

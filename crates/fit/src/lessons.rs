@@ -26,6 +26,19 @@ pub(crate) const SERVED: [(&str, &str); 2] = [("SubnetGroup", "subnet_group_name
 /// A guess at a file's digest would differ from the cloud's, and show as drift.
 const DIGESTS: [&str; 3] = ["etag", "source_hash", "source_code_hash"];
 
+/// What the AWS provider has dropped, after the last major version that has it.
+#[rustfmt::skip]
+const DROPPED: [(u32, &[&str]); 2] = [
+    (4, &[
+        "aws_db_security_group", "aws_subnet_ids", "cluster_mode", "enable_classiclink", "number_cache_clusters",
+        "replication_group_description", "source_json", "override_json", "vpc_classic_link_id", "security_group_names",
+    ]),
+    (5, &[
+        "cpu_core_count", "cpu_threads_per_core", "elastic_gpu_specifications", "elastic_inference_accelerator",
+        "inference_accelerator", "log_group_name", "resolve_conflicts", "stage_name", "stage_description", "vpc",
+    ]),
+];
+
 /// One error of a first apply.
 #[derive(Clone, Default)]
 pub struct Failure {
@@ -53,6 +66,10 @@ pub enum Change {
     NoChecks,
     /// No provider's settings depend on a value that may hold a stand-in, which is looked up through a provider.
     NoCycle,
+    /// The provider is of this major version at most.
+    OlderProvider(u32),
+    /// The output is marked as sensitive, as Terraform has demanded since 0.15.
+    Sensitive,
 }
 
 #[derive(Clone, Debug)]
@@ -111,6 +128,8 @@ pub struct Evidence<'a> {
     pub joins_accounts: bool,
     /// Whether it got as far as changing something.
     pub has_begun: bool,
+    /// Whether the user has left the provider's version to the program.
+    pub may_choose_provider: bool,
     pub account: &'a str,
     /// The ids of the stand-ins.
     pub stand_ins: Vec<String>,
@@ -136,6 +155,14 @@ impl Evidence<'_> {
             let (folder, block, error) = (PathBuf::new(), vec!["provider".into()], String::new());
             return Some(Lesson { folder, block, change: Change::NoCycle, error }).filter(is_new);
         }
+        let is_gone = ["Unsupported argument", "Unsupported block", "Invalid data source", "Invalid resource type"];
+        let dropped = DROPPED.iter().find(|(_, names)| names.iter().any(|name| text.contains(&format!("\"{name}\""))));
+        if let Some((major, _)) =
+            dropped.filter(|_| self.may_choose_provider && is_gone.iter().any(|own| summary.starts_with(own)))
+        {
+            let (folder, block, error) = (PathBuf::new(), vec!["provider".into()], text.clone());
+            return Some(Lesson { folder, block, change: Change::OlderProvider(*major), error }).filter(is_new);
+        }
         let body = chaos_hcl::read_body(&self.dir.join(file)).ok().filter(|_| !file.ends_with(crate::rewrite::FILE))?;
         let holds = |span: Option<std::ops::Range<usize>>| span.is_some_and(|span| span.contains(byte));
         let block = body.blocks().find(|block| holds(block.span()))?;
@@ -147,6 +174,9 @@ impl Evidence<'_> {
             change,
             error: chaos_core::text::shorten(&chaos_core::text::one_line(without_request(text)), 300),
         };
+        if summary == "Output refers to sensitive values" {
+            return Some(lesson(Change::Sensitive)).filter(is_new);
+        }
         let is_said = |words: &[&str]| words.iter().any(|own| summary.contains(own));
         let lacks_a_file = text.contains("no file exists") || text.contains("no such file");
         let is_a_conflict = ["Exist", "Duplicate", "Already"].iter().any(|word| text.contains(word));
@@ -176,9 +206,14 @@ impl Evidence<'_> {
         let malformed = block.body.attributes().find(|own| {
             text.to_lowercase().contains(&format!(" at '{}' failed", own.key.replace('_', ""))) && self.is_tainted(text)
         });
+        // It came out as null, or has been left off.
+        let required = text.split('"').nth(1).filter(|_| summary == "Missing required argument");
+        let was_omitted = |name: &str| !is_new(&lesson(Change::Omit(name.into())));
+        let required = required.filter(|name| block.body.has_attribute(name) || was_omitted(name));
         let attribute = attribute.map(|own| own.key.as_str());
         let changes = [
             is_said(&FAILED_CHECKS).then_some(Change::NoChecks),
+            required.map(|name| Change::Guess(name.into())),
             attribute.filter(is_dispensable).map(|name| Change::Omit(name.into())),
             malformed.map(|own| Change::Omit(own.key.as_str().into())),
             attribute.filter(|_| is_wrong).map(|name| Change::Guess(name.into())),

@@ -39,7 +39,7 @@ pub use self::census::Census;
 pub use self::declare::declare_missing;
 use self::guess::Guesser;
 pub use self::stand_ins::StandIn;
-pub use self::versions::Providers;
+pub use self::versions::{Providers, last_major};
 
 pub struct Request<'a> {
     /// The copy, with its modules downloaded.
@@ -145,14 +145,11 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     let regions = [region.clone()].into_iter().chain(regions::of_aliases(&index, &inputs)).unique().collect_vec();
     let mut stand_ins = stand_ins::named_in(&written, &regions, &domain);
     stand_ins.extend(settings::api_logging_role(&index, &inputs, (account, &region), &mut notes));
+    // A guess that is meant for a bucket that exists may be the name of one that the program makes.
+    let own_names = own_names(&index, &inputs);
+    stand_ins.retain(|own| !own_names.iter().any(|(kind, name)| kind == "s3_bucket" && own.params["Bucket"] == **name));
     settings::note_certificates(&index, &inputs, &mut notes);
-    Ok(Fitted {
-        assumptions: notes.all,
-        stand_ins,
-        own_names: own_names(&index, &inputs),
-        values: notes.values,
-        censuses,
-    })
+    Ok(Fitted { assumptions: notes.all, stand_ins, own_names, values: notes.values, censuses })
 }
 
 fn texts_of<'a>(

@@ -94,6 +94,14 @@ fn wait_for_any_records(validation: &mut Body) {
     }
 }
 
+/// It is meant to be replaced by every apply, which without its provisioners would only show as drift.
+fn is_a_script_for_every_run(kind: &str, body: &Body) -> bool {
+    let mut triggers = body.attributes().filter(|own| own.key.starts_with("triggers"));
+    matches!(kind, "null_resource" | "terraform_data")
+        && body.has_blocks("provisioner")
+        && triggers.any(|own| ["timestamp()", "uuid()"].iter().any(|call| own.value.to_string().contains(call)))
+}
+
 impl Rewrite<'_> {
     /// Returns the module's code as it is afterwards.
     pub fn apply(&self, notes: &mut Notes) -> Result<String> {
@@ -237,6 +245,9 @@ impl Rewrite<'_> {
                         .is_some_and(|own| packages::may_lack_package(own, self.module.dir()))
                     {
                         packages::use_stand_in(&mut block.body);
+                    }
+                    if is_a_script_for_every_run(&label, &block.body) && !self.request.keeps_side_effects {
+                        remove(&mut block.body, |name| name.starts_with("triggers"));
                     }
                     if label == "aws_acm_certificate_validation" {
                         wait_for_any_records(&mut block.body);

@@ -37,7 +37,18 @@ impl Rewrite<'_> {
         let labels: Vec<String> = block.labels.iter().map(|label| label.as_str().into()).collect();
         let named = Block { kind: block.ident.as_str().into(), labels, ..Block::default() };
         for lesson in self.request.lessons.iter().filter(|own| self.concerns(own, &named)) {
+            let output = self.module.named("output", named.label()).filter(|_| lesson.change == Change::Sensitive);
+            if let Some(output) = output {
+                block.body.set_prefer_oneline(false);
+                block.body.remove_attribute("sensitive");
+                block.body.push(structure::Attribute::new(hcl_edit::Ident::new("sensitive"), true));
+                notes.add(AssumptionKind::StandIn, self.module, output, "it is marked as sensitive");
+            }
             let (Change::Guess(name) | Change::Omit(name)) = &lesson.change else { continue };
+            let is_its_guess = |own: &Lesson| own.change == Change::Guess(name.clone()) && self.concerns(own, &named);
+            if matches!(lesson.change, Change::Omit(_)) && self.request.lessons.iter().any(is_its_guess) {
+                continue;
+            }
             let is_it = |own: &&Block| own.labels == named.labels && own.attributes.contains_key(name);
             let original = self.module.blocks(&named.kind).find(is_it);
             if let (Change::Omit(_), Some(original)) = (&lesson.change, original) {
@@ -114,6 +125,12 @@ impl Rewrite<'_> {
         let mut one = self.guesser.value(subject, &shape, 0);
         if !block.label().starts_with("aws_") && one["id"].is_string() {
             one["id"] = self.guesser.text(&block.labels.join("_id_"), 0);
+        }
+        // An account's root serves as anybody's principal, but would not show that it stands in for this.
+        if block.kind == "resource" && one["arn"].as_str().is_some_and(|arn| arn.ends_with(":root")) {
+            let (service, region, account) =
+                (subject.split('_').next().unwrap_or_default(), self.guesser.region, self.guesser.account);
+            one["arn"] = format!("arn:aws:{service}:{region}:{account}:{}", crate::stand_ins::NAME).into();
         }
         // A resource has what it is given.
         for (name, given) in block

@@ -156,6 +156,12 @@ pub fn supply(
 ) -> Supplied {
     let mut supplied = Supplied::default();
     let mut values = Values::new();
+    // With Cloud Posse's labels all parts of a name are optional, but one must be given.
+    let is_unset = |name: &str| {
+        !inputs.contains_key(name)
+            && root.named("variable", name).and_then(|own| own.constant("default")) == Some(Value::Null)
+    };
+    let lacks_a_name = ["namespace", "stage", "name"].into_iter().all(is_unset);
     let needs_stand_in = |value: &Value| value.to_string().contains(".chaos_stand_in");
     for variable in root.blocks("variable") {
         let (name, mut note) =
@@ -164,10 +170,11 @@ pub fn supply(
             note(format!("its value is from {file}"));
             supplied.plain.insert(name.into(), value.clone());
         }
-        let (address, is_required) = (format!("var.{name}"), !variable.attributes.contains_key("default"));
+        let is_required = !variable.attributes.contains_key("default") || lacks_a_name && name == "name";
+        let address = format!("var.{name}");
         let earlier = assumed.get(crate::EARLIER_OUTPUTS).and_then(|outputs| outputs.get(name)).filter(|_| is_required);
         let written = assumed.get(&address).or(earlier);
-        let default = || variable.constant("default").filter(|_| written.is_none());
+        let default = || variable.constant("default").filter(|_| written.is_none() && !is_required);
         if let Some(known) = inputs.get(name).cloned().or_else(default) {
             let fitted = without_ids(guesser, &known, 0);
             if needs_stand_in(&fitted) {

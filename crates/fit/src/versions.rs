@@ -5,6 +5,7 @@ use chaos_hcl::Index;
 use hcl_edit::expr::{Expression, ObjectKey, ObjectValue};
 use hcl_edit::structure::Body;
 
+use crate::lessons::{Change, Lesson};
 use crate::{Notes, Request};
 
 /// From the most that a program can be given to the least.
@@ -46,7 +47,21 @@ impl Providers {
     }
 }
 
+/// The provider's last major version that has all that the program uses, if a later one has failed on it.
+pub fn last_major(lessons: &[Lesson]) -> Option<(u32, &str)> {
+    let bounds = lessons.iter().filter_map(|lesson| match lesson.change {
+        Change::OlderProvider(major) => Some((major, &*lesson.error)),
+        _ => None,
+    });
+    bounds.min()
+}
+
 pub(crate) fn note_and_unlock(index: &Index, request: &Request, notes: &mut Notes) {
+    if let Some((major, error)) = last_major(request.lessons) {
+        let message = format!("it gets version {major} of the AWS provider, since a later one fails: {error}");
+        let (kind, address) = (AssumptionKind::LeftOut, "required_providers".into());
+        notes.all.push(Assumption { kind, address, message, file: String::new(), line: 0 });
+    }
     if request.providers != Providers::AsWritten {
         let _ = std::fs::remove_file(index.root().dir().join(".terraform.lock.hcl"));
         let which = if request.providers == Providers::SameMajor { "newest of that major version" } else { "newest" };

@@ -24,7 +24,7 @@ use crate::report::{Baseline, verdict_of};
 use crate::runner::{Job, Memory, plan, shard};
 use chaos_core::text::{count, shell_words};
 use chaos_engine::journal::{self, Entry, Trial};
-use chaos_engine::judge::Status;
+use chaos_engine::judge::{Status, standing};
 use chaos_suite::{self as suite, Context, Loaded};
 
 /// A suite, the one that lies in a folder, or one made up around that.
@@ -70,7 +70,7 @@ async fn repeat(live: &mut LiveRun, clean: &Job) -> Result<Vec<Entry>> {
     Ok(if verdict.status == Status::Passed { journal::read(&verdict.dir)?.entries } else { Vec::new() })
 }
 
-/// Makes the clean runs, and gives their trials. `None` if one did not pass, since there would be nothing to compare trials with.
+/// Makes the clean runs, and gives their trials. `None` if a step of one failed, since there would be nothing to compare trials with.
 async fn derive(live: &mut LiveRun, mut clean: Vec<Job>, args: &ExploreArgs) -> Result<Option<Vec<Job>>> {
     let mut trials = Vec::new();
     // Whoever asks for one call, or for repeats, wants to see them happen.
@@ -79,16 +79,20 @@ async fn derive(live: &mut LiveRun, mut clean: Vec<Job>, args: &ExploreArgs) -> 
     for (number, mut job) in live.execute(clean).await?.into_iter().enumerate() {
         (job.clean_run, job.notes_digests) = (number, false);
         let verdict = verdict_of(&live.run.out, &job.planned)?;
-        match verdict.status {
-            Status::Passed => {
+        match standing(&verdict) {
+            Some(findings) => {
+                if !findings.is_empty() {
+                    live.progress.say("The clean run has findings of its own, which the trials will not repeat.");
+                }
+                job.planned.standing = findings;
                 let entries = journal::read(&verdict.dir)?.entries;
                 let second_run =
                     if explore::has_like_writes(&entries) { repeat(live, &job).await? } else { Vec::new() };
                 job.memory = Memory::open(&live.run, &job, &entries).map(Arc::new);
                 trials.extend(explore::trials(&job, &entries, &second_run));
             }
-            Status::Skipped => {}
-            Status::Failed | Status::Error => return Ok(None),
+            None if verdict.status == Status::Skipped => {}
+            None => return Ok(None),
         }
     }
     let is_chosen = |Trial { call, inject, .. }: &Trial| {

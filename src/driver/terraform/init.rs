@@ -130,9 +130,10 @@ impl Init<'_> {
             );
         }
         let mut forced = json!({"backend": {"local": {}}});
-        if let (name, Some(version)) = &site.provider {
-            forced["required_providers"] =
-                json!({*name: {"source": format!("hashicorp/{name}"), "version": format!("= {version}")}});
+        let (name, pinned) = &site.provider;
+        let older = chaos_fit::last_major(self.lessons).map(|(major, _)| format!("~> {major}.0"));
+        if let Some(version) = pinned.as_ref().map(|version| format!("= {version}")).or(older) {
+            forced["required_providers"] = json!({*name: {"source": format!("hashicorp/{name}"), "version": version}});
             let _ = std::fs::remove_file(dir.join(".terraform.lock.hcl"));
         }
         std::fs::write(dir.join(OVERRIDE), json!({"terraform": forced}).to_string())?;

@@ -62,6 +62,7 @@ impl Project {
             has_guesses: fitted.has_guesses(),
             joins_accounts: fitted.joins_accounts(),
             has_begun: events.has_begun,
+            may_choose_provider: site.provider.1.is_none(),
             account: &site.account,
             stand_ins: calls_of(self, |calls| {
                 let made = calls.into_iter().filter(|own| own.by_harness).flat_map(|own| &own.created);

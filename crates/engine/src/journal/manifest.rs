@@ -88,6 +88,9 @@ pub struct Planned {
     /// Whether it only tries the remedies for another scenario's findings.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tries_remedies: bool,
+    /// In an exploration: the findings of its clean run, which are not reported again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub standing: Vec<String>,
     /// Its journal and logs, inside the run folder.
     pub folder: String,
     /// The command that runs it again.

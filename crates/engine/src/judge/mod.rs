@@ -4,6 +4,7 @@ mod diagnosis;
 mod leaks;
 mod origin;
 mod pins;
+mod standing;
 mod steps;
 mod strike;
 mod trial;
@@ -17,6 +18,7 @@ use itertools::Itertools;
 pub use self::diagnosis::{Blame, Code, Diagnosis, Harm, Remedy};
 pub use self::leaks::{is_among, makers, tracked_ids};
 pub use self::origin::{address_of, lost, without_keys};
+pub use self::standing::standing;
 pub use self::steps::{entries_of, judge_step, summarise};
 pub use self::strike::{Blow, Strike};
 pub use self::untracked::{untracked_doubt, untracked_writes};
@@ -56,6 +58,7 @@ pub fn judge(planned: &Planned, saved: &Saved) -> Verdict {
     verdict.findings.extend(unfired(scenario, entries, &verdict.steps));
     verdict.findings.extend(wasted(scenario, entries));
     let mut errors = collect(header, saved, &mut verdict);
+    standing::leave_out(&planned.standing, entries, &mut verdict.findings);
     let was_cancelled = verdict.was_cancelled;
     let missed_pins = pins::apply(&scenario.expect, &mut verdict.findings, verdict.leaks_were_judged);
 
@@ -132,8 +135,11 @@ fn judge_steps(scenario: &Scenario, entries: &[Entry], verdict: &mut Verdict) {
             .unique_by(|call| &call.call)
             .map(|call| (call, leaks::holders(own, call)))
             .collect_vec();
-        // A refusal that something explains says more than a later one.
-        let message = match refused.iter().find_or_first(|(_, holders)| !holders.is_empty()) {
+        // A refusal that something explains says more than one that the tool quotes, and that more than a later one.
+        let is_quoted = |call: &CallRecord| {
+            added.error.as_ref().zip(call.error.as_ref()).is_some_and(|(said, error)| said.contains(&error.code))
+        };
+        let message = match refused.iter().min_by_key(|(call, holders)| (holders.is_empty(), !is_quoted(call))) {
             Some((CallRecord { call, error: Some(error), .. }, _)) => {
                 let holders = refused.iter().flat_map(|(_, holders)| holders).unique().take(3).join("; ");
                 let why = if holders.is_empty() { holders } else { format!(" ({holders})") };
