@@ -266,6 +266,13 @@ def vpc() -> None:
     print(f"one VPC: {plain:.1f} s bare, {first:.1f} s under chaos, and {again:.1f} s again ({again / plain:.2f}x)")
 
 
+def fit() -> None:
+    took, _, results = chaos(f"run {REPO}/tests/fixtures/team/live/app")
+    assumptions = len(json.loads(Path("out/result.json").read_text())["assumptions"])
+    rest = took - sum(step["wall_s"] for step in results[0]["steps"])
+    print(f"a folder with {assumptions} assumptions: {took:.1f} s, of which {rest:.1f} s outside its steps")
+
+
 def megabytes(pid: str) -> float:
     """Of a process and all beneath it. A page that several share is counted once."""
     try:
@@ -288,8 +295,14 @@ def explored(what: str, program: Path) -> float:
             time.sleep(1)
     took = time.perf_counter() - started
     assert process.returncode in (0, 1), Path("said").read_text()
-    runs = len(json.loads(Path("out/result.json").read_text())["scenarios"])
-    print(f"{what}: {runs} runs in {took:.0f} s, the first finding after {first:.0f} s, at most {peak:.0f} MB")
+    trials = json.loads(Path("out/result.json").read_text())["scenarios"]
+    print(f"{what}: {len(trials)} trials in {took:.0f} s, the first finding after {first:.0f} s, at most {peak:.0f} MB")
+    findings = [finding for trial in trials for finding in trial["findings"]]
+    placed = sum("address" in finding and "line" in finding for finding in findings)
+    remedies = [finding["remedy"] for finding in findings]
+    offers = [remedy for remedy in remedies if re.search(r"\bimport |state rm ", " ".join(remedy["commands"]))]
+    print(f"  {placed} of {len(findings)} findings have one address and line")
+    print(f"  {sum(remedy['verified'] for remedy in offers)} of {len(offers)} imports and removals are verified")
     return took
 
 
@@ -313,7 +326,7 @@ if __name__ == "__main__":
         del os.environ[variable]
     os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test", AWS_EC2_METADATA_DISABLED="true")
     # A child starts with the peak memory of this process, which `scale` raises, so `sdk` comes before it.
-    in_order = (cloud, gateway, sdk, scale, terraform, wait, trial, vpc, network, service)
+    in_order = (cloud, gateway, sdk, scale, terraform, wait, trial, vpc, fit, network, service)
     benchmarks = {bench.__name__: bench for bench in in_order}
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as scratch:

@@ -51,6 +51,8 @@ pub(crate) struct Site {
     pub focus: Vec<String>,
     /// Whether to journal [`Event::Digests`] with the state.
     pub wants_digests: bool,
+    /// Whether the tool is to work on one resource at a time.
+    pub is_serial: bool,
 }
 
 impl Site {

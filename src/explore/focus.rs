@@ -52,7 +52,7 @@ pub fn pays(entries: &[Entry], step: usize) -> bool {
 /// The resources that are likeliest to have sent a write of a clean run. Empty stands for the whole program.
 ///
 /// It may be wrong. Then the fault never fires, and the trial is run again in whole.
-pub fn senders(entries: &[Entry], write: &CallRecord) -> Vec<String> {
+pub fn senders(entries: &[Entry], write: &CallRecord, is_serial: bool) -> Vec<String> {
     // An operation is journalled at its end, which follows that of each of its calls.
     let is_the_write = |entry: &&Entry| matches!(&entry.event, Event::Call(own) if own.number == write.number);
     let later = entries_of(entries, write.step).iter().skip_while(|entry| !is_the_write(entry));
@@ -60,7 +60,13 @@ pub fn senders(entries: &[Entry], write: &CallRecord) -> Vec<String> {
         Event::Operation { address, started, .. } if started - SLACK <= write.started => Some(&**address),
         _ => None,
     });
-    let score = |address: &&str| likeness(block_of(address), write) + 4 * mentions(entries, address, write);
+    // The next to end is the sender if the tool works on one at a time, unless its events came late.
+    let next = under_way.clone().next().filter(|_| is_serial);
+    let score = |address: &&str| {
+        likeness(block_of(address), write)
+            + 4 * mentions(entries, address, write)
+            + 9 * i32::from(next == Some(address))
+    };
     match write.created.first().and_then(|made| address_of(entries, write, &made.kind)) {
         Some(maker) => vec![block_of(maker).into()],
         None => under_way.max_set_by_key(score).into_iter().map(block_of).sorted().dedup().map_into().collect(),
@@ -95,12 +101,12 @@ mod tests {
         entries.extend(
             named.map(|(address, started)| (address.into(), started)).into_iter().chain(fillers).map(operation),
         );
-        assert_eq!(senders(&entries, &write), [r#"module.m["x"].aws_s3_bucket_policy.a"#]);
+        assert_eq!(senders(&entries, &write, false), [r#"module.m["x"].aws_s3_bucket_policy.a"#]);
         assert!(pays(&entries, 1) && !pays(&entries[..4], 1));
 
         let named = Tracked { address: "aws_s3_bucket.a".into(), id: "uploads".into() };
         entries.push(Entry::first(Event::ToolState { step: 1, resources: vec![named], pending: Vec::new() }));
         let call = Call { action: "Release".into(), subjects: vec!["uploads".into()], ..Call::default() };
-        assert_eq!(senders(&entries, &CallRecord { call, ..write }), ["aws_s3_bucket.a"]);
+        assert_eq!(senders(&entries, &CallRecord { call, ..write }, false), ["aws_s3_bucket.a"]);
     }
 }

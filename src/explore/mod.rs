@@ -77,6 +77,12 @@ pub fn may_focus(clean: &Job) -> bool {
     clean.takes_shortcuts && clean.driver.abilities().focuses && clean.scenario.steps.iter().all(is_plain)
 }
 
+/// Whether the repeat of a clean run takes one resource at a time. Which reads follow a write then does not depend on
+/// timing, so every shard lists the same trials. It would be slow unless the clock jumps over each wait.
+pub fn repeats_serially(clean: &Job) -> bool {
+    clean.driver.abilities().focuses && clean.clock == chaos_core::clock::Mode::Warp
+}
+
 fn odds(trial: &Job, point: &Point, injection: Injection) -> Odds {
     let loses_answer = matches!(injection, Injection::DropReply | Injection::ErrorAfter | Injection::Late);
     // Sharing a run takes a tool that says which resource has failed.
@@ -102,7 +108,9 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
             .get(point.step - 1)
             .is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy))
     };
-    for point in points(entries, second_run).iter().filter(is_explored) {
+    let is_serial = repeats_serially(clean) && !second_run.is_empty();
+    let points = if is_serial { points(second_run, entries, true) } else { points(entries, second_run, false) };
+    for point in points.iter().filter(is_explored) {
         let rejoins = shortcut::rejoins(entries, point.step, point.step).filter(|_| clean.takes_shortcuts);
         // A count of calls holds only for the whole program.
         let is_focused = may_focus(clean) && focus::pays(entries, point.step) && point.skip == 0;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::aim::{Repeatable, bears};
 use super::focus::senders;
 use chaos_core::cloud::{Call, unnumbered};
-use chaos_engine::journal::{self, CallRecord, Entry};
+use chaos_engine::journal::{self, CallRecord, Entry, Event};
 use chaos_suite::Text;
 
 /// How many of the reads that follow a write are tried.
@@ -62,7 +62,9 @@ pub fn has_like_writes(entries: &[Entry]) -> bool {
 }
 
 /// The points of a clean run, in an order that does not depend on the order of parallel calls.
-pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
+///
+/// `is_serial` says that the tool worked on one resource at a time in it.
+pub fn points(entries: &[Entry], second_run: &[Entry], is_serial: bool) -> Vec<Point> {
     let repeatable = Repeatable::of(second_run);
     let calls = journal::calls(entries).filter(|call| !call.by_harness).collect_vec();
     let mut by_action: BTreeMap<(usize, &str), Vec<(usize, Shape)>> = BTreeMap::new();
@@ -76,7 +78,7 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
             let mark = repeatable.rarest(&alike.iter().map(|position| &calls[*position].call).collect_vec());
             let is_aimed_at = |position: usize| mark.iter().all(|mark| bears(&calls[position].call, mark));
             let aimed_at = alike.into_iter().filter(|position| is_aimed_at(*position));
-            let sent = aimed_at.map(|position| (senders(entries, calls[position]), position)).collect_vec();
+            let sent = aimed_at.map(|position| (senders(entries, calls[position], is_serial), position)).collect_vec();
             // Like writes come in any order, so the one that stands for them goes by its sender's name.
             let (Some(&(_, position)), Some((focus, typical))) = (sent.first(), sent.iter().min()) else { continue };
             let distinct = own.iter().filter(|entry| !all.iter().all(|(_, other)| other.contains(entry))).collect_vec();
@@ -95,6 +97,14 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
             let (call, (before, after)) = (calls[*typical], calls.split_at(*typical));
             let reads = after.iter().filter(|read| read.step == call.step && !read.call.write && is_about(read, call));
             let reads = reads.copied().collect_vec();
+            let turn = is_serial.then(|| turn_of(entries, call));
+            let is_its_own = |other: &CallRecord| turn.as_ref().is_none_or(|turn| turn.contains(&other.number));
+            // Which of the step's other resources came before this one is chance.
+            let settled = before.iter().position(|own| own.step == call.step && own.call.write).unwrap_or(before.len());
+            let earlier_calls =
+                || before[..settled].iter().chain(before[settled..].iter().filter(|own| is_its_own(own)));
+            let is_repeated =
+                |read: &&&CallRecord| is_its_own(read) && earlier_calls().any(|own| own.call == read.call);
             points.push(Point {
                 step: call.step,
                 action: call.call.action.clone(),
@@ -113,11 +123,18 @@ pub fn points(entries: &[Entry], second_run: &[Entry]) -> Vec<Point> {
                 focus: focus.clone(),
                 has_token: call.call.token.is_some(),
                 hideable: numbered(reads.iter().filter(|_| call.made.is_some())),
-                repeated: numbered(reads.iter().filter(|read| before.iter().any(|earlier| earlier.call == read.call))),
+                repeated: numbered(reads.iter().filter(is_repeated)),
             });
         }
     }
     points
+}
+
+/// In a serial run: the numbers of the calls that the operation made which sent a write.
+fn turn_of(entries: &[Entry], write: &CallRecord) -> Vec<u64> {
+    let turns = entries.split(|entry| matches!(entry.event, Event::Operation { .. } | Event::StepStarted { .. }));
+    let mut turns = turns.map(|turn| journal::calls(turn).map(|call| call.number).collect_vec());
+    turns.find(|numbers| numbers.contains(&write.number)).unwrap_or_default()
 }
 
 /// Whether a read names what a write made or changed.
@@ -146,7 +163,6 @@ fn numbered<'a>(reads: impl Iterator<Item = &'a &'a CallRecord>) -> Vec<(String,
 mod tests {
     use super::*;
     use chaos_core::cloud::Params;
-    use chaos_engine::journal::Event;
 
     fn write(form: &str) -> Entry {
         let call = Call { write: true, params: Params::decode(form.as_bytes()), ..Call::default() };
@@ -156,7 +172,8 @@ mod tests {
 
     /// The conditions and the number of calls to skip, of the only point.
     fn aim(first_run: [&str; 2], second_run: [&str; 2]) -> (String, u64) {
-        let point = points(&first_run.map(write), &second_run.map(write)).into_iter().exactly_one().ok().unwrap();
+        let point =
+            points(&first_run.map(write), &second_run.map(write), false).into_iter().exactly_one().ok().unwrap();
         (point.conditions.iter().map(|(name, value)| format!("{name}={}", value.0)).join("&"), point.skip)
     }
 
@@ -181,10 +198,25 @@ mod tests {
     }
 
     #[test]
+    fn in_a_serial_run_only_a_resources_own_reads_can_be_stale() {
+        let call = |number, write| {
+            let call = Call { write, subjects: vec!["app".into()], ..Call::default() };
+            Entry::first(Event::Call(
+                CallRecord { number, call, took_effect: Some(true), ..CallRecord::default() }.into(),
+            ))
+        };
+        let end = Event::Operation { address: "a.b".into(), action: "delete".into(), started: 0.0, succeeded: true };
+        let entries = [call(1, false), call(2, true), call(3, false), Entry::first(end), call(4, false)];
+        assert_eq!([false, true].map(|is_serial| points(&entries, &[], is_serial)[0].repeated.len()), [2, 1]);
+    }
+
+    #[test]
     fn like_writes_are_one_point_and_unlike_ones_get_labels_that_tell_them_apart() {
         let forms = ["Name=a", "Name=b&Tag.1.Key=k", "Name=a&id=1&type=t&links.1.id=2", "Name=a&Public=true"];
-        let labels =
-            points(&forms.map(write), &[]).into_iter().map(|point| [point.label, point.brief_label]).collect_vec();
+        let labels = points(&forms.map(write), &[], false)
+            .into_iter()
+            .map(|point| [point.label, point.brief_label])
+            .collect_vec();
         assert_eq!(labels, [["plain"; 2], ["Public=true"; 2], ["id, links.id, type", "links.id"]]);
     }
 }

@@ -91,6 +91,8 @@ pub struct Job {
     pub clean_run: usize,
     /// Whether the tool is to say what a [`Memory`] needs.
     pub notes_digests: bool,
+    /// Whether the tool is to work on one resource at a time, so that each call can be put down to one.
+    pub is_serial: bool,
     pub memory: Option<Arc<Memory>>,
     /// The step after which the harness does what the remedies say.
     pub recovers_after: Option<usize>,

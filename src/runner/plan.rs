@@ -263,6 +263,7 @@ impl<'a> Planner<'a> {
                             odds: Default::default(),
                             clean_run: 0,
                             notes_digests: false,
+                            is_serial: false,
                             memory: None,
                             recovers_after: None,
                             shortcut: None,

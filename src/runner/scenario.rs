@@ -144,6 +144,7 @@ impl Execution {
             lessons: run.lessons.clone(),
             focus: job.focus.clone(),
             wants_digests: job.notes_digests,
+            is_serial: job.is_serial,
         });
         Ok(Self {
             tool: job.driver.open(workspace.clone()),

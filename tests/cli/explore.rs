@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::support::*;
@@ -105,13 +106,24 @@ fn a_bare_folder_shows_the_route_table_read_back_bug_with_and_without_shortcuts(
 
 #[test]
 #[ignore = "long"]
-fn terraform_shows_the_known_results() {
+fn terraform_shows_the_known_results_and_so_do_four_shards() {
     if has(&["terraform"]) {
         let sandbox = Sandbox::new();
-        assert_known_results(
-            &sandbox.results(&format!("explore {} --provider 6.46.0", repo("tests/fixtures/network")), 1),
-        );
+        let line = format!("explore {} --provider 6.46.0 --fresh", repo("tests/fixtures/network"));
+        let causes = || {
+            let causes = sandbox.json("out/result.json")["causes"].as_array().unwrap().clone();
+            // The calls that a sentence lists are in the order of their trials.
+            let effect =
+                |own: &Value| own["explanation"].as_str().unwrap().split_once(", the ").map(|own| own.1.to_owned());
+            causes.iter().map(|own| (own["outcome"].to_string(), effect(own))).sorted().collect_vec()
+        };
+        let (whole, whole_causes) = (sandbox.results(&line, 1), causes());
+        assert_known_results(&whole);
         assert_found_suites_reproduce(&sandbox);
+        (1..=4).for_each(|shard| drop(sandbox.chaos(&format!("{line} --shard {shard}/4 --out {shard}"))));
+        let merged = sandbox.results("report 1 2 3 4", 1);
+        assert_eq!(outcomes(&merged).keys().collect_vec(), outcomes(&whole).keys().collect_vec());
+        assert_eq!(causes(), whole_causes);
     }
 }
 

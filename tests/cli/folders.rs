@@ -271,10 +271,11 @@ fn an_old_example_with_placeholders_and_unset_names_runs() {
           triggers_replace = timestamp()
           provisioner "local-exec" { command = "false" }
         }
+        resource "aws_route_table" "app" { vpc_id = "<your-vpc-id>" }
         output "password" { value = sensitive("hunter2-hunter2") }"#,
     );
     let made = sandbox.results("run app", 0)[0]["steps"][0]["resources"].clone();
-    assert_eq!(made.as_array().unwrap().len(), 5, "{made}");
+    assert_eq!(made.as_array().unwrap().len(), 6, "{made}");
     assert!(sandbox.read("out/result.json").contains("it gets version 5 of the AWS provider"));
     sandbox.chaos("run app --provider 6.46.0").is(3, "Unsupported argument");
 }

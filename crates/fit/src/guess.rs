@@ -229,6 +229,10 @@ impl Guesser<'_> {
         if let Some((_, name)) = WHOLE_IDS.iter().find(|(pattern, _)| finds(pattern, text)) {
             return Some(self.text(name, number));
         }
+        if let Some(name) = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).map(plain) {
+            let is_found = |guess: &Value| guess.to_string().contains(".chaos_stand_in");
+            return Some(self.text(&name, number)).filter(|guess| name.ends_with("_id") && is_found(guess));
+        }
         let prefix = text.split_once('-').filter(|_| finds(ID, text))?.0;
         IDS.iter().find(|(own, _)| *own == prefix).map(|(_, name)| self.text(name, number))
     }

@@ -63,7 +63,7 @@ fn clean_runs(jobs: Vec<Job>) -> Vec<Job> {
 
 /// Repeats a whole clean run, and gives the journal if it passes.
 async fn repeat(live: &mut LiveRun, clean: &Job) -> Result<Vec<Entry>> {
-    let mut again = clean.clone();
+    let mut again = Job { is_serial: explore::repeats_serially(clean), ..clean.clone() };
     again.planned.variant = Some("second run".into());
     let again = live.execute(vec![again]).await?;
     let verdict = verdict_of(&live.run.out, &again[0].planned)?;

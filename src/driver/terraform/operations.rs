@@ -61,6 +61,7 @@ impl Project {
     async fn planning(&self, args: &[&str], only: &[String]) -> Result<(Exit, output::Events)> {
         let mut command = self.command(args)?;
         command.args(["-json", "-input=false"]).args(only.iter().map(|name| format!("-target={}", self.address(name))));
+        command.args(self.workspace.site.is_serial.then_some("-parallelism=1"));
         if let Some(program) = &self.description.program {
             command.args(self.variable_flags(Some(program))).args(program.args.iter().map(|arg| &arg.0));
         }

@@ -382,6 +382,8 @@ fn provision(region: &mut Region, params: &Params) -> Outcome {
             cidr
         }
         None => {
+            // Amazon would choose the range.
+            params.without(&["NetmaskLength"])?;
             let cidr = cidr::parse(params.required("Cidr")?, "cidr")?;
             let in_scope = region.pools.inside(&pool.scope).flat_map(|(_, other)| other.held_ranges());
             if in_scope.map(|range| range.cidr).any(|other| cidr::overlap(&other, &cidr)) {
