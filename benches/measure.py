@@ -204,6 +204,8 @@ def bare_cli(program: Path, sim: str, *verbs: str) -> list[float]:
     """Gives the seconds of `init` and of each verb, without chaos between Terraform and the cloud."""
     # Should the endpoint be ignored, calls end at the same loopback server.
     where = f"AWS_REGION=us-east-1 AWS_ENDPOINT_URL=http://{sim} HTTPS_PROXY=http://{sim}"
+    # S3 Control puts the account's id before the host, which an address cannot take.
+    where += f" AWS_ENDPOINT_URL_S3_CONTROL=http://s3-control.test HTTP_PROXY=http://{sim}"
     folder, times = shutil.copytree(program, "bare"), [time.perf_counter()]
     for verb in ("init", *verbs):
         output(f"{where} terraform -chdir={folder} {verb} {'-auto-approve' if verb in ('apply', 'destroy') else ''}")

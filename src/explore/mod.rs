@@ -26,6 +26,9 @@ const SETTLING_TIME: Duration = Duration::from_secs(120);
 /// Longer than an SDK waits before its first retry.
 const LATENESS: Duration = Duration::from_secs(30);
 
+/// A serial step takes the sum of all its waits.
+const SERIAL_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+
 /// A job's steps without their faults, expectations and checks, ending in a destroy.
 pub fn clean_run(job: &Job) -> Job {
     let plain = |step: &Step| Step {
@@ -77,10 +80,19 @@ pub fn may_focus(clean: &Job) -> bool {
     clean.takes_shortcuts && clean.driver.abilities().focuses && clean.scenario.steps.iter().all(is_plain)
 }
 
-/// Whether the repeat of a clean run takes one resource at a time. Which reads follow a write then does not depend on
-/// timing, so every shard lists the same trials. It would be slow unless the clock jumps over each wait.
-pub fn repeats_serially(clean: &Job) -> bool {
-    clean.driver.abilities().focuses && clean.clock == chaos_core::clock::Mode::Warp
+/// The repeat of a clean run. It has no entries if there was none that passed.
+#[derive(Default)]
+pub struct SecondRun {
+    pub entries: Vec<Entry>,
+    pub is_serial: bool,
+}
+
+/// A clean run with one resource at a time. Which reads follow a write then does not depend on timing, so every
+/// shard lists the same trials. `None` where the clock cannot jump over each wait.
+pub fn serial_run(clean: &Job) -> Option<Job> {
+    let mut serial = Job { is_serial: true, ..clean.clone() };
+    serial.scenario.steps.iter_mut().for_each(|step| step.timeout = Some(Span(SERIAL_TIMEOUT)));
+    (clean.driver.abilities().focuses && clean.clock == chaos_core::clock::Mode::Warp).then_some(serial)
 }
 
 fn odds(trial: &Job, point: &Point, injection: Injection) -> Odds {
@@ -97,9 +109,7 @@ fn odds(trial: &Job, point: &Point, injection: Injection) -> Odds {
 }
 
 /// Every trial that a clean run suggests, likeliest first.
-///
-/// `second_run` is the journal of the clean run's repeat, or empty.
-pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> {
+pub fn trials(clean: &Job, entries: &[Entry], second_run: &SecondRun) -> Vec<Job> {
     let (mut ranked, mut by_part) = (Vec::new(), std::collections::HashMap::new());
     let is_explored = |point: &&Point| {
         clean
@@ -108,8 +118,8 @@ pub fn trials(clean: &Job, entries: &[Entry], second_run: &[Entry]) -> Vec<Job> 
             .get(point.step - 1)
             .is_some_and(|step| matches!(step.verb, Verb::Create | Verb::Mutate | Verb::Destroy))
     };
-    let is_serial = repeats_serially(clean) && !second_run.is_empty();
-    let points = if is_serial { points(second_run, entries, true) } else { points(entries, second_run, false) };
+    let again = &second_run.entries;
+    let points = if second_run.is_serial { points(again, entries, true) } else { points(entries, again, false) };
     for point in points.iter().filter(is_explored) {
         let rejoins = shortcut::rejoins(entries, point.step, point.step).filter(|_| clean.takes_shortcuts);
         // A count of calls holds only for the whole program.

@@ -150,8 +150,15 @@ fn a_kill_at_any_kinds_create_is_swept_from_a_separate_cloud() {
 }
 
 /// What moto makes and cannot be rid of: it has no delete for a cache's subnet group, breaks on reading a deleted public
-/// key, and keeps the interfaces of a group's instances.
-const STAYS_IN_MOTO: [&str; 4] = ["elasticache", "cloudfront_public_key", "cloudfront_key_group", "autoscaling_group"];
+/// key, keeps the interfaces of a group's instances, and answers 404 to calls that a sweep of Backup needs.
+const STAYS_IN_MOTO: [&str; 6] = [
+    "backup_plan",
+    "backup_vault",
+    "elasticache",
+    "cloudfront_public_key",
+    "cloudfront_key_group",
+    "autoscaling_group",
+];
 
 fn kill_and_sweep_on_moto(kind: &'static Kind, moto: &str) -> Fate {
     // Moto answers 500 to what it lacks, and a sweep would go on trying for minutes.

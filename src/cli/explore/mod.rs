@@ -19,12 +19,12 @@ use super::budget::Budget;
 use super::live::LiveRun;
 use super::run::PreparedRun;
 use crate::driver::Driver;
-use crate::explore;
+use crate::explore::{self, SecondRun};
 use crate::report::{Baseline, verdict_of};
 use crate::runner::{Job, Memory, plan, shard};
 use chaos_core::text::{count, shell_words};
-use chaos_engine::journal::{self, Entry, Trial};
-use chaos_engine::judge::{Status, standing};
+use chaos_engine::journal::{self, Trial};
+use chaos_engine::judge::{Status, judge, standing};
 use chaos_suite::{self as suite, Context, Loaded};
 
 /// A suite, the one that lies in a folder, or one made up around that.
@@ -61,13 +61,21 @@ fn clean_runs(jobs: Vec<Job>) -> Vec<Job> {
         .collect()
 }
 
-/// Repeats a whole clean run, and gives the journal if it passes.
-async fn repeat(live: &mut LiveRun, clean: &Job) -> Result<Vec<Entry>> {
-    let mut again = Job { is_serial: explore::repeats_serially(clean), ..clean.clone() };
+/// Repeats a whole clean run.
+async fn repeat(live: &mut LiveRun, clean: &Job) -> Result<SecondRun> {
+    // Nobody runs their program in this way, so a failure is no finding.
+    if let Some(serial) = explore::serial_run(clean) {
+        let saved = live.run.aside(serial).await;
+        if judge(&clean.planned, &saved).status == Status::Passed {
+            return Ok(SecondRun { entries: saved.entries, is_serial: true });
+        }
+    }
+    let mut again = clean.clone();
     again.planned.variant = Some("second run".into());
     let again = live.execute(vec![again]).await?;
     let verdict = verdict_of(&live.run.out, &again[0].planned)?;
-    Ok(if verdict.status == Status::Passed { journal::read(&verdict.dir)?.entries } else { Vec::new() })
+    let entries = if verdict.status == Status::Passed { journal::read(&verdict.dir)?.entries } else { Vec::new() };
+    Ok(SecondRun { entries, is_serial: false })
 }
 
 /// Makes the clean runs, and gives their trials. `None` if a step of one failed, since there would be nothing to compare trials with.
@@ -87,7 +95,7 @@ async fn derive(live: &mut LiveRun, mut clean: Vec<Job>, args: &ExploreArgs) -> 
                 job.planned.standing = findings;
                 let entries = journal::read(&verdict.dir)?.entries;
                 let second_run =
-                    if explore::has_like_writes(&entries) { repeat(live, &job).await? } else { Vec::new() };
+                    if explore::has_like_writes(&entries) { repeat(live, &job).await? } else { SecondRun::default() };
                 job.memory = Memory::open(&live.run, &job, &entries).map(Arc::new);
                 trials.extend(explore::trials(&job, &entries, &second_run));
             }

@@ -1,12 +1,14 @@
 //! A digest for each resource block, which stays the same between runs until it or something that it needs is changed.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 use chaos_core::random::stable_hash;
 use chaos_core::text::plain;
 use chaos_engine::judge::without_keys;
 use chaos_hcl::{Block, Index};
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::Value;
 
 use super::state::items;
@@ -24,7 +26,10 @@ struct Instance<'a> {
 }
 
 fn words(value: &Value) -> Vec<String> {
+    // In pieces it would be too short for an id.
+    static UUID: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-").expect("a pattern"));
     let text = chaos_core::secrets::scrub(&value.to_string()).into_owned();
+    let text = UUID.replace_all(&text, |found: &regex::Captures| found[0].replace('-', ""));
     text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map_into().collect()
 }
 
@@ -128,7 +133,7 @@ mod tests {
     fn a_digest_changes_with_the_block_its_values_its_needs_and_the_provider_and_not_with_ids_or_comments() {
         let before = digests(PROGRAM, "10.0.0.0/16", "vpc-0a1b2c3d", "6");
         let changed = |program: &str, range, release| {
-            let after = digests(program, range, "vpc-9f8e7d6c", release);
+            let after = digests(program, range, "vpc-9f8e7d6c-ad4a-4318-a89b-e0cdfcaf8a16", release);
             after.into_iter().filter(|(block, digest)| before[block] != *digest).map(|(block, _)| block).join(" ")
         };
         assert_eq!(changed(&PROGRAM.replace("a.id", "a.id # why\n"), "10.0.0.0/16", "6"), "");

@@ -130,7 +130,7 @@ impl Project {
             .args(args)
             .arg("-no-color")
             .envs(self.warm.iter().map(|warm| ("TF_REATTACH_PROVIDERS", &warm.reattach)));
-        // A command is short, and would spend a fifth of its time collecting garbage.
+        // A command is too short for collecting garbage to pay.
         if self.warm.is_some() && command.get_envs().all(|(name, _)| name != "GOGC") {
             command.env("GOGC", "400");
         }

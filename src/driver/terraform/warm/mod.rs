@@ -1,4 +1,5 @@
-//! Providers that stay running from one command and scenario to the next, behind a relay that cuts their schema down to what is used.
+//! Providers that stay running from one command and scenario to the next, behind a relay that cuts their schema
+//! down to what is used.
 //!
 //! Nearly all of a command's fixed cost is starting the provider several times and decoding the schemas of
 //! some two thousand types that the program never mentions.
