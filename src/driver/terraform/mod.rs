@@ -25,6 +25,10 @@ use chaos_core::cloud::Call;
 
 const STATE: &str = "terraform.tfstate";
 
+/// How long a plain command takes to make its first call. A check that came sooner could see a change that is still
+/// taking effect, and call it drift.
+const COLD_START: std::time::Duration = std::time::Duration::from_secs(6);
+
 /// The operations for which each resource type takes a timeout.
 const TIMEOUTS: [(&str, &[&str]); 11] = [
     ("subnet", &["create", "delete"]),
@@ -315,6 +319,9 @@ impl Tool for Project {
 
     async fn run(&mut self, operation: &Operation) -> Result<Attempt> {
         self.warm_up().await;
+        if self.warm.is_some() && matches!(operation, Operation::Plan) {
+            self.workspace.site.clock.jump(COLD_START);
+        }
         let attempt = self.perform(operation).await;
         // Work that a signal has cut short must not go on.
         self.warm.take_if(|warm| !self.workspace.signals.borrow().is_empty() && !warm.has_survived());
