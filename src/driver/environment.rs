@@ -106,10 +106,12 @@ pub fn routing(gateway: SocketAddr, authority: &str, folder: &Path) -> Result<Ve
         (&["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"], file("empty", "")?),
         (&["AZURE_CONFIG_DIR"], folder.join("azure").into()),
     ];
-    // What a killed tool leaves in its temporary folder goes with the scratch folder. Plugins put sockets there,
-    // whose paths must stay short.
+    Ok(groups.iter().flat_map(|(names, value)| names.iter().map(|name| (name.into(), value.clone()))).collect())
+}
+
+/// A temporary folder inside `folder`, so that what a killed tool leaves there goes with it. Plugins put sockets
+/// there, so there is none where its path would be too long for one.
+pub fn temporary(folder: &Path) -> Result<Option<(&'static str, PathBuf)>> {
     std::fs::create_dir_all(folder.join("tmp"))?;
-    let temporary = (folder.as_os_str().len() < 70).then(|| ("TMPDIR".into(), folder.join("tmp").into()));
-    let routes = groups.iter().flat_map(|(names, value)| names.iter().map(|name| (name.into(), value.clone())));
-    Ok(routes.chain(temporary).collect())
+    Ok((folder.as_os_str().len() < 70).then(|| ("TMPDIR", folder.join("tmp"))))
 }

@@ -113,7 +113,7 @@ impl Workspace {
     pub fn command(&self, executable: impl AsRef<OsStr>, program: Option<&Program>) -> Result<Command> {
         let mut command = Command::new(executable);
         command.env_clear().envs(environment::inherited()).envs(environment::QUIET).current_dir(&self.site.dir);
-        command.envs(self.site.credentials.iter().cloned());
+        command.envs(self.site.credentials.iter().cloned()).envs(environment::temporary(&self.site.dir)?);
         command.envs(program.into_iter().flat_map(|program| &program.env).map(|(name, value)| (name, &value.0)));
         self.route(&mut command, self.site.gateway, &self.site.dir)?;
         Ok(command)

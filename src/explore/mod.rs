@@ -208,14 +208,13 @@ fn trial(clean: &Job, point: &Point, injection: Injection, read: Option<(u64, &(
 }
 
 pub fn struck_step(trial: &Scenario) -> Option<&Step> {
-    trial.steps.iter().find(|step| !step.faults.is_empty() || step.interrupt.is_some())
+    trial.steps.get(trial.first_struck()?)
 }
 
 /// Scenarios that may reproduce what a trial found, the shortest first. None takes a shortcut.
 pub fn reproductions(trial: &Job, verdict: &Verdict) -> Vec<Scenario> {
     let full = &trial.scenario;
-    let hit =
-        full.steps.iter().position(|step| !step.faults.is_empty() || step.interrupt.is_some()).unwrap_or_default();
+    let hit = full.first_struck().unwrap_or_default();
     let cut = |length: usize| Scenario { steps: full.steps.iter().take(length).cloned().collect(), ..full.clone() };
     if verdict.outcome == Some(TrialOutcome::Recovered) {
         let mut failing = cut(hit + 1);

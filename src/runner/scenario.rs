@@ -202,8 +202,7 @@ impl Execution {
     async fn written_steps(&mut self) -> Result<bool> {
         self.note_suite_lines();
         self.make_given().await.context("cannot make what is listed under `given`")?;
-        let is_struck = |(_, step): &(usize, &Step)| !step.faults.is_empty() || step.interrupt.is_some();
-        let struck = (1..).zip(&self.job.scenario.steps).find(is_struck).map(|(number, _)| number);
+        let struck = self.job.scenario.first_struck().map(|index| index + 1);
         for (number, step) in (1..).zip(self.job.scenario.steps.clone()) {
             if self.stop.is_cancelled() {
                 break;

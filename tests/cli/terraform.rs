@@ -253,3 +253,23 @@ fn a_provider_runs_on_into_the_next_scenarios_folder_and_cloud() {
     let seen = sandbox.read("seen");
     assert!(seen.lines().count() == 3 && seen.lines().all(|own| seen.starts_with(own)), "{seen}");
 }
+
+#[test]
+fn a_suites_own_temporary_folder_wins() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::with_suite("");
+    sandbox.write("own/.keep", "");
+    let own = sandbox.path("own");
+    let program = json!({"terraform": {"dir": "app", "env": {"TMPDIR": own}}});
+    sandbox.write("suite.yaml", format!("program: {program}\nscenarios: [{{name: s, steps: [{{do: create}}]}}]"));
+    sandbox.write(
+        "app/main.tf",
+        r#"resource "aws_cloudwatch_log_group" "jobs" {
+          provisioner "local-exec" { command = "echo here >\"$TMPDIR/seen\"" }
+        }"#,
+    );
+    sandbox.results("run suite.yaml", 0);
+    assert_eq!(sandbox.read("own/seen"), "here\n");
+}

@@ -12,9 +12,9 @@ use crate::rewrite::{alias_in, local_name};
 pub struct Census {
     /// The block's, as its assumption has it.
     pub address: String,
-    /// The lookup's name, and the calls that lead to its module.
+    /// The lookup's name, and its module's prefix.
     name: String,
-    module: Vec<String>,
+    prefix: String,
 }
 
 pub fn is_in_doubt(scopes: &[Scope], block: &Block) -> bool {
@@ -33,12 +33,12 @@ pub fn lookup(block: &Block) -> String {
 
 impl Census {
     pub(crate) fn of(module: &Module, block: &Block) -> Self {
-        Self { address: module.address_of(block), name: local_name(&address(block)), module: module.path.clone() }
+        Self { address: module.address_of(block), name: local_name(&address(block)), prefix: module.prefix() }
     }
 
     /// `state` is that after a whole apply. `without_keys` takes the instance keys out of an address.
     pub fn finds_none(&self, state: &Value, without_keys: impl Fn(&str) -> String) -> bool {
-        let module = self.module.iter().map(|call| format!("module.{call}")).collect::<Vec<_>>().join(".");
+        let module = self.prefix.trim_end_matches('.');
         let is_it = |own: &&Value| {
             own["name"] == *self.name && without_keys(own["module"].as_str().unwrap_or_default()) == module
         };

@@ -101,7 +101,7 @@ pub fn isolate(top: &Path, request: &Request) -> Result<Vec<Assumption>> {
             for (name, value) in [("skip_outputs", json!(true)), ("mock_outputs", outputs)] {
                 block.body.push(Attribute::new(
                     Ident::new(name),
-                    value.to_string().replace("${", "$${").parse::<Expression>()?,
+                    chaos_hcl::escape(&value.to_string()).parse::<Expression>()?,
                 ));
             }
             assumptions.extend(file.parent().is_some_and(|dir| request.dir.starts_with(dir)).then(|| Assumption {

@@ -132,9 +132,7 @@ fn of_type(guesser: &Guesser, name: &str, declared: &Expression, shape: &Shape, 
 /// The value with stand-ins for the ids in it.
 pub fn without_ids(guesser: &Guesser, value: &Value, number: usize) -> Value {
     match value {
-        Value::String(text) => {
-            guesser.for_id(text, number).unwrap_or_else(|| text.replace("${", "$${").replace("%{", "%%{").into())
-        }
+        Value::String(text) => guesser.for_id(text, number).unwrap_or_else(|| chaos_hcl::escape(text).into()),
         Value::Array(items) => {
             items.iter().enumerate().map(|(number, item)| without_ids(guesser, item, number)).collect()
         }

@@ -57,16 +57,16 @@ pub fn last_major(lessons: &[Lesson]) -> Option<(u32, &str)> {
 }
 
 pub(crate) fn note_and_unlock(index: &Index, request: &Request, notes: &mut Notes) {
-    if let Some((major, error)) = last_major(request.lessons) {
-        let message = format!("it gets version {major} of the AWS provider, since a later one fails: {error}");
+    let mut note = |message| {
         let (kind, address) = (AssumptionKind::LeftOut, "required_providers".into());
         notes.all.push(Assumption { kind, address, message, file: String::new(), line: 0 });
+    };
+    if let Some((major, error)) = last_major(request.lessons) {
+        note(format!("it gets version {major} of the AWS provider, since a later one fails: {error}"));
     }
     if request.providers != Providers::AsWritten {
         let _ = std::fs::remove_file(index.root().dir().join(".terraform.lock.hcl"));
         let which = if request.providers == Providers::SameMajor { "newest of that major version" } else { "newest" };
-        let message = format!("the versions that it asks for cannot be installed, so it gets the {which} that can");
-        let (kind, address) = (AssumptionKind::LeftOut, "required_providers".into());
-        notes.all.push(Assumption { kind, address, message, file: String::new(), line: 0 });
+        note(format!("the versions that it asks for cannot be installed, so it gets the {which} that can"));
     }
 }

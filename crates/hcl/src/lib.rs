@@ -84,8 +84,18 @@ impl Module {
 
     /// A resource's address, such as `module.net.aws_vpc.this`.
     pub fn address_of(&self, resource: &Block) -> String {
-        self.path.iter().map(|name| format!("module.{name}")).chain(resource.labels.iter().cloned()).join(".")
+        self.prefix() + &resource.labels.join(".")
     }
+
+    /// What the addresses in it start with, such as `module.net.`.
+    pub fn prefix(&self) -> String {
+        self.path.iter().map(|name| format!("module.{name}.")).join("")
+    }
+}
+
+/// The template that stands for a plain text.
+pub fn escape(text: &str) -> String {
+    text.replace("${", "$${").replace("%{", "%%{")
 }
 
 impl Index {

@@ -404,6 +404,11 @@ impl Step {
 }
 
 impl Scenario {
+    /// The index of the first step with a fault or an interruption of its own.
+    pub fn first_struck(&self) -> Option<usize> {
+        self.steps.iter().position(|step| !step.faults.is_empty() || step.interrupt.is_some())
+    }
+
     pub fn all_faults(&self) -> impl Iterator<Item = &Fault> {
         self.faults.iter().chain(self.steps.iter().flat_map(|step| &step.faults))
     }

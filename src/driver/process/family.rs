@@ -32,10 +32,6 @@ impl Family {
         Self { session, mark }
     }
 
-    pub fn end(&self) {
-        end(&[self.session], &self.mark);
-    }
-
     /// As a terminal or a CI runner does it.
     pub fn signal_group(&self, signal: Signal) {
         let _ = killpg(Pid::from_raw(self.session), signal);
@@ -44,7 +40,7 @@ impl Family {
 
 impl Drop for Family {
     fn drop(&mut self) {
-        self.end();
+        end(&[self.session], &self.mark);
         reaper::forget(self.session);
     }
 }

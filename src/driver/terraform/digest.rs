@@ -49,7 +49,7 @@ fn sets(block: &Block, name: &str) -> bool {
 
 fn blocks(index: &Index) -> BTreeMap<String, &Block> {
     let declared = index.modules.iter().flat_map(|module| {
-        let prefix = module.path.iter().map(|name| format!("module.{name}.")).join("");
+        let prefix = module.prefix();
         let all = module.blocks("resource").map(|own| ("", own)).chain(module.blocks("data").map(|own| ("data.", own)));
         all.map(move |(mode, own)| (format!("{prefix}{mode}{}", own.labels.join(".")), own))
     });

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
+use chaos_hcl::escape;
 use chaos_suite::Declared;
 use chaos_suite::reference::{Expr, Piece};
 
@@ -10,11 +11,7 @@ pub fn address(name: &str, resource: &Declared) -> String {
     format!("aws_{}.{name}", resource.kind.name)
 }
 
-/// Every string of a JSON configuration is a template.
-fn escape(text: &str) -> String {
-    text.replace("${", "$${").replace("%{", "%%{")
-}
-
+/// Every string of a JSON configuration is a template, so texts are escaped.
 fn value(expr: &Expr, all: &IndexMap<String, Declared>) -> Value {
     match expr {
         Expr::Scalar(Value::String(text)) => escape(text).into(),

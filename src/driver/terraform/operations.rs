@@ -7,7 +7,7 @@ use crate::driver::{Attempt, Exit, Operation};
 
 /// The lines of the block.
 pub fn import_block(address: &str, id: &str) -> [String; 4] {
-    let id = serde_json::Value::from(id).to_string().replace("${", "$${").replace("%{", "%%{");
+    let id = serde_json::Value::from(chaos_hcl::escape(id));
     ["import {".into(), format!("  to = {address}"), format!("  id = {id}"), "}".into()]
 }
 

@@ -34,12 +34,14 @@ impl Project {
         let (site, template) = (&self.workspace.site, self.template.as_ref()?);
         let censuses =
             Some(&template.fitted.as_ref()?.censuses).filter(|all| !all.is_empty() && site.focus.is_empty())?;
-        let state: serde_json::Value =
-            serde_json::from_slice(&std::fs::read(self.dir.join(super::STATE)).ok()?).ok()?;
-        state.get("resources")?;
-        let none = censuses.iter().filter(|own| own.finds_none(&state, chaos_engine::judge::without_keys));
-        let addresses = template.not_made.get_or_init(|| none.map(|own| own.address.clone()).collect()).clone();
-        site.journal.as_ref()?.append(Event::NotMade { addresses });
+        if template.not_made.get().is_none() {
+            let state: serde_json::Value =
+                serde_json::from_slice(&std::fs::read(self.dir.join(super::STATE)).ok()?).ok()?;
+            state.get("resources")?;
+            let none = censuses.iter().filter(|own| own.finds_none(&state, chaos_engine::judge::without_keys));
+            template.not_made.get_or_init(|| none.map(|own| own.address.clone()).collect());
+        }
+        site.journal.as_ref()?.append(Event::NotMade { addresses: template.not_made.get()?.clone() });
         Some(())
     }
 

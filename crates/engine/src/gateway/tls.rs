@@ -18,7 +18,7 @@ pub struct Authority {
     hosts: Mutex<HashMap<String, TlsAcceptor>>,
 }
 
-/// A tool shakes hands for nearly every call, and Go checks this curve ten times faster than the default one.
+/// A tool shakes hands for nearly every call, and this is the curve that Go has assembly code for.
 fn new_key() -> Result<KeyPair> {
     Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
 }

@@ -16,8 +16,7 @@ pub fn classify(trial: &Trial, scenario: &Scenario, entries: &[Entry], verdict: 
         }
     }
     let has = |kind| verdict.findings.iter().any(|finding| finding.kind == kind);
-    let hit =
-        scenario.steps.iter().position(|step| !step.faults.is_empty() || step.interrupt.is_some()).unwrap_or_default();
+    let hit = scenario.first_struck().unwrap_or_default();
     let Some(step) = verdict.steps.get(hit) else { return TrialOutcome::Unreached };
     let went_well = step.outcome == Some(Outcome::Success);
     let is_stuck =

@@ -4,6 +4,7 @@
 //! each scenario's gateway serves in turn, and a folder that takes the place of each scenario's copy of the program.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,7 +17,7 @@ use tempfile::TempDir;
 use tokio_util::sync::DropGuard;
 
 use super::provider::{Launch, Process, Recorded};
-use crate::driver::Workspace;
+use crate::driver::{Workspace, environment};
 
 /// A provider is started anew after this many scenarios, in case it hoards memory.
 const MOST_SCENARIOS: usize = 100;
@@ -87,6 +88,11 @@ impl Mooring {
     pub fn reroute(&mut self, workspace: &Workspace, command: &mut Command, profiles: &[String]) -> Result<()> {
         let berth = self.berth();
         workspace.route(command, berth.port.local_addr()?, berth.home.path())?;
+        // A temporary folder that the suite names is not the scenario's, and stays.
+        let is_scenarios = |folder: &OsStr| Path::new(folder).starts_with(workspace.dir());
+        if command.get_envs().any(|(name, value)| name == "TMPDIR" && value.is_some_and(is_scenarios)) {
+            command.envs(environment::temporary(berth.home.path())?);
+        }
         workspace.offer_profiles(command, profiles, berth.home.path())
     }
 
