@@ -21,6 +21,10 @@ static OUTWARD_PATH: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#""(?:file:|\./)?(\.\.(?:/[^"$\n]*)?)["$]|\s(\.\./\S*)"#).expect("the pattern is valid")
 });
 
+/// In a module, such a path does not start at the module's own folder.
+static FROM_ROOT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\$\{path\.(?:root|cwd)\}/(\.\.[^"$\s]*)"#).expect("the pattern is valid"));
+
 fn is_left_out(entry: &DirEntry) -> bool {
     let (name, holds) = (entry.file_name().to_string_lossy(), |file: &str| {
         entry.file_type().is_dir() && entry.path().join(file).exists()
@@ -82,7 +86,7 @@ pub fn copy_program(dir: &Path, root: &Path) -> Result<PathBuf> {
                     );
                 }
                 copy_file(path, &copy).with_context(|| format!("cannot copy {}", path.display()))?;
-                queue.extend(outward_paths(path));
+                queue.extend(outward_paths(path, dir));
             }
         }
         drop(walk);
@@ -120,7 +124,8 @@ fn paths_in_text(file: &Path) -> Vec<String> {
     OUTWARD_PATH.captures_iter(&text).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().into())).collect()
 }
 
-fn outward_paths(file: &Path) -> Vec<PathBuf> {
+/// `program` is where the tool runs.
+fn outward_paths(file: &Path, program: &Path) -> Vec<PathBuf> {
     let written = match () {
         // Terraform may yet read what the index cannot.
         () if hcl::is_configuration(file) => {
@@ -130,14 +135,20 @@ fn outward_paths(file: &Path) -> Vec<PathBuf> {
         () => Vec::new(),
     };
     // `..` is resolved by name: the copy has no links for it to go through.
-    let resolve = |relative: &str| {
-        relative.split('/').fold(file.with_file_name(""), |path, part| match part {
+    let resolve = |(from, relative): (PathBuf, &str)| {
+        relative.split('/').fold(from, |path, part| match part {
             ".." => path.parent().unwrap_or(&path).into(),
             "" | "." => path,
             name => path.join(name),
         })
     };
-    written.iter().map(|path| resolve(path)).filter(|path| path.exists() && path.parent().is_some()).collect()
+    if written.is_empty() {
+        return Vec::new();
+    }
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let from_root = FROM_ROOT.captures_iter(&text).filter_map(|found| Some((program.into(), found.get(1)?.as_str())));
+    let from_file = written.iter().map(|path| (file.with_file_name(""), path.as_str()));
+    from_file.chain(from_root).map(resolve).filter(|path| path.exists() && path.parent().is_some()).collect()
 }
 
 /// Copies a tool's own folder, keeping its links.
@@ -165,7 +176,7 @@ mod tests {
     #[test]
     fn what_a_configuration_reaches_is_copied_and_what_a_comment_names_is_not() {
         let (dir, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-        let names = ["comment", "a module", "file", "script", "keys", "unknown"];
+        let names = ["comment", "a module", "file", "script", "keys", "unknown", "from-root"];
         names.iter().chain(&["app"]).for_each(|name| std::fs::create_dir(dir.path().join(name)).unwrap());
         let main = r#"# source = "../comment"
 module "m" { source = "./../a module" }
@@ -176,7 +187,9 @@ locals {
   d = "${var.dir}/../unknown"
 }"#;
         std::fs::write(dir.path().join("app/main.tf"), main).unwrap();
+        std::fs::create_dir(dir.path().join("app/inner")).unwrap();
+        std::fs::write(dir.path().join("app/inner/main.tf"), r#"locals { a = "${path.root}/../from-root" }"#).unwrap();
         let copy = copy_program(&dir.path().join("app"), root.path()).unwrap();
-        assert_eq!(names.map(|name| copy.with_file_name(name).exists()), [false, true, true, true, true, false]);
+        assert_eq!(names.map(|name| copy.with_file_name(name).exists()), [false, true, true, true, true, false, true]);
     }
 }

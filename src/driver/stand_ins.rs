@@ -65,7 +65,7 @@ impl StandIns {
             let attributes =
                 self.cloud.read(&reply.created).await?.first().and_then(|made| self.cloud.attributes(made));
             ids.extend(attributes.and_then(|own| Some((format!("{own_name}.arn"), own["arn"].as_str()?.into()))));
-            ids.extend(reply.marker.map(|made| (own_name.into(), made.value)));
+            ids.extend(reply.marker.map(|made| (own_name, made.value)));
         }
         Ok(())
     }

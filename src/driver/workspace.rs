@@ -43,6 +43,8 @@ pub(crate) struct Site {
     /// Whether the tool may be run in a cheaper way than a user would run it.
     pub may_take_shortcuts: bool,
     pub is_embedded: bool,
+    /// Whether the suite leaves the embedded account's quotas to fitting.
+    pub may_raise_quotas: bool,
     /// Where operations are recorded. What the harness makes for itself is not.
     pub journal: Option<Arc<Journal>>,
     pub lessons: Arc<super::Lessons>,

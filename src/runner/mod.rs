@@ -121,21 +121,21 @@ pub enum Hindrance {
 impl Run {
     async fn play(self: &Arc<Self>, job: Job) {
         loop {
-            let learned = self.lessons_for(&job);
+            let learned = self.lessons_for(&job).len();
             // A panic leaves a journal with no end, which is judged an error.
             let _ = AbortOnDropHandle::new(tokio::spawn(scenario::run(self.clone(), job.clone()))).await;
-            if self.lessons_for(&job) == learned || self.cancel.gently.is_cancelled() {
+            if self.lessons_for(&job).len() == learned || self.cancel.gently.is_cancelled() {
                 return;
             }
             let _ = std::fs::remove_dir_all(self.out.join(&job.planned.folder));
         }
     }
 
-    /// How many there are for the programs of a job. There are none on a real account.
-    fn lessons_for(&self, job: &Job) -> usize {
+    /// Those about the programs of a job. There are none on a real account.
+    fn lessons_for(&self, job: &Job) -> Vec<chaos_fit::lessons::Lesson> {
         let stacks = job.suite.given.values().filter_map(chaos_suite::given::stack_dir);
         let programs = job.draft.programs.values().map(|program| program.dir.as_path()).chain(stacks);
-        programs.map(|dir| self.lessons.of(dir).len()).sum()
+        programs.flat_map(|dir| self.lessons.of(dir)).collect()
     }
 
     /// Whether a scenario's fault never struck, or it broke: the part that it ran may have been the wrong one.

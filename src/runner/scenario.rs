@@ -88,12 +88,14 @@ impl Execution {
             chaos_fit::account_of(&program.dir, program.terraform_inputs(&job.draft.vars).into_iter().collect())
         };
         let account = run.embedded_account.clone().or_else(|| named_by(fitted?));
+        let sims = || job.suite.sim.iter().chain(&job.scenario.sim);
         let (cloud, pace) = match &run.account {
             Some(account) => (account.cloud.clone(), Pace::Others),
             None => {
-                let sims = || job.suite.sim.iter().chain(&job.scenario.sim);
                 let timings = sims().flat_map(|sim| &sim.timings).map(|(name, span)| (name.clone(), span.0)).collect();
-                let quotas = sims().flat_map(|sim| sim.quotas.clone()).collect();
+                let lessons = run.lessons_for(&job);
+                let raised = chaos_fit::history::raised_quotas(&lessons);
+                let quotas = raised.chain(sims().flat_map(|sim| sim.quotas.clone())).collect();
                 let images = sims().flat_map(|sim| sim.images.clone()).collect();
                 let (account, has_domains_elsewhere) = (account.clone(), fitted.is_some());
                 let settings =
@@ -141,6 +143,7 @@ impl Execution {
             is_embedded: run.account.is_none(),
             journal: Some(journal.clone()),
             stand_ins: Arc::new(StandIns::new(gateway.supplier(), cloud.clone(), journal.clone())),
+            may_raise_quotas: sims().all(|sim| sim.quotas.is_empty()),
             lessons: run.lessons.clone(),
             focus: job.focus.clone(),
             wants_digests: job.notes_digests,
@@ -182,7 +185,7 @@ impl Execution {
             }
             std::future::pending().await
         };
-        let learned = run.lessons_for(&self.job);
+        let learned = run.lessons_for(&self.job).len();
         let result = tokio::select! { result = self.written_steps() => result, never = expire => never };
         let is_cancelled = run.cancel.gently.is_cancelled();
         let took_shortcut = result.unwrap_or_else(|error| {
@@ -192,7 +195,7 @@ impl Execution {
             false
         });
         // A program that is to be fitted anew starts again, in another embedded cloud.
-        if !took_shortcut && (is_cancelled || run.lessons_for(&self.job) == learned) {
+        if !took_shortcut && (is_cancelled || run.lessons_for(&self.job).len() == learned) {
             self.tear_down().await;
         }
         is_cancelled

@@ -10,7 +10,7 @@ use regex::Regex;
 use super::scenario::{CHORE_LIMIT, Execution};
 use chaos_core::cloud::{Handle, Life, Resource};
 use chaos_engine::journal::{self, Event, Swept, Tracked};
-use chaos_engine::judge::{entries_of, summarise, untracked_writes};
+use chaos_engine::judge::{entries_of, summarise};
 use chaos_engine::sweep::{Claim, DELETE_PATIENCE, SETTLE, Sweeper};
 use chaos_suite::{Outcome, Step, Verb};
 
@@ -126,9 +126,9 @@ impl Execution {
     pub(super) async fn tear_down(&mut self) {
         let keeps = self.run.keep;
         // A tool that has made nothing and tracks nothing has nothing to destroy, and may not even run.
-        let is_idle = self.claim().regions.is_empty()
-            && self.journal.view(untracked_writes).is_empty()
-            && self.known.tool.resources.is_empty();
+        let has_written =
+            self.journal.view(|entries| journal::calls(entries).any(|own| own.call.write && !own.by_harness));
+        let is_idle = !has_written && self.known.tool.resources.is_empty();
         let is_broken =
             self.journal.view(|entries| entries.iter().any(|entry| matches!(entry.event, Event::Error { .. })));
         if self.needs_destroy && !keeps && !(is_idle && is_broken) {

@@ -279,3 +279,159 @@ fn an_old_example_with_placeholders_and_unset_names_runs() {
     assert!(sandbox.read("out/result.json").contains("it gets version 5 of the AWS provider"));
     sandbox.chaos("run app --provider 6.46.0").is(3, "Unsupported argument");
 }
+
+#[test]
+fn what_could_not_be_made_anew_is_assumed_only_of_a_folder_that_has_been_applied() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/main.tf",
+        r#"resource "aws_s3_bucket" "old" { bucket = "old" }
+        resource "aws_s3_bucket_acl" "old" {
+          bucket = aws_s3_bucket.old.id
+          acl    = "private"
+        }
+        resource "aws_route53_zone" "a" { name = "example.test" }
+        resource "aws_route53_record" "servers" {
+          zone_id = aws_route53_zone.a.id
+          name    = "example.test"
+          type    = "NS"
+          ttl     = 60
+          records = ["ns.example.test."]
+        }
+        resource "aws_eip" "many" { count = 6 }"#,
+    );
+    sandbox.chaos("run app").is(1, "AccessControlListNotSupported");
+
+    sandbox.write("app/backend.tf", "terraform {\nbackend \"s3\" {}\n}\n");
+    let ended = sandbox.chaos("run app");
+    ended.is(0, "aws_s3_bucket_acl.old (main.tf:2)").is(0, "before April 2023").is(0, "it overwrites");
+    ended.is(0, "sim.quotas.eip");
+
+    // Here the bucket is opened, only too late.
+    sandbox.write(
+        "app/late.tf",
+        r#"resource "time_sleep" "a" {
+          create_duration = "5s"
+          triggers        = { bucket = aws_s3_bucket.old.id }
+        }
+        resource "aws_s3_bucket_ownership_controls" "late" {
+          bucket = time_sleep.a.triggers.bucket
+          rule { object_ownership = "ObjectWriter" }
+        }"#,
+    );
+    sandbox.chaos("run app").is(1, "AccessControlListNotSupported");
+}
+
+#[test]
+fn stand_ins_serve_several_zones_an_arm_instance_and_a_distribution_from_another_region() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/edge/main.tf",
+        r#"provider "aws" { alias = "passed" }
+        variable "certificate_arn" {}
+        resource "aws_cloudfront_distribution" "a" {
+          provider = aws.passed
+          enabled  = true
+          aliases  = ["www.example.test"]
+          origin {
+            domain_name = "site.s3.amazonaws.com"
+            origin_id   = "a"
+          }
+          default_cache_behavior {
+            allowed_methods        = ["GET", "HEAD"]
+            cached_methods         = ["GET", "HEAD"]
+            target_origin_id       = "a"
+            viewer_protocol_policy = "allow-all"
+            cache_policy_id        = "658327ea-f89d-4fab-a63d-7e88639e58f6"
+          }
+          restrictions {
+            geo_restriction { restriction_type = "none" }
+          }
+          viewer_certificate {
+            acm_certificate_arn = var.certificate_arn
+            ssl_support_method  = "sni-only"
+          }
+        }"#,
+    );
+    sandbox.write(
+        "app/main.tf",
+        r#"variable "certificate_arn" {}
+        module "edge" {
+          source          = "./edge"
+          providers       = { aws.passed = aws }
+          certificate_arn = var.certificate_arn
+        }
+        data "aws_subnet" "public" {
+          for_each = toset(["a", "b"])
+          tags     = { Name = each.key }
+        }
+        resource "aws_default_subnet" "west" { availability_zone = "us-west-2d" }
+        resource "aws_lb" "a" {
+          subnets         = [for subnet in data.aws_subnet.public : subnet.id]
+          ip_address_type = "dualstack"
+          depends_on      = [data.aws_subnet.public["a"]]
+        }
+        resource "aws_launch_template" "a" {
+          image_id = "ami-0123456789abcdef0"
+          key_name = "team"
+        }
+        resource "aws_instance" "a" {
+          instance_type = "t4g.small"
+          subnet_id     = aws_default_subnet.west.id
+          launch_template { id = aws_launch_template.a.id }
+        }"#,
+    );
+    let made = sandbox.results("run app", 0)[0]["steps"][0]["resources"].clone();
+    assert_eq!(made.as_array().unwrap().len(), 4, "{made}");
+    assert!(!sandbox.read("out/result.json").contains("depends_on"));
+}
+
+#[test]
+fn only_what_cannot_be_installed_gives_way_and_to_the_nearest_version() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/main.tf",
+        r#"terraform {
+          required_providers { aws = { source = "hashicorp/aws", version = "~> 3.0" } }
+        }
+        data "template_file" "a" { template = "a" }
+        resource "random_pet" "a" {}
+        resource "aws_vpc" "a" {
+          cidr_block         = "10.0.0.0/16"
+          enable_classiclink = null
+          tags               = { Name = random_pet.a.id, Note = data.template_file.a.rendered }
+        }"#,
+    );
+    let made = sandbox.results("run app", 0)[0]["steps"][0]["resources"].clone();
+    assert_eq!(made.as_array().unwrap().len(), 2, "{made}");
+    let result = sandbox.read("out/result.json");
+    assert!(result.contains("the provider template cannot be installed") && result.contains("nearest major version"));
+    assert!(!result.contains("since a later one fails"));
+}
+
+#[test]
+fn the_guess_behind_an_error_is_shown_as_the_yaml_that_would_replace_it() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    // They are more than may be left out.
+    let group =
+        |number| format!("resource \"aws_security_group\" \"g{number}\" {{ vpc_id = \"vpc-${{var.network}}\" }}\n");
+    sandbox.write(
+        "app/main.tf",
+        format!("variable \"team\" {{}}\nvariable \"network\" {{}}\n{}", (0..6).map(group).join("")),
+    );
+    let ended = sandbox.chaos("run app");
+    ended.is(3, "assume:").is(3, "\"var.network\": \"x").is(3, "# main.tf:2");
+    assert!(!ended.text.contains("\"var.team\""), "{}", ended.text);
+}

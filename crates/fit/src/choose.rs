@@ -9,11 +9,11 @@ use hcl_edit::expr::Expression;
 
 use crate::lessons::Change;
 use crate::references::names_in;
-use crate::{Notes, Providers, Request};
+use crate::{Notes, Request};
 
 const CLOUDS: [&str; 3] = ["aws", "azurerm", "terraform"];
 /// They reach nothing outside the copy.
-const UTILITIES: [&str; 8] = ["archive", "cloudinit", "local", "null", "random", "template", "time", "tls"];
+pub const UTILITIES: [&str; 8] = ["archive", "cloudinit", "local", "null", "random", "template", "time", "tls"];
 /// Lookups of what a team has made elsewhere. Any other finds what every account has, or needs no cloud.
 #[rustfmt::skip]
 const FINDS_OWN_THINGS: &[&str] = &[
@@ -33,9 +33,13 @@ pub fn provider_of(name: &str) -> &str {
     name.split('_').next().unwrap_or(name)
 }
 
+fn is_missing(provider: &str, request: &Request) -> bool {
+    request.missing_providers.iter().any(|own| own == provider)
+}
+
 pub fn keeps_provider(provider: &str, request: &Request) -> bool {
     CLOUDS.contains(&provider)
-        || request.providers != Providers::CloudOnly && UTILITIES.contains(&provider)
+        || UTILITIES.contains(&provider) && !is_missing(provider, request)
         || request.keeps_side_effects && provider == "external"
 }
 
@@ -47,6 +51,10 @@ pub fn address(block: &Block) -> Vec<String> {
 fn expressions(block: &Block) -> impl Iterator<Item = &Expression> {
     let inner = block.and_inner().into_iter().filter(|own| own.kind != "lifecycle");
     inner.flat_map(|own| own.attributes.values())
+}
+
+fn is_of_the_default_network(lookup: &Block) -> bool {
+    ["default", "default_for_az"].iter().any(|name| lookup.attributes.contains_key(*name))
 }
 
 /// Whether a value comes from something that exists on the embedded cloud, so that a lookup by it can succeed.
@@ -71,7 +79,7 @@ fn is_real(scope: Scope, expression: &Expression, depth: usize) -> bool {
             ["data", kind, name, ..] => module
                 .blocks("data")
                 .filter(|own| is_named(own, [kind, name]))
-                .any(|own| own.attributes.contains_key("default") || any(scope, own)),
+                .any(|own| is_of_the_default_network(own) || any(scope, own)),
             [kind, name, ..] => {
                 kind.starts_with("aws_")
                     && module.blocks("resource").any(|own| is_named(&own, [kind, name]))
@@ -100,7 +108,7 @@ fn finds_nothing(scope: Scope, lookup: &Block) -> bool {
         _ => FINDS_OWN_THINGS.iter().any(|start| kind.starts_with(start)),
     };
     is_of_a_team
-        && !has("default")
+        && !is_of_the_default_network(lookup)
         && !ALWAYS_THERE.iter().any(|sign| said.contains(sign))
         && !expressions(lookup).any(|expression| is_real(scope, expression, 0))
 }
@@ -122,12 +130,16 @@ fn reason(scopes: &[Scope], block: &Block, request: &Request) -> Option<(Assumpt
         "tls" if is_lookup && block.attributes.contains_key("url") => {
             left_out(format!("it reaches another host, so {fate}"))
         }
-        provider if UTILITIES.contains(&provider) && request.providers == Providers::CloudOnly => {
+        provider if is_missing(provider, request) => {
             left_out(format!("the provider {provider} cannot be installed, so {fate}"))
         }
         provider if !keeps_provider(provider, request) => {
             left_out(format!("the provider {provider} reaches another system, so {fate}"))
         }
+        "aws" if !is_lookup && ["aws_default_vpc", "aws_default_subnet"].contains(&kind) => Some((
+            AssumptionKind::StandIn,
+            "it would change the account's default network, so its attributes are those of the stand-in one".into(),
+        )),
         "aws" if !supports(kind, is_lookup) => left_out(format!("chaos lacks this type, so {fate}")),
         "aws" if is_lookup && scopes.iter().all(|scope| finds_nothing(*scope, block)) => {
             left_out(format!("it would find nothing, so {fate}"))
@@ -151,6 +163,7 @@ pub fn replaced<'a>(scopes: &[Scope<'a>], request: &Request, notes: &mut Notes) 
     for block in module.blocks("resource").chain(module.blocks("data")).chain(module.blocks("ephemeral")) {
         let Some((kind, message)) = reason(scopes, block, request) else { continue };
         if block.kind == "resource"
+            && kind == AssumptionKind::LeftOut
             && provider_of(block.label()) == "aws"
             && scopes.iter().all(|scope| scope.is_enabled(block) == Some(true))
         {

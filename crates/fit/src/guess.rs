@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::rewrite::as_code;
 use crate::shape::{Shape, Step, Type};
 use crate::stand_ins::{ARCHIVE, NAME};
+use crate::subnets::{self, ZONES};
 
 /// The first pattern that finds the name, in the singular, wins. `{number}` counts a list's items.
 #[rustfmt::skip]
@@ -17,12 +18,12 @@ const TEXTS: &[(&str, &str)] = &[
     (r"(^|_)org(anization)?_id$", "o-0123456789"),
     (r"availability_zone|(^|_)az$", "{region}{letter}"),
     (r"account(_id|_number)?$|owner_id$", "{account}"),
-    (r"subnet.*cidr", "10.0.1{number}.0/24"),
+    (r"subnet.*cidr", "10.0.1{subnet}.0/24"),
     (r"ipv6_cidr", "2001:db8:{number}::/56"),
     (r"cidr|ip_range|(allow|white)_?list|^addresse$", "10.{number}.0.0/16"),
     (r"(^|_)ip(_address)?$", "203.0.113.1{number}"),
     (r"vpc(_id)?$", "${data.aws_vpc.chaos_stand_in.id}"),
-    (r"subnet(_[a-z0-9]+)?_id$|subnet$", "${data.aws_subnet.chaos_stand_in[{number}].id}"),
+    (r"subnet(_[a-z0-9]+)?_id$|subnet$", "${data.aws_subnet.chaos_stand_in[{subnet}].id}"),
     (r"(security_group|(^|_)sg)(_id)?$", "${data.aws_security_group.chaos_stand_in.id}"),
     (r"route_table(_id)?$", "${data.aws_route_table.chaos_stand_in.id}"),
     (r"(internet_gateway|igw)(_id)?$", "${data.aws_internet_gateway.chaos_stand_in.id}"),
@@ -37,8 +38,9 @@ const TEXTS: &[(&str, &str)] = &[
     (r"(cache|redis).*subnet_group(_name|_id)?$", "{name}-cache-subnets"),
     (r"subnet_group(_name|_id)?$", "{name}-database-subnets"),
     (r"^(ecs_)?cluster(_id|_arn)?$|ecs_cluster_(id|arn)$", "arn:aws:ecs:{region}:{account}:cluster/{name}"),
-    (r"role(_arn)?$", "arn:aws:iam::{account}:role/{name}-role"),
     (r"role_(name|id)$", "{name}-role"),
+    (r"role(_arn)?$", "arn:aws:iam::{account}:role/{name}-role"),
+    (r"instance_profile_arn$", "arn:aws:iam::{account}:instance-profile/{name}-profile"),
     (r"(policy|boundary)_arn$|permissions_boundary$", "arn:aws:iam::aws:policy/ReadOnlyAccess"),
     (r"bucket.*arn$", "arn:aws:s3:::{name}-bucket"),
     (r"bucket.*domain_name$", "{name}-bucket.s3.amazonaws.com"),
@@ -73,7 +75,8 @@ const TEXTS: &[(&str, &str)] = &[
     (r"instance_type$", "t3.micro"),
     (r"(^|_)(env|environment|stage|workspace)(_name)?$", "dev"),
     (r"schedule(_expression)?$", "rate(1 day)"),
-    (r"runtime$", "python3.12"),
+    // Old versions of the provider know this one too.
+    (r"runtime$", "provided.al2"),
     (r"version$", "1"),
     (r"hex$|dec$", "12345678"),
     (r"^(identifier|principal)$", "arn:aws:iam::{account}:root"),
@@ -99,7 +102,7 @@ const IDS: [(&str, &str); 6] = [
 ];
 
 /// Such an id, or what an example has in its place.
-const ID: &str = r"^[a-z]+-([0-9a-f]{8,}|[0-9]*[xX]{3,}[0-9a-z]?|0?12345[0-9a-z]*|abcd?[0-9a-z]*)$";
+const ID: &str = r"^[a-z]+-([0-9a-f]{8,}|[0-9]*[xX]{3,}[0-9a-z]?|0?12345[0-9a-z]*|abcd?[0-9a-z]*|0[0-9a-z]{16})$";
 
 /// The same beyond EC2. A zone's id that is AWS's own, as for an alias, is shorter.
 const WHOLE_IDS: [(&str, &str); 3] = [
@@ -117,8 +120,10 @@ fn finds(pattern: &'static str, name: &str) -> bool {
     ALL[pattern].is_match(name)
 }
 
+/// In snake case, whatever it was written in.
 fn plain(name: &str) -> String {
-    name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+    static HUMP: LazyLock<Regex> = LazyLock::new(|| Regex::new("([a-z])([A-Z])").expect("a pattern"));
+    HUMP.replace_all(name, "${1}_$2").to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
 fn singular(name: &str) -> String {
@@ -146,7 +151,9 @@ impl Guesser<'_> {
 
     /// The arguments that a value is given to may say more than its own name.
     pub fn text_for(&self, name: &str, shape: &Shape, number: usize) -> Value {
-        let (name, names) = (plain(name), [name].into_iter().chain(shape.arguments()).map(singular).collect_vec());
+        let (name, (unnumbered, zone)) = (plain(name), subnets::without_ordinal(&plain(name)));
+        let names = [&*unnumbered].into_iter().chain(shape.arguments()).map(singular).collect_vec();
+        let subnet = (subnets::first_of_tier(&name) + (number + zone) % ZONES).to_string();
         let found = TEXTS.iter().find(|(pattern, _)| names.iter().any(|name| finds(pattern, name)));
         let found = found.map(|(_, text)| text.to_string());
         // It is short and has only letters and digits, so that it fits into most names.
@@ -160,6 +167,7 @@ impl Guesser<'_> {
             ("archive", ARCHIVE),
             ("letter", letter),
             ("number", &number),
+            ("subnet", &subnet),
         ];
         gaps.iter()
             .fold(found.unwrap_or_else(word), |text, (gap, value)| text.replace(&format!("{{{gap}}}"), value))
@@ -172,8 +180,8 @@ impl Guesser<'_> {
     }
 
     /// A list has an item for each zone where that matters, and otherwise one.
-    pub fn list(&self, name: &str, item: impl Fn(usize) -> Value) -> Value {
-        (0..if is_by_zone(name) { 3 } else { 1 }).map(item).collect()
+    pub fn list(&self, name: &str, shape: &Shape, item: impl Fn(usize) -> Value) -> Value {
+        (0..if [name].into_iter().chain(shape.arguments()).any(is_by_zone) { ZONES } else { 1 }).map(item).collect()
     }
 
     /// The entries that a map needs: those that are named, and the likeliest if keys are computed.
@@ -190,7 +198,7 @@ impl Guesser<'_> {
         let entry = |(place, key): (usize, String)| {
             let is_field = shape.fields().contains(key.as_str());
             let own = match key.as_str() {
-                "value" | "insecure_value" | "result" => name.into(),
+                "value" | "insecure_value" | "result" | "response_body" => name.into(),
                 _ if !is_field => singular(name),
                 field if VAGUE.contains(&field) => format!("{name}_{field}"),
                 field => field.into(),
@@ -202,6 +210,10 @@ impl Guesser<'_> {
         match shape.0.get(&Step::Decoded) {
             Some(inner) if inner.0.is_empty() => "${jsonencode({})}".into(),
             Some(inner) => format!("${{jsonencode({})}}", as_code(&self.value(name, inner, number))).into(),
+            _ if shape.has(&Step::Split) => {
+                let items = self.items(name, &shape.at(&[Step::Split]));
+                items.as_array().into_iter().flatten().map(chaos_core::text::plain).join(",").into()
+            }
             _ if shape.fields().next().is_some() => keys.into_iter().enumerate().map(entry).collect(),
             _ if shape.has(&Step::Item) => self.items(name, shape),
             _ if is(Type::Map) || !keys.is_empty() => keys.into_iter().enumerate().map(entry).collect(),
@@ -218,7 +230,7 @@ impl Guesser<'_> {
     fn items(&self, name: &str, list: &Shape) -> Value {
         let mut item = list.at(&[Step::Item]);
         item.add(&[Step::Is(Type::Text)]);
-        self.list(name, |number| self.value(name, &item, number))
+        self.list(name, list, |number| self.value(name, &item, number))
     }
 
     /// The stand-in for a text that is the id of something in the team's own account.

@@ -7,6 +7,7 @@ use chaos_hcl::{Block, Module};
 use hcl_edit::Span;
 use regex::Regex;
 
+use crate::history;
 use crate::shape::{Step, Type};
 
 /// Terraform's summaries of errors that a value of the wrong form brings about.
@@ -17,7 +18,7 @@ const WRONG_VALUES: &[&str] = &[
     "Invalid template interpolation", "Invalid value for input variable", "Iteration over", "Missing map element",
     "Unsupported attribute", "Invalid 'for' condition", "Incorrect condition type",
 ];
-const WRONG_CODE: [&str; 5] =
+pub(crate) const WRONG_CODE: [&str; 5] =
     ["Reference to", "Unsupported argument", "Unsupported block", "Invalid reference", "Call to unknown"];
 const FAILED_CHECKS: [&str; 3] = ["Invalid value for variable", "precondition failed", "postcondition failed"];
 
@@ -52,6 +53,8 @@ pub struct Failure {
     pub refused: Option<String>,
     /// Whether that call named something that is not there, and that no call of the program made either.
     pub misses_a_stranger: bool,
+    /// Whether a bucket refused it for a default of April 2023, which the program never changes.
+    pub bucket_is_never_opened: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +73,12 @@ pub enum Change {
     OlderProvider(u32),
     /// The output is marked as sensitive, as Terraform has demanded since 0.15.
     Sensitive,
+    /// The distribution gets CloudFront's own certificate.
+    DefaultCertificate,
+    /// The record takes the place of the one that its zone comes with.
+    Overwrite,
+    /// The account's quota of this name has this value.
+    RaisedQuota(&'static str, usize),
 }
 
 #[derive(Clone, Debug)]
@@ -124,12 +133,15 @@ pub struct Evidence<'a> {
     /// The fitted folder.
     pub dir: &'a Path,
     pub has_guesses: bool,
+    pub has_been_applied: bool,
     /// Whether providers for several accounts have been led into the one.
     pub joins_accounts: bool,
     /// Whether it got as far as changing something.
     pub has_begun: bool,
-    /// Whether the user has left the provider's version to the program.
-    pub may_choose_provider: bool,
+    /// The oldest major version that the provider may be given, if the user has left that to the program.
+    pub lowest_major: Option<u32>,
+    /// Whether the suite leaves the account's quotas open.
+    pub may_raise_quotas: bool,
     pub account: &'a str,
     /// The ids of the stand-ins.
     pub stand_ins: Vec<String>,
@@ -147,21 +159,29 @@ impl Evidence<'_> {
             || self.stand_ins.iter().any(|id| text.contains(id))
     }
 
-    /// `None` if the failure is the program's own, or nothing can be done about it.
-    pub fn lesson(&self, failure: &Failure) -> Option<Lesson> {
-        let Failure { file, byte, summary, text, refused, misses_a_stranger } = failure;
-        let is_new = |new: &Lesson| !self.earlier.iter().any(|old| old.is_like(new));
+    /// One that concerns no single block.
+    fn change_to_the_whole(&self, Failure { summary, text, .. }: &Failure) -> Option<Change> {
         if summary.starts_with("Cycle") && summary.contains("provider[") && self.is_tainted(summary) {
-            let (folder, block, error) = (PathBuf::new(), vec!["provider".into()], String::new());
-            return Some(Lesson { folder, block, change: Change::NoCycle, error }).filter(is_new);
+            return Some(Change::NoCycle);
         }
         let is_gone = ["Unsupported argument", "Unsupported block", "Invalid data source", "Invalid resource type"];
-        let dropped = DROPPED.iter().find(|(_, names)| names.iter().any(|name| text.contains(&format!("\"{name}\""))));
-        if let Some((major, _)) =
-            dropped.filter(|_| self.may_choose_provider && is_gone.iter().any(|own| summary.starts_with(own)))
-        {
+        if is_gone.iter().any(|own| summary.starts_with(own)) {
+            let is_named = |name: &&str| text.contains(&format!("\"{name}\""));
+            let (major, _) = DROPPED.iter().find(|(_, names)| names.iter().any(is_named))?;
+            return (self.lowest_major? <= *major).then_some(Change::OlderProvider(*major));
+        }
+        // Once it is raised, the refusal may still be a stand-in's doing: one role gathers the policies of many.
+        history::raise_for(text)
+            .filter(|raise| self.may_raise_quotas && self.earlier.iter().all(|own| own.change != *raise))
+    }
+
+    /// `None` if the failure is the program's own, or nothing can be done about it.
+    pub fn lesson(&self, failure: &Failure) -> Option<Lesson> {
+        let Failure { file, byte, summary, text, refused, misses_a_stranger, .. } = failure;
+        let is_new = |new: &Lesson| !self.earlier.iter().any(|old| old.is_like(new));
+        if let Some(change) = self.change_to_the_whole(failure) {
             let (folder, block, error) = (PathBuf::new(), vec!["provider".into()], text.clone());
-            return Some(Lesson { folder, block, change: Change::OlderProvider(*major), error }).filter(is_new);
+            return Some(Lesson { folder, block, change, error }).filter(is_new);
         }
         let body = chaos_hcl::read_body(&self.dir.join(file)).ok().filter(|_| !file.ends_with(crate::rewrite::FILE))?;
         let holds = |span: Option<std::ops::Range<usize>>| span.is_some_and(|span| span.contains(byte));
@@ -176,6 +196,10 @@ impl Evidence<'_> {
         };
         if summary == "Output refers to sensitive values" {
             return Some(lesson(Change::Sensitive)).filter(is_new);
+        }
+        let way_past = history::way_past(failure, labels.clone().next().unwrap_or_default());
+        if let Some((change, why)) = way_past.filter(|_| self.has_been_applied) {
+            return Some(Lesson { error: why.into(), ..lesson(change) }).filter(is_new);
         }
         let is_said = |words: &[&str]| words.iter().any(|own| summary.contains(own));
         let lacks_a_file = text.contains("no file exists") || text.contains("no such file");
@@ -217,6 +241,10 @@ impl Evidence<'_> {
             attribute.filter(is_dispensable).map(|name| Change::Omit(name.into())),
             malformed.map(|own| Change::Omit(own.key.as_str().into())),
             attribute.filter(|_| is_wrong).map(|name| Change::Guess(name.into())),
+            // The stand-in subnets have IPv4 ranges alone.
+            (text.contains("associated IPv6 CIDR") && block.body.has_attribute("ip_address_type"))
+                .then(|| Change::Omit("ip_address_type".into())),
+            text.contains("isn't in us-east-1").then_some(Change::DefaultCertificate),
             SERVED.iter().find_map(served).map(|own| Change::Guess(own.key.as_str().into())),
             is_replaceable.then_some(Change::Replace),
         ];

@@ -10,16 +10,21 @@ mod census;
 mod choose;
 mod declare;
 mod guess;
+pub mod history;
 pub mod lessons;
+mod names;
 mod packages;
 pub mod pulumi;
+mod redirect;
 mod references;
 mod regions;
 mod rewrite;
 mod settings;
 mod shape;
 mod stand_ins;
+mod subnets;
 mod substitute;
+mod suspects;
 pub mod terragrunt;
 #[cfg(test)]
 mod tests;
@@ -39,7 +44,7 @@ pub use self::census::Census;
 pub use self::declare::declare_missing;
 use self::guess::Guesser;
 pub use self::stand_ins::StandIn;
-pub use self::versions::{Providers, last_major};
+pub use self::versions::{Providers, last_major, utilities_named_in};
 
 pub struct Request<'a> {
     /// The copy, with its modules downloaded.
@@ -54,6 +59,8 @@ pub struct Request<'a> {
     /// For a program that names none.
     pub region: &'a str,
     pub providers: Providers,
+    /// Those such as `random` that cannot be installed in any version.
+    pub missing_providers: &'a [String],
     pub keeps_side_effects: bool,
     /// From earlier tries.
     pub lessons: &'a [lessons::Lesson],
@@ -70,6 +77,9 @@ pub struct Fitted {
     pub values: Values,
     /// Of the resources that are left out, and may have no instances anyway.
     pub censuses: Vec<Census>,
+    pub has_been_applied: bool,
+    /// No older version of the AWS provider satisfies all its modules.
+    pub lowest_major: u32,
 }
 
 impl Fitted {
@@ -102,7 +112,7 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     let earlier = request.assumed.get(EARLIER_REGION).and_then(|own| Some(own.as_str()?.to_owned()));
     let implied = earlier.or_else(|| regions::implied(&index)).filter(|_| request.region == USUAL_REGION);
     let region = regions::of_default_provider(&index, &known).or(implied).unwrap_or(request.region.into());
-    let (domain, uses) = (domain_of(&index, &known), uses::of(&index));
+    let (domain, uses) = (names::domain_of(&index, &known), uses::of(&index));
     let defaults = index.root().blocks("variable").filter_map(|own| own.constant("default"));
     let keys = known.values().cloned().chain(defaults).filter_map(|own| Some(own.as_str()?.to_owned()));
     let keys = keys.filter(|key| key.len() < 20 && key.chars().all(char::is_alphanumeric)).take(12).collect_vec();
@@ -121,7 +131,8 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     std::fs::write(dir.join("zzzz_chaos.auto.tfvars.json"), serde_json::to_vec(&supplied.plain)?)?;
     let workspace = workspace::choose(&index, &inputs, &mut notes);
     versions::note_and_unlock(&index, request, &mut notes);
-    let mut censuses = Vec::new();
+    history::note_quotas(request.lessons, &mut notes);
+    let (mut censuses, lowest_major) = (Vec::new(), versions::lowest_major(&index));
     let by_folder = index.scopes(&inputs).into_group_map_by(|scope| scope.module().dir());
     for (folder, scopes) in by_folder.into_iter().sorted_by_key(|(folder, _)| *folder) {
         let replaced = choose::replaced(&scopes, request, &mut notes);
@@ -132,6 +143,7 @@ pub fn fit(request: &Request) -> Result<Fitted> {
         let module = rewrite::Rewrite {
             counted,
             module: scopes[0].module(),
+            scopes: &scopes,
             uses: &uses[folder],
             disabled: replaced.iter().copied().filter(is_disabled).collect(),
             replaced,
@@ -139,6 +151,7 @@ pub fn fit(request: &Request) -> Result<Fitted> {
             guesser: &guesser,
             request,
             workspace: workspace.as_deref(),
+            lowest_major,
         };
         written += &module.apply(&mut notes).with_context(|| format!("cannot fit {}", folder.display()))?;
     }
@@ -146,43 +159,18 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     let mut stand_ins = stand_ins::named_in(&written, &regions, &domain);
     stand_ins.extend(settings::api_logging_role(&index, &inputs, (account, &region), &mut notes));
     // A guess that is meant for a bucket that exists may be the name of one that the program makes.
-    let own_names = own_names(&index, &inputs);
+    let own_names = names::own_names(&index, &inputs);
     stand_ins.retain(|own| !own_names.iter().any(|(kind, name)| kind == "s3_bucket" && own.params["Bucket"] == **name));
     settings::note_certificates(&index, &inputs, &mut notes);
-    Ok(Fitted { assumptions: notes.all, stand_ins, own_names, values: notes.values, censuses })
-}
-
-fn texts_of<'a>(
-    index: &'a Index,
-    inputs: &'a Values,
-    (block, label): (&'a str, &'a str),
-    name: &'a str,
-) -> impl Iterator<Item = String> {
-    index.scopes(inputs).flat_map(move |scope| {
-        let blocks = scope.module().blocks(block).filter(move |own| own.label() == label);
-        blocks.filter_map(move |own| Some(scope.attribute(own, name)?.as_str()?.to_owned()))
+    Ok(Fitted {
+        assumptions: notes.all,
+        stand_ins,
+        own_names,
+        values: notes.values,
+        censuses,
+        has_been_applied: history::has_been_applied(&index),
+        lowest_major,
     })
-}
-
-/// A certificate is issued only if its names lie in the zone that stands in for the team's.
-fn domain_of(index: &Index, inputs: &Values) -> String {
-    let zones = texts_of(index, inputs, ("data", "aws_route53_zone"), "name");
-    let names = zones.chain(texts_of(index, inputs, ("resource", "aws_acm_certificate"), "domain_name"));
-    let names = names.filter(|name| name.chars().all(|own| own.is_ascii_alphanumeric() || "*.-".contains(own)));
-    let names = names.map(|name| name.trim_start_matches("*.").trim_end_matches('.').to_lowercase()).collect_vec();
-    let Some(first) = names.iter().find(|name| name.contains('.')) else { return stand_ins::DOMAIN.into() };
-    let parents = std::iter::successors(Some(first.as_str()), |name| Some(name.split_once('.')?.1));
-    let mut parents = parents.filter(|name| name.contains('.'));
-    parents.find(|parent| names.iter().all(|name| name.ends_with(parent))).unwrap_or(first).into()
-}
-
-fn own_names(index: &Index, inputs: &Values) -> Vec<(String, String)> {
-    let labels = index.blocks("resource").map(Block::label).unique();
-    let named = labels.cartesian_product(["name", "bucket", "key_name"]).flat_map(|(label, attribute)| {
-        texts_of(index, inputs, ("resource", label), attribute)
-            .map(|name| (label.trim_start_matches("aws_").into(), name))
-    });
-    named.collect()
 }
 
 fn with_assumed(inputs: &Values, assumed: &Values) -> Values {

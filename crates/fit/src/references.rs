@@ -26,13 +26,18 @@ pub fn steps(expression: &Expression) -> Option<Way> {
                 TraversalOperator::Index(key) => keyed(key),
                 _ => Step::Item,
             });
+            // An index into the result of a splat picks the item that the way has already led into.
+            let rest = rest.skip(usize::from(is_splat(&traversal.expr)));
             Some(steps(&traversal.expr)?.into_iter().chain(rest).collect())
+        }
+        Expression::FuncCall(call) if call.name.name.as_str() == "split" && call.args.get(0)?.as_str() == Some(",") => {
+            Some(steps(call.args.get(1)?)?.into_iter().chain([Step::Split]).collect())
         }
         Expression::FuncCall(call) => {
             let last = match call.name.name.as_str() {
                 "jsondecode" | "yamldecode" => Some(Step::Decoded),
                 "lookup" => Some(keyed(call.args.get(1)?)),
-                "element" | "one" => Some(Step::Item),
+                "element" | "one" => Some(Step::Item).filter(|_| !call.args.get(0).is_some_and(is_splat)),
                 "nonsensitive" | "sensitive" | "tolist" | "toset" | "tomap" | "try" => None,
                 _ => return None,
             };
@@ -44,6 +49,9 @@ pub fn steps(expression: &Expression) -> Option<Way> {
 
 /// After a splat, the value is a list although the way leads into one item.
 fn is_splat(expression: &Expression) -> bool {
+    if let Some(call) = expression.as_func_call().filter(|own| ["tolist", "toset"].contains(&own.name.name.as_str())) {
+        return call.args.get(0).is_some_and(is_splat);
+    }
     let mut operators = expression.as_traversal().into_iter().flat_map(|own| &own.operators);
     operators.any(|own| matches!(own.value(), TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_)))
 }

@@ -4,18 +4,19 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use chaos_core::assumption::AssumptionKind;
-use chaos_hcl::{Block, Module};
-use hcl_edit::expr::{Expression, Object, ObjectKey, Traversal, TraversalOperator};
+use chaos_hcl::{Block, Module, Scope};
+use hcl_edit::Ident;
+use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{self, Body};
-use hcl_edit::visit_mut::{self, VisitMut};
-use hcl_edit::{Decorate, Decorated, Ident};
+use hcl_edit::visit_mut::VisitMut;
 use serde_json::Value;
 
 use crate::choose::{address, keeps_provider};
 use crate::guess::Guesser;
 use crate::lessons::Change;
+use crate::redirect::References;
 use crate::shape::Shape;
-use crate::stand_ins::{ARCHIVE, ARCHIVE_BYTES, lookups_for, through_alias};
+use crate::stand_ins::{ARCHIVE, ARCHIVE_BYTES, lookups_for};
 use crate::variables::Supplied;
 use crate::{Notes, Request, packages};
 
@@ -32,11 +33,16 @@ const ACCOUNT_SETTINGS: [&str; 14] = [
 const PROTECTIONS: [&str; 4] =
     ["deletion_protection", "deletion_protection_enabled", "disable_api_termination", "enable_deletion_protection"];
 
+/// A bucket's, which only the account's root can set, with a device in hand.
+const MFA_DELETE: &str = "mfa_delete";
+
 /// The provider may fetch this key from another host. It only encrypts what the resource shows.
 const KEY_FROM_ELSEWHERE: &str = "pgp_key";
 
 pub struct Rewrite<'a> {
     pub module: &'a Module,
+    /// All its calls.
+    pub scopes: &'a [Scope<'a>],
     pub uses: &'a Shape,
     pub replaced: Vec<&'a Block>,
     /// Those of them that no call of the module turns on.
@@ -48,6 +54,8 @@ pub struct Rewrite<'a> {
     pub guesser: &'a Guesser<'a>,
     pub request: &'a Request<'a>,
     pub workspace: Option<&'a str>,
+    /// Of the AWS provider, in the whole program.
+    pub lowest_major: u32,
 }
 
 pub fn local_name(names: &[String]) -> String {
@@ -63,7 +71,7 @@ fn kind_of(block: &structure::Block) -> &str {
     }
 }
 
-fn remove(body: &mut Body, is_unwanted: impl Fn(&str) -> bool) {
+pub fn remove(body: &mut Body, is_unwanted: impl Fn(&str) -> bool) {
     keep(body, |structure| {
         !is_unwanted(
             structure.as_block().map_or_else(|| structure.as_attribute().map_or("", |own| own.key.as_str()), kind_of),
@@ -92,6 +100,15 @@ fn wait_for_any_records(validation: &mut Body) {
     {
         *arn.value_mut() = after;
     }
+}
+
+fn demands_mfa(bucket: &Block) -> bool {
+    let mut values = bucket.blocks.iter().filter_map(|inner| inner.constant(MFA_DELETE));
+    values.any(|own| own == true || own == "true" || own == "Enabled")
+}
+
+fn is_only_named(provider: &Body) -> bool {
+    provider.iter().all(|own| own.as_attribute().is_some_and(|own| own.has_key("alias") || own.has_key("version")))
 }
 
 /// It is meant to be replaced by every apply, which without its provisioners would only show as drift.
@@ -200,6 +217,8 @@ impl Rewrite<'_> {
             }
             let label = block.labels.first().map_or(String::new(), |label| label.as_str().into());
             match block.ident.as_str() {
+                // A module's block with no settings only declares a provider that its caller passes.
+                "provider" if self.variables.is_none() && is_only_named(&block.body) => {}
                 "provider" if label == "aws" => {
                     remove(&mut block.body, |name| ACCOUNT_SETTINGS.contains(&name));
                     if breaks_cycle {
@@ -220,7 +239,7 @@ impl Rewrite<'_> {
                     remove(&mut block.body, |name| name == "required_version");
                     for names in block.body.get_blocks_mut("required_providers") {
                         remove(&mut names.body, |name| !self.keeps(name));
-                        self.request.providers.loosen(&mut names.body);
+                        self.request.providers.loosen(&mut names.body, self.lowest_major);
                     }
                 }
                 "module" => {
@@ -238,12 +257,8 @@ impl Rewrite<'_> {
                 }
                 "resource" => {
                     let is_it = |own: &&Block| own.labels.iter().eq(block.labels.iter().map(|label| label.as_str()));
-                    if self
-                        .module
-                        .blocks("resource")
-                        .find(is_it)
-                        .is_some_and(|own| packages::may_lack_package(own, self.module.dir()))
-                    {
+                    let original = self.module.blocks("resource").find(is_it);
+                    if original.is_some_and(|own| packages::may_lack_package(own, self.module.dir())) {
                         packages::use_stand_in(&mut block.body);
                     }
                     if is_a_script_for_every_run(&label, &block.body) && !self.request.keeps_side_effects {
@@ -251,6 +266,9 @@ impl Rewrite<'_> {
                     }
                     if label == "aws_acm_certificate_validation" {
                         wait_for_any_records(&mut block.body);
+                    }
+                    for inner in block.body.blocks_mut().filter(|_| original.is_some_and(demands_mfa)) {
+                        remove(&mut inner.body, |name| name == MFA_DELETE);
                     }
                     remove(&mut block.body, |name| PROTECTIONS.contains(&name) || name == KEY_FROM_ELSEWHERE);
                     remove(&mut block.body, |name| {
@@ -293,10 +311,19 @@ impl Rewrite<'_> {
             .blocks("import")
             .for_each(|block| note(AssumptionKind::LeftOut, block, "its resource is created instead of imported"));
         for resource in self.module.blocks("resource") {
-            let is_on =
-                |name: &&str| resource.attributes.contains_key(*name) && resource.constant(name) != Some(false.into());
+            let calls = || self.scopes.iter().filter(|scope| scope.is_enabled(resource) != Some(false));
+            if calls().next().is_none() {
+                continue;
+            }
+            let may_be_set = |value: Option<Value>| value.is_none_or(|own| !own.is_null() && own != false);
+            let is_on = |name: &&str| {
+                resource.attributes.contains_key(*name) && calls().any(|own| may_be_set(own.attribute(resource, name)))
+            };
             if let Some(protection) = PROTECTIONS.into_iter().chain([KEY_FROM_ELSEWHERE]).find(is_on) {
                 note(AssumptionKind::LeftOut, resource, &format!("its {protection} is left off"));
+            }
+            if demands_mfa(resource) {
+                note(AssumptionKind::LeftOut, resource, &format!("its {MFA_DELETE} is left off"));
             }
             if packages::may_lack_package(resource, self.module.dir()) {
                 note(AssumptionKind::StandIn, resource, "its package, if it has one, is an empty archive");
@@ -338,68 +365,5 @@ pub fn as_code(value: &Value) -> String {
             joined(fields.iter().map(|(name, own)| format!("{} = {}", Value::from(&**name), as_code(own))).collect())
         ),
         other => other.to_string(),
-    }
-}
-
-/// Points references at the locals, and ids that are written out at stand-ins.
-struct References<'a> {
-    locals: &'a BTreeMap<Vec<String>, String>,
-    guesser: &'a Guesser<'a>,
-    workspace: Option<&'a str>,
-    /// Each with its number among those of its kind, so that two subnets stay two.
-    ids: HashMap<String, usize>,
-    /// Of the provider of the block that is being visited.
-    alias: Option<String>,
-}
-
-impl VisitMut for References<'_> {
-    fn visit_expr_mut(&mut self, expression: &mut Expression) {
-        if let Some(id) = expression.as_str().filter(|text| self.guesser.for_id(text, 0).is_some()) {
-            let alike = self.ids.keys().filter(|other| other.split('-').next() == id.split('-').next()).count();
-            let stand_in = self.guesser.for_id(id, *self.ids.entry(id.into()).or_insert(alike));
-            if let Some(mut new) =
-                stand_in.and_then(|own| through_alias(&as_code(&own), self.alias.as_deref()).parse::<Expression>().ok())
-            {
-                *new.decor_mut() = expression.decor().clone();
-                *expression = new;
-            }
-        }
-        if let Some(name) = self.workspace.filter(|_| crate::workspace::is_named_by(expression)) {
-            *expression = Expression::from(name).decorated(expression.decor().clone());
-        }
-        visit_mut::visit_expr_mut(self, expression);
-    }
-
-    /// The walk does not enter keys, since they cannot be changed in place.
-    fn visit_object_mut(&mut self, object: &mut Object) {
-        let entries: Vec<_> = object.iter().map(|(key, value)| (key.clone(), value.clone())).collect();
-        object.clear();
-        for (mut key, mut value) in entries {
-            if let ObjectKey::Expression(computed) = &mut key
-                && computed.as_str().is_none()
-            {
-                self.visit_expr_mut(computed);
-            }
-            self.visit_object_value_mut(&mut value);
-            object.insert(key, value);
-        }
-    }
-
-    fn visit_traversal_mut(&mut self, traversal: &mut Traversal) {
-        let fields = traversal.operators.iter().map_while(|operator| match operator.value() {
-            TraversalOperator::GetAttr(name) => Some(name.as_str().to_owned()),
-            _ => None,
-        });
-        if let Expression::Variable(head) = &mut traversal.expr {
-            let names: Vec<String> = [head.as_str().to_owned()].into_iter().chain(fields).collect();
-            if let Some(replaced) =
-                [2, 3].into_iter().filter_map(|length| names.get(..length)).find(|own| self.locals.contains_key(*own))
-            {
-                *head.value_mut() = Ident::new("local");
-                let name = TraversalOperator::GetAttr(Decorated::new(Ident::new_sanitized(local_name(replaced))));
-                traversal.operators.splice(..replaced.len() - 1, [Decorated::new(name)]);
-            }
-        }
-        visit_mut::visit_traversal_mut(self, traversal);
     }
 }

@@ -45,7 +45,7 @@ pub fn api_logging_role(
         ("iam:CreateRole", json!({"RoleName": name, "AssumeRolePolicyDocument": trust.to_string()})),
         ("apigateway:UpdateAccount", json!({"patchOperations": [patch]})),
     ]
-    .map(|(action, params)| StandIn { action, params, save: "", region: region.into() })
+    .map(|(action, params)| StandIn { action, params, save: String::new(), region: region.into() })
     .into()
 }
 

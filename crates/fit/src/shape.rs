@@ -16,6 +16,8 @@ pub enum Step {
     Each,
     /// Through `jsondecode`.
     Decoded,
+    /// Through a `split` at commas.
+    Split,
     Is(Type),
     /// It is given to a resource's argument of this name.
     Argument(String),

@@ -7,6 +7,8 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use crate::subnets::{self, ZONES};
+
 pub const NAME: &str = "chaos-stand-in";
 pub const DOMAIN: &str = "stand-in.test";
 pub const ARCHIVE: &str = "chaos-stand-in.zip";
@@ -19,11 +21,12 @@ pub const ARCHIVE_BYTES: &[u8] = b"PK\x03\x04\x0a\0\0\0\0\0\0\0\x21\0\0\0\0\0\0\
 #[rustfmt::skip]
 const LOOKUPS: &[(&str, &str)] = &[
     ("aws_vpc", r#"tags = { Name = "chaos-stand-in" }"#),
-    ("aws_subnet", "count = 3\ncidr_block = \"10.0.24${count.index}.0/24\"\ntags = { Name = \"chaos-stand-in\" }"),
+    ("aws_subnet", "count = {subnets}\ncidr_block = \"10.0.24${count.index}.0/24\"\ntags = { Name = \"chaos-stand-in\" }"),
     ("aws_security_group", r#"name = "chaos-stand-in""#),
     ("aws_route_table", r#"tags = { Name = "chaos-stand-in" }"#),
     ("aws_internet_gateway", r#"tags = { Name = "chaos-stand-in" }"#),
-    ("aws_ami", "most_recent = true\nowners = [\"amazon\"]\nname_regex = \"^al2023-ami-2.*x86_64$\""),
+    // The image of AWS's examples, which fits an instance of any architecture.
+    ("aws_ami", "owners = [\"amazon\"]\nfilter {\nname = \"image-id\"\nvalues = [\"ami-12345678\"]\n}"),
     ("aws_kms_alias", r#"name = "alias/chaos-stand-in""#),
     ("aws_route53_zone", "name = \"{domain}\"\ntags = { Name = \"chaos-stand-in\" }"),
     ("aws_lb", r#"name = "chaos-stand-in""#),
@@ -33,19 +36,19 @@ const LOOKUPS: &[(&str, &str)] = &[
     ("aws_acm_certificate", "domain = \"stand-in.test\"\nkey_types = [\"EC_prime256v1\", \"EC_secp384r1\"]"),
 ];
 
-const SUBNETS: [&str; 3] = ["subnet[0]", "subnet[1]", "subnet[2]"];
+const FIRST_TIER: [&str; ZONES] = ["$subnet[0]", "$subnet[1]", "$subnet[2]"];
 
 /// One call. In its parameters, `$name` is the id that the call saved under that name has made.
 #[derive(Clone, Debug)]
 pub struct StandIn {
     pub action: &'static str,
     pub params: Value,
-    pub save: &'static str,
+    pub save: String,
     pub region: String,
 }
 
-pub fn call(save: &'static str, action: &'static str, params: Value) -> StandIn {
-    StandIn { action, params, save, region: String::new() }
+pub fn call(save: &str, action: &'static str, params: Value) -> StandIn {
+    StandIn { action, params, save: save.into(), region: String::new() }
 }
 
 /// Points the references in `code` at lookups through a provider's alias, which may be in another region.
@@ -66,6 +69,7 @@ pub fn lookups_for(code: &str, domain: &str) -> String {
     });
     let lookup = |(kind, name, alias): (&str, &str, &str)| {
         let arguments = LOOKUPS.iter().find(|own| own.0 == kind)?.1.replace("{domain}", domain).replace("{self}", name);
+        let arguments = arguments.replace("{subnets}", &subnets::needed_by(code).to_string());
         let provider = if alias.is_empty() { String::new() } else { format!("provider = aws.{alias}\n") };
         Some(format!("data \"{kind}\" \"{name}\" {{\n{provider}{arguments}\n}}\n"))
     };
@@ -73,7 +77,6 @@ pub fn lookups_for(code: &str, domain: &str) -> String {
 }
 
 fn balancer() -> [StandIn; 3] {
-    let subnets = SUBNETS.map(|name| format!("${name}"));
     let group = json!({"Name": NAME, "Protocol": "HTTP", "Port": 80, "VpcId": "$vpc", "TargetType": "ip"});
     let forward = json!([{"Type": "forward", "TargetGroupArn": "$lb_target_group.arn"}]);
     let listener = json!({"LoadBalancerArn": "$lb.arn", "Protocol": "HTTP", "Port": 80, "DefaultActions": forward});
@@ -81,7 +84,7 @@ fn balancer() -> [StandIn; 3] {
         call(
             "lb",
             "elbv2:CreateLoadBalancer",
-            json!({"Name": NAME, "Subnets": subnets, "SecurityGroups": ["$security_group"]}),
+            json!({"Name": NAME, "Subnets": FIRST_TIER, "SecurityGroups": ["$security_group"]}),
         ),
         call("lb_target_group", "elbv2:CreateTargetGroup", group),
         call("lb_listener", "elbv2:CreateListener", listener),
@@ -89,11 +92,11 @@ fn balancer() -> [StandIn; 3] {
 }
 
 fn subnet_group(action: &'static str, prefix: &str, name: String) -> StandIn {
-    let (subnets, member) = (SUBNETS.map(|name| format!("${name}")), |own: &str| format!("{prefix}SubnetGroup{own}"));
-    call("", action, json!({member("Name"): name, member("Description"): NAME, "SubnetIds": subnets}))
+    let member = |own: &str| format!("{prefix}SubnetGroup{own}");
+    call("", action, json!({member("Name"): name, member("Description"): NAME, "SubnetIds": FIRST_TIER}))
 }
 
-fn network(region: &str) -> Vec<StandIn> {
+fn network(region: &str, subnets: usize) -> Vec<StandIn> {
     let named = |kind: &str| json!([{"ResourceType": kind, "Tag": [{"Key": "Name", "Value": NAME}]}]);
     let mut calls = vec![
         call("vpc", "CreateVpc", json!({"CidrBlock": "10.0.0.0/16", "TagSpecification": named("vpc")})),
@@ -107,10 +110,10 @@ fn network(region: &str) -> Vec<StandIn> {
             json!({"VpcId": "$vpc", "GroupName": NAME, "GroupDescription": NAME}),
         ),
     ];
-    calls.extend(["a", "b", "c"].iter().enumerate().map(|(number, letter)| {
+    calls.extend((0..subnets).zip(["a", "b", "c"].iter().cycle()).map(|(number, letter)| {
         let (range, zone) = (format!("10.0.24{number}.0/24"), format!("{region}{letter}"));
         call(
-            SUBNETS[number],
+            &format!("subnet[{number}]"),
             "CreateSubnet",
             json!({"VpcId": "$vpc", "CidrBlock": range, "AvailabilityZone": zone, "TagSpecification": named("subnet")}),
         )
@@ -152,7 +155,7 @@ fn of_region(code: &str, region: &str, domain: Option<&str>) -> Vec<StandIn> {
     calls.extend(named("database-subnets").map(|name| subnet_group("rds:CreateDBSubnetGroup", "DB", name)));
     calls.extend(named("cache-subnets").map(|name| subnet_group("elasticache:CreateCacheSubnetGroup", "Cache", name)));
     if !calls.is_empty() || looks_up(&["vpc", "subnet", "security_group", "route_table", "internet_gateway"]) {
-        calls.splice(..0, network(region));
+        calls.splice(..0, network(region, subnets::needed_by(code)));
     }
     if looks_up(&["kms_alias"]) {
         // A key with the default policy would not serve a log group.
@@ -173,11 +176,12 @@ fn of_region(code: &str, region: &str, domain: Option<&str>) -> Vec<StandIn> {
     }
     calls.extend(looks_up(&["acm_certificate"]).then(certificate).flatten());
     let location = Some(json!({"LocationConstraint": region})).filter(|_| region != "us-east-1");
-    calls.extend(
-        named("bucket")
-            .filter(|_| domain.is_some())
-            .map(|name| call("", "s3:CreateBucket", json!({"Bucket": name, "CreateBucketConfiguration": location}))),
-    );
+    if let Some(name) = named("bucket").filter(|_| domain.is_some()) {
+        calls.push(call("", "s3:CreateBucket", json!({"Bucket": name, "CreateBucketConfiguration": location})));
+        let versioning = json!({"Bucket": name, "VersioningConfiguration": {"Status": "Enabled"}});
+        calls
+            .extend(code.contains("replication_configuration").then(|| call("", "s3:PutBucketVersioning", versioning)));
+    }
     calls.extend(named("topic").map(|name| call("", "sns:CreateTopic", json!({"Name": name}))));
     calls.extend(named("queue").map(|name| call("", "sqs:CreateQueue", json!({"QueueName": name}))));
     calls.extend(named("logs").map(|name| call("", "logs:CreateLogGroup", json!({"logGroupName": name}))));

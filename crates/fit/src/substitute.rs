@@ -8,15 +8,24 @@ use serde_json::json;
 use crate::Notes;
 use crate::choose::address;
 use crate::lessons::{Change, Lesson, SERVED};
-use crate::rewrite::{Rewrite, alias_in, as_code, overlay};
+use crate::rewrite::{Rewrite, alias_in, as_code, overlay, remove};
 use crate::shape::{Shape, Step, way_to};
 use crate::stand_ins::through_alias;
-use crate::uses::{ARGUMENTS, CALLS, OUTPUTS};
+use crate::uses::{ARGUMENTS, CALLS, OUTPUTS, telling_name};
 
 const LEFT_OUT: &str = "it is left out, and not judged";
 
+/// In the URLs of the services that tell a caller its own address.
+const ADDRESS_ECHOES: [&str; 6] = ["icanhazip", "ipify", "checkip", "ifconfig.", "ipinfo", "myip"];
+
 fn is_served(argument: &str) -> bool {
     SERVED.iter().any(|(_, ending)| argument.ends_with(ending))
+}
+
+fn set(body: &mut structure::Body, flag: &str) {
+    body.set_prefer_oneline(false);
+    body.remove_attribute(flag);
+    body.push(structure::Attribute::new(hcl_edit::Ident::new(flag), true));
 }
 
 impl Rewrite<'_> {
@@ -39,10 +48,21 @@ impl Rewrite<'_> {
         for lesson in self.request.lessons.iter().filter(|own| self.concerns(own, &named)) {
             let output = self.module.named("output", named.label()).filter(|_| lesson.change == Change::Sensitive);
             if let Some(output) = output {
-                block.body.set_prefer_oneline(false);
-                block.body.remove_attribute("sensitive");
-                block.body.push(structure::Attribute::new(hcl_edit::Ident::new("sensitive"), true));
+                set(&mut block.body, "sensitive");
                 notes.add(AssumptionKind::StandIn, self.module, output, "it is marked as sensitive");
+            }
+            let resource = self.module.blocks("resource").find(|own| own.labels == named.labels);
+            if let Some(distribution) = resource.filter(|_| lesson.change == Change::DefaultCertificate) {
+                remove(&mut block.body, |name| name == "aliases" || name == "viewer_certificate");
+                let own = structure::Attribute::new(hcl_edit::Ident::new("cloudfront_default_certificate"), true);
+                let viewer = structure::Block::builder(hcl_edit::Ident::new("viewer_certificate"));
+                block.body.push(viewer.attribute(own).build());
+                let message = "no stand-in certificate lies in us-east-1, so it has CloudFront's own, and no aliases";
+                notes.add(AssumptionKind::StandIn, self.module, distribution, message);
+            }
+            if let Some(record) = resource.filter(|_| lesson.change == Change::Overwrite) {
+                set(&mut block.body, "allow_overwrite");
+                notes.add(AssumptionKind::StandIn, self.module, record, format!("it overwrites: {}", lesson.error));
             }
             let (Change::Guess(name) | Change::Omit(name)) = &lesson.change else { continue };
             let is_its_guess = |own: &Lesson| own.change == Change::Guess(name.clone()) && self.concerns(own, &named);
@@ -61,7 +81,7 @@ impl Rewrite<'_> {
                 "locals" => (name.as_str(), way_to(&["local", name])),
                 "output" => (named.label(), way_to(&[OUTPUTS, named.label()])),
                 "module" => (name.as_str(), way_to(&[CALLS, named.label(), name])),
-                _ => (name.as_str(), way_to(&[ARGUMENTS, name])),
+                _ => (telling_name(&named, name), way_to(&[ARGUMENTS, telling_name(&named, name)])),
             };
             let mut shape = self.uses.at(&place);
             shape.add(&Vec::from_iter(lesson.demand().filter(|_| named.kind == "resource")));
@@ -97,7 +117,7 @@ impl Rewrite<'_> {
             (Some(count), _) => format!("[for count in [for index in range({count}\n) : {{index = index}}] : {one}]"),
             (_, Some(all)) => {
                 format!(
-                    "{{for each in [for key, value in ({all}\n) : {{key = key, value = value}}] : each.key => {one}}}"
+                    "{{for chaos_index, each in [for key, value in ({all}\n) : {{key = key, value = value}}] : each.key => {one}}}"
                 )
             }
             _ => one.into(),
@@ -110,19 +130,33 @@ impl Rewrite<'_> {
         for name in ["id", "arn", "name"] {
             shape.add(&way_to(&[name]));
         }
-        for instance in if count.or(for_each).is_some() { used.0.values().collect() } else { vec![&used] } {
+        let is_repeated = count.or(for_each).is_some();
+        // A splat makes a list of a single block too.
+        let single = [&used].into_iter().chain(used.0.get(&Step::Item));
+        for instance in if is_repeated { used.0.values().collect::<Vec<_>>() } else { single.collect() } {
             shape.merge(instance);
         }
         shape.0.retain(|step, _| matches!(step, Step::Field(_)));
         // A parameter's or a secret's type says nothing of what it holds, and its name may.
         let holds_anything =
             ["ssm_parameter", "secret_version", "remote_state"].iter().any(|end| block.label().ends_with(end));
-        let subject = if holds_anything {
+        let asks_for_own_address = block.label() == "http"
+            && block.text("url").is_some_and(|url| ADDRESS_ECHOES.iter().any(|own| url.contains(own)));
+        let subject = if asks_for_own_address {
+            "ip"
+        } else if holds_anything {
             block.labels.last().map_or("", String::as_str)
         } else {
             block.label().trim_start_matches("aws_")
         };
-        let mut one = self.guesser.value(subject, &shape, 0);
+        // Only its name says which subnets a lookup is after.
+        let of_subnets = subject
+            .starts_with("subnet")
+            .then(|| format!("{}_{subject}", block.labels.last().map_or("", String::as_str)));
+        let mut one = self.guesser.value(of_subnets.as_deref().unwrap_or(subject), &shape, 0);
+        if ["aws_subnet", "aws_default_subnet"].contains(&block.label()) {
+            crate::subnets::lead_to_own(self.module, block, &mut one);
+        }
         if !block.label().starts_with("aws_") && one["id"].is_string() {
             one["id"] = self.guesser.text(&block.labels.join("_id_"), 0);
         }

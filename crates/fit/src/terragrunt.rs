@@ -45,7 +45,7 @@ fn outputs_of(dependency: &Block, uses: &Shape, guesser: &Guesser) -> Value {
         let Step::Field(name) = step else { return None };
         let value = match &mocks[name] {
             Value::Array(items) if items.iter().all(Value::is_string) => {
-                guesser.list(name, |number| guesser.text(name, number))
+                guesser.list(name, &Shape::default(), |number| guesser.text(name, number))
             }
             Value::String(_) => guesser.text(name, 0),
             Value::Null => guesser.value(name, shape, 0),

@@ -17,6 +17,7 @@ fn fitted(files: &[(&str, &str)]) -> (Fitted, String) {
         account: chaos_aws_services::ACCOUNT,
         region: "us-east-1",
         providers: Providers::AsWritten,
+        missing_providers: &[],
         keeps_side_effects: false,
         lessons: &[],
     };
@@ -227,4 +228,82 @@ fn a_resource_that_is_left_out_has_what_it_is_given() {
     let main =
         "resource \"aws_braket_job\" \"a\" { engine = \"own\" }\noutput \"a\" { value = aws_braket_job.a.engine }\n";
     assert!(fitted(&[("main.tf", main)]).1.contains(r#""engine"=try(("own")"#));
+}
+
+fn guess(main: &str, address: &str) -> String {
+    fitted(&[("main.tf", main)]).0.values[address].to_string()
+}
+
+#[test]
+fn a_splat_does_not_make_a_list_of_an_attribute() {
+    let main = r#"data "aws_braket_device" "many" { count = 2 }
+        data "aws_braket_device" "one" {}
+        output "a" { value = [element(data.aws_braket_device.many[*].region, 0), tolist(data.aws_braket_device.many.*.az)[0]] }
+        output "b" { value = join("", data.aws_braket_device.one[*].region) }"#;
+    let values = fitted(&[("main.tf", main)]).0.values;
+    let (many, one) = (&values["data.aws_braket_device.many"], &values["data.aws_braket_device.one"]);
+    assert_eq!([&many["region"], &many["az"], &one["region"]], ["us-east-1", "us-east-1a", "us-east-1"]);
+}
+
+#[test]
+fn subnets_that_a_program_tells_apart_are_different_ones() {
+    let numbers = |name: &str, used: &str| {
+        let guess = guess(
+            &format!("variable \"{name}\" {{}}\nresource \"aws_lb\" \"a\" {{ subnets = {used} }}"),
+            &format!("var.{name}"),
+        );
+        guess.split("stand_in[").skip(1).map(|rest| &rest[..1]).join("")
+    };
+    for (name, number) in
+        [("subnet_a", "0"), ("subnet_id_2", "1"), ("private_subnet_1c_id", "2"), ("public_subnet2", "4")]
+    {
+        assert_eq!(numbers(name, &format!("[var.{name}]")), number, "{name}");
+    }
+    assert_eq!(numbers("network", "var.network.public"), "345");
+    assert_eq!(numbers("listed", "split(\",\", var.listed)"), "012");
+}
+
+#[test]
+fn a_role_is_a_name_for_iam_and_an_arn_for_others() {
+    let role = |kind| {
+        guess(&format!("variable \"worker\" {{}}\nresource \"{kind}\" \"a\" {{ role = var.worker }}"), "var.worker")
+    };
+    assert_eq!(role("aws_iam_role_policy_attachment"), "\"chaos-stand-in-role\"");
+    assert_eq!(role("aws_lambda_function"), "\"arn:aws:iam::123456789012:role/chaos-stand-in-role\"");
+    assert_eq!(guess("variable \"WorkerRoleName\" {}", "var.WorkerRoleName"), "\"chaos-stand-in-role\"");
+}
+
+#[test]
+fn a_service_that_echoes_the_callers_address_gives_one() {
+    let main = "data \"http\" \"me\" { url = \"https://checkip.example\" }\noutput \"a\" { value = data.http.me.response_body }";
+    assert!(guess(main, "data.http.me").contains("\"response_body\":\"203.0.113.10\""));
+}
+
+#[test]
+fn names_that_come_from_for_each_are_the_programs_own() {
+    let main = "resource \"aws_iam_user\" \"a\" {\nfor_each = toset([\"ada\"])\nname = each.key\n}";
+    assert_eq!(fitted(&[("main.tf", main)]).0.own_names, [("iam_user".into(), "ada".into())]);
+}
+
+#[test]
+fn nothing_is_said_of_a_protection_that_is_not_set_or_a_resource_that_is_not_made() {
+    let main = "variable \"on\" { default = null }\nvariable \"names\" { default = [] }
+        resource \"aws_lb\" \"a\" { enable_deletion_protection = var.on }
+        resource \"aws_braket_job\" \"b\" {\ncount = max(length(var.names), 0)\ndeletion_protection = true\n}";
+    assert_eq!(assumed(&fitted(&[("main.tf", main)]).0), []);
+}
+
+#[test]
+fn the_lowest_major_version_is_the_highest_floor_of_any_module() {
+    let requires =
+        |version| format!("terraform {{\nrequired_providers {{\naws = {{ version = \"{version}\" }}\n}}\n}}\n");
+    let main = requires(">= 4.0, < 7") + "module \"m\" { source = \"./m\" }";
+    assert_eq!(fitted(&[("main.tf", &main), ("m/main.tf", &requires("~> 5.3"))]).0.lowest_major, 5);
+}
+
+#[test]
+fn the_quotas_that_may_be_raised_exist() {
+    let declared = chaos_aws_services::services::ALL.iter().flat_map(|own| own.quotas).map(|own| own.name);
+    let known = declared.chain(chaos_aws_services::ec2::quota_names()).collect_vec();
+    assert_eq!(history::RAISED.iter().map(|own| own.1).find(|name| !known.contains(name)), None);
 }

@@ -74,6 +74,15 @@ fn gather<T: Clone>(block: &Block, of_attribute: &impl Fn(&str, &Expression) -> 
     found.flat_map(followed).collect()
 }
 
+/// IAM's own resources take a role by its name, where others take its ARN.
+pub fn telling_name<'a>(block: &Block, argument: &'a str) -> &'a str {
+    match argument {
+        "role" if block.label().starts_with("aws_iam_") => "role_name",
+        "roles" if block.label().starts_with("aws_iam_") => "role_names",
+        other => other,
+    }
+}
+
 fn own_uses(module: &Module, is_lenient: bool) -> Shape {
     let mut all = Shape::default();
     for block in module.all_blocks().filter(|block| block.kind != "variable") {
@@ -89,9 +98,9 @@ fn own_uses(module: &Module, is_lenient: bool) -> Shape {
         all.add(&way_to(&["var", variable.label()])).merge(&declared);
     }
     let inner = module.all_blocks().flat_map(Block::and_inner);
-    for name in inner.flat_map(|block| block.attributes.keys()).unique() {
+    for name in inner.flat_map(|block| block.attributes.keys().map(|name| telling_name(block, name))).unique() {
         let argument = all.add(&way_to(&[ARGUMENTS, name]));
-        argument.add(&[Step::Argument(name.clone())]);
+        argument.add(&[Step::Argument(name.into())]);
         if LIST_ARGUMENTS.iter().any(|ending| name.ends_with(ending)) {
             argument.add(&[Step::Item]);
         }
@@ -119,7 +128,7 @@ fn flows(index: &Index) -> Vec<Flow<'_>> {
             .flat_map(|kind| module.blocks(kind))
             .filter(|own| own.label().starts_with("aws"))
         {
-            add(dir, block, &|name| way_to(&[ARGUMENTS, name]));
+            add(dir, block, &|name| way_to(&[ARGUMENTS, telling_name(block, name)]));
         }
     }
     let calls = index.scopes(&NONE).filter_map(|scope| Some((scope.module(), scope.call()?)));

@@ -93,14 +93,14 @@ fn of_type(guesser: &Guesser, name: &str, declared: &Expression, shape: &Shape, 
     let field = |key: &str| shape.at(&way_to(&[key]));
     match (declared.as_variable().map(|own| own.as_str()).or(declared.as_str()).unwrap_or_default(), call) {
         ("string", _) => match guesser.number(name, shape) {
-            _ if shape.has(&Step::Decoded) => guesser.value(name, shape, number),
+            _ if shape.has(&Step::Decoded) || shape.has(&Step::Split) => guesser.value(name, shape, number),
             Some(own) => own.to_string().into(),
             None => guesser.text_for(name, shape, number),
         },
         ("number", _) => guesser.number(name, shape).unwrap_or(1).into(),
         ("bool", _) => false.into(),
         (_, Some(("list" | "set", item))) => {
-            guesser.list(name, |number| of_type(guesser, name, item, &shape.at(&[Step::Item]), number))
+            guesser.list(name, shape, |number| of_type(guesser, name, item, &shape.at(&[Step::Item]), number))
         }
         (_, Some(("tuple", Expression::Array(items)))) => {
             items.iter().map(|item| of_type(guesser, name, item, &Shape::default(), number)).collect()

@@ -4,8 +4,10 @@ use chaos_core::assumption::{Assumption, AssumptionKind};
 use chaos_hcl::Index;
 use hcl_edit::expr::{Expression, ObjectKey, ObjectValue};
 use hcl_edit::structure::Body;
+use itertools::Itertools;
 
 use crate::lessons::{Change, Lesson};
+use crate::references::key_name;
 use crate::{Notes, Request};
 
 /// From the most that a program can be given to the least.
@@ -13,15 +15,34 @@ use crate::{Notes, Request};
 pub enum Providers {
     AsWritten,
     SameMajor,
+    /// The major version that is so many after the one that the program needs. The nearest has dropped the least.
+    LaterMajor(u32),
     AnyVersion,
-    /// Providers such as `random` are left out too.
-    CloudOnly,
+}
+
+fn major_in(constraint: &str) -> Option<&str> {
+    constraint.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty())
 }
 
 impl Providers {
-    fn loosened(self, provider: &str, constraint: &str) -> String {
-        let major = constraint.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty());
-        match major.filter(|_| self == Self::SameMajor && provider == "aws") {
+    /// What to try after this error of `init`.
+    pub fn looser(self, error: &str) -> Option<Self> {
+        let is_about_aws = error.contains("hashicorp/aws");
+        match self {
+            _ if !error.contains("provider") => None,
+            Self::AsWritten => Some(Self::SameMajor),
+            Self::SameMajor if is_about_aws => Some(Self::LaterMajor(0)),
+            Self::LaterMajor(steps @ 0..2) if is_about_aws => Some(Self::LaterMajor(steps + 1)),
+            Self::SameMajor | Self::LaterMajor(_) => Some(Self::AnyVersion),
+            Self::AnyVersion => None,
+        }
+    }
+
+    fn loosened(self, provider: &str, constraint: &str, lowest_major: u32) -> String {
+        if let (Self::LaterMajor(steps), "aws") = (self, provider) {
+            return format!("~> {}.0", lowest_major + steps);
+        }
+        match major_in(constraint).filter(|_| self == Self::SameMajor && provider == "aws") {
             Some(major) if constraint.contains(">=") && !constraint.contains(['<', '~']) => format!(">= {major}"),
             Some(_) if constraint.trim_start().starts_with(['<', '>', '!']) => constraint.into(),
             Some(major) => format!("~> {major}.0"),
@@ -30,7 +51,7 @@ impl Providers {
     }
 
     /// `required` is the body of a `required_providers` block.
-    pub(crate) fn loosen(self, required: &mut Body) {
+    pub(crate) fn loosen(self, required: &mut Body, lowest_major: u32) {
         for mut entry in required.attributes_mut().filter(|_| self != Self::AsWritten) {
             let provider = entry.key.as_str().to_owned();
             let constraint = match entry.value_mut() {
@@ -41,10 +62,31 @@ impl Providers {
                 text => Some(text),
             };
             if let Some(constraint) = constraint {
-                *constraint = self.loosened(&provider, constraint.as_str().unwrap_or_default()).into();
+                *constraint = self.loosened(&provider, constraint.as_str().unwrap_or_default(), lowest_major).into();
             }
         }
     }
+}
+
+/// The providers such as `random` that an error of `init` is about.
+pub fn utilities_named_in(error: &str) -> impl Iterator<Item = String> {
+    let words = error.split(|letter: char| letter.is_whitespace() || ":,\"".contains(letter));
+    let names = words.filter_map(|word| Some(word.trim_end_matches('.').rsplit_once('/')?.1));
+    names.filter(|name| crate::choose::UTILITIES.contains(name)).map(Into::into)
+}
+
+pub(crate) fn lowest_major(index: &Index) -> u32 {
+    let required = index.modules.iter().flat_map(|module| module.settings("required_providers"));
+    let constraint = |entry: &Expression| match entry {
+        Expression::Object(fields) => {
+            let version = fields.iter().find(|(key, _)| key_name(key) == Some("version"))?;
+            Some(version.1.expr().as_str()?.to_owned())
+        }
+        text => Some(text.as_str()?.to_owned()),
+    };
+    let all = required.filter_map(|own| constraint(own.attributes.get("aws")?)).join(",");
+    let floors = all.split(',').filter(|bound| !bound.trim_start().starts_with(['<', '!']));
+    floors.filter_map(|bound| major_in(bound)?.parse().ok()).max().unwrap_or_default()
 }
 
 /// The provider's last major version that has all that the program uses, if a later one has failed on it.
@@ -66,7 +108,11 @@ pub(crate) fn note_and_unlock(index: &Index, request: &Request, notes: &mut Note
     }
     if request.providers != Providers::AsWritten {
         let _ = std::fs::remove_file(index.root().dir().join(".terraform.lock.hcl"));
-        let which = if request.providers == Providers::SameMajor { "newest of that major version" } else { "newest" };
+        let which = match request.providers {
+            Providers::SameMajor => "newest of that major version",
+            Providers::LaterMajor(_) => "newest of the nearest major version",
+            _ => "newest",
+        };
         note(format!("the versions that it asks for cannot be installed, so it gets the {which} that can"));
     }
 }

@@ -26,6 +26,7 @@ fn rehearse(project: &Path) -> Result<Fitted> {
         account: &account,
         region: "us-east-1",
         providers: chaos_fit::Providers::AsWritten,
+        missing_providers: &[],
         keeps_side_effects: false,
         lessons: &[],
     })

@@ -61,15 +61,12 @@ impl Templates {
         );
         let mut templates = self.0.lock().await;
         if !templates.contains_key(&key) {
+            let (providers, missing_providers) = (Providers::AsWritten, Vec::new());
             let mut job =
-                Init { cli, workspace, program, variables, inputs, lessons: &lessons, providers: Providers::AsWritten };
+                Init { cli, workspace, program, variables, inputs, lessons: &lessons, providers, missing_providers };
             let mut made = job.run().await;
-            // A mirror holds few versions, and often the cloud's provider alone.
-            for fewer in [Providers::SameMajor, Providers::AnyVersion, Providers::CloudOnly] {
-                if job.fits() && made.as_ref().is_err_and(|error| error.to_string().contains("provider")) {
-                    job.providers = fewer;
-                    made = job.run().await;
-                }
+            while job.fits() && made.as_ref().is_err_and(|error| job.asks_for_less(&error.to_string())) {
+                made = job.run().await;
             }
             templates.insert(key.clone(), made.map_err(|error| format!("{error:#}")));
         }
@@ -104,9 +101,23 @@ pub(super) struct Init<'a> {
     inputs: &'a hcl::Values,
     lessons: &'a [chaos_fit::lessons::Lesson],
     providers: Providers,
+    missing_providers: Vec<String>,
 }
 
 impl Init<'_> {
+    /// A mirror holds few versions, and often few providers. Returns whether another try is worth it.
+    fn asks_for_less(&mut self, error: &str) -> bool {
+        let named = chaos_fit::utilities_named_in(error);
+        let missing: Vec<String> = named.filter(|name| !self.missing_providers.contains(name)).collect();
+        // By now any version of these would have done. Without them, the others may be had as they are written.
+        if self.providers != Providers::AsWritten && !missing.is_empty() {
+            self.missing_providers.extend(missing);
+            self.providers = Providers::AsWritten;
+            return true;
+        }
+        self.providers.looser(error).inspect(|looser| self.providers = *looser).is_some()
+    }
+
     pub(super) fn fits(&self) -> bool {
         self.workspace.site.fits(self.program)
     }
@@ -188,6 +199,7 @@ impl Init<'_> {
             account: &site.account,
             region: &site.region,
             providers: self.providers,
+            missing_providers: &self.missing_providers,
             lessons: self.lessons,
             keeps_side_effects: self.program.is_some_and(|program| program.side_effects),
         }

@@ -44,7 +44,7 @@ impl Project {
         };
         Ok(match operation {
             Operation::Apply { .. } if is_first && !exit.is_success() && self.is_unfitted(&events) => {
-                Attempt::Unusable(events.unfitted())
+                Attempt::Unusable(self.unfitted(&events))
             }
             _ if !exit.is_success() => events.failure(&exit),
             Operation::Plan => {

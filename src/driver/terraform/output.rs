@@ -77,14 +77,12 @@ impl Events {
         !self.errors.is_empty() && !self.has_begun
     }
 
-    pub fn unfitted(&self) -> String {
-        let hint = "hint: chaos could not supply all that the program needs; give the variables involved a value with --var or \
-                    --var-file, or run `chaos init` and set them under `vars`";
-        format!("{}\n{hint}", self.errors.join("\n"))
+    pub fn errors(&self) -> String {
+        self.errors.join("\n")
     }
 
     pub fn failure(self, exit: &Exit) -> Attempt {
-        let said = self.errors.join("\n");
+        let said = self.errors();
         match () {
             () if self.errors.is_empty() => Attempt::Failed(exit.explanation()),
             () if self.blames_the_cloud => Attempt::Failed(said),

@@ -28,7 +28,27 @@ fn misses_a_stranger(refused: &CallRecord, calls: &[&CallRecord], own_names: &[(
     named.map(is_own).all_equal_value() == Ok(false)
 }
 
+/// Whether a bucket has refused a call for a default that the program never changes. One that it changes too late
+/// is a finding.
+fn is_never_opened(refused: &CallRecord, calls: &[&CallRecord], error: &str) -> bool {
+    let is_of_its_bucket = |own: &&&CallRecord| own.call.params.get("Bucket") == refused.call.params.get("Bucket");
+    chaos_fit::history::bucket_opener(error)
+        .is_some_and(|opener| calls.iter().filter(is_of_its_bucket).all(|own| own.call.action != opener))
+}
+
 impl Project {
+    /// What is said of a failure that is fitting's.
+    pub(super) fn unfitted(&self, events: &Events) -> String {
+        let (errors, fitted) = (events.errors(), self.template.as_ref().and_then(|own| own.fitted.as_ref()));
+        let suspects = fitted.map(|own| own.suspects(&errors)).unwrap_or_default();
+        let advice = if suspects.is_empty() {
+            "read what it has assumed, and check the program with `terraform validate`".into()
+        } else {
+            format!("run `chaos init`, and correct these guesses in chaos.yaml:\nassume:\n  {}", suspects.join("\n  "))
+        };
+        format!("{errors}\nhint: chaos could not supply all that the program needs; {advice}")
+    }
+
     /// After a whole apply, takes back what was said of resources that the program would not have made.
     pub(super) fn take_census(&self) -> Option<()> {
         let (site, template) = (&self.workspace.site, self.template.as_ref()?);
@@ -62,9 +82,11 @@ impl Project {
         let evidence = Evidence {
             dir: &self.dir,
             has_guesses: fitted.has_guesses(),
+            has_been_applied: fitted.has_been_applied,
             joins_accounts: fitted.joins_accounts(),
             has_begun: events.has_begun,
-            may_choose_provider: site.provider.1.is_none(),
+            lowest_major: site.provider.1.is_none().then_some(fitted.lowest_major),
+            may_raise_quotas: site.may_raise_quotas,
             account: &site.account,
             stand_ins: calls_of(self, |calls| {
                 let made = calls.into_iter().filter(|own| own.by_harness).flat_map(|own| &own.created);
@@ -83,6 +105,7 @@ impl Project {
                 Failure {
                     refused: refused.map(|own| said(own)),
                     misses_a_stranger: refused.is_some_and(|own| misses_a_stranger(own, &calls, &fitted.own_names)),
+                    bucket_is_never_opened: refused.is_some_and(|own| is_never_opened(own, &calls, &failure.text)),
                     ..failure.clone()
                 }
             })

@@ -20,7 +20,12 @@ const REGIONS: &str = "ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 a
 const GATEWAY_SERVICES: [&str; 2] = ["s3", "dynamodb"];
 
 pub fn zones(region: &str) -> Vec<String> {
-    ('a'..='f').take(if region == "us-east-1" { 6 } else { 3 }).map(|letter| format!("{region}{letter}")).collect()
+    let last = match region {
+        "us-east-1" => 'f',
+        "us-west-2" | "ap-northeast-1" | "ap-northeast-2" | "ca-central-1" => 'd',
+        _ => 'c',
+    };
+    ('a'..=last).map(|letter| format!("{region}{letter}")).collect()
 }
 
 /// `us-east-1b` is `use1-az2`.

@@ -33,12 +33,16 @@ const FILTERS: Filters = &[
     ("block-device-mapping.volume-size", "blockDeviceMapping.ebs.volumeSize"),
 ];
 
+fn is_pinned(region: &Region, id: &str) -> bool {
+    id == EXAMPLE || region.settings().images.contains(id)
+}
+
 /// The stock image with this id, or `None` for a pinned one, of which only the id is known.
 pub(super) fn find(region: &Region, id: &str) -> Outcome<Option<&'static Image>> {
     if kinds::prefix_of(id) != Some("ami") {
         return refuse("InvalidAMIID.Malformed", format!("Invalid id: \"{id}\" (expecting \"ami-...\")"));
     }
-    if id == EXAMPLE || region.settings().images.contains(id) {
+    if is_pinned(region, id) {
         return Ok(None);
     }
     match IMAGES.iter().find(|image| image.id(&region.name) == id) {
@@ -72,7 +76,7 @@ fn list(region: &mut Region, params: &Params) -> Outcome {
     if images.is_empty() {
         images.extend(IMAGES.iter().map(|image| (image.id(&region.name), image)));
         // Nothing but its id finds a pinned image.
-        let pinned = params.all("Filter.Value").filter(|id| region.settings().images.contains(*id));
+        let pinned = params.all("Filter.Value").filter(|id| is_pinned(region, id));
         images.extend(pinned.map(|id| (id.to_owned(), plain())));
     }
     let owners = params.list("Owner");

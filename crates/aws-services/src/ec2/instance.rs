@@ -2,6 +2,7 @@
 
 use super::describe::describe_among;
 use super::interface::{self, Interface};
+use super::placement_group::Placement;
 use super::prelude::*;
 use super::stock::Image;
 use super::{address, instance_type, volume};
@@ -79,8 +80,7 @@ pub struct Instance {
     pub(super) volumes: Vec<String>,
     pub(super) zone: String,
     pub(super) image: &'static Image,
-    /// The id and name of its placement group.
-    pub(super) placement: Option<(String, String)>,
+    pub(super) placement: Option<Placement>,
     pub(super) wants_public_ip: bool,
     pub(super) state: State,
     pub(super) launched: String,
@@ -148,7 +148,7 @@ impl Described for Instance {
         });
         let volumes = volume::of_instance(region, id).into_iter();
         let volumes = volumes.map(|(volume, own)| json!({"deviceName": own.device, "ebs": own.show(volume)}));
-        let (group_id, group_name) = self.placement.clone().unzip();
+        let placement = self.placement.as_ref();
         json!({
             "instanceId": id, "imageId": asked("ImageId", ""), "instanceState": self.state.show(),
             "instanceType": self.type_name(), "keyName": self.request.get("KeyName"),
@@ -157,7 +157,8 @@ impl Described for Instance {
             "hypervisor": "xen", "virtualizationType": "hvm", "amiLaunchIndex": 0, "productCodes": [], "reason": "",
             "placement": {
                 "availabilityZone": self.zone, "tenancy": asked("Placement.Tenancy", "default"),
-                "groupName": group_name.unwrap_or_default(), "groupId": group_id,
+                "groupName": placement.map_or("", |own| &own.name), "groupId": placement.map(|own| &own.group),
+                "partitionNumber": placement.and_then(|own| own.partition),
             },
             "monitoring": self.show_monitoring(), "metadataOptions": self.show_metadata(),
             "vpcId": primary.map(|own| &own.vpc), "subnetId": primary.map(|own| &own.subnet),

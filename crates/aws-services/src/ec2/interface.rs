@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::net::IpAddr;
 
+use itertools::Itertools;
+
 use super::address;
 use super::prelude::*;
 
@@ -73,6 +75,7 @@ pub struct Interface {
     pub vpc: String,
     pub subnet: String,
     pub ip: IpAddr,
+    secondary_ips: Vec<IpAddr>,
     pub groups: Vec<String>,
     description: String,
     pub checks_source: bool,
@@ -106,28 +109,13 @@ impl Draft {
         };
         check_groups(region, subnet_id, &groups)?;
         region.within_quota(Quota::NetworkInterface, || region.interfaces.len())?;
-        let taken: HashSet<IpAddr> = region.interfaces.inside(&subnet.vpc).map(|(_, other)| other.ip).collect();
-        let ip = match ip.map(|ip| ip.parse().ok().filter(|ip| subnet.usable().any(|own| own == *ip))) {
-            Some(None) => return invalid("Address does not fall within the subnet's address range"),
-            Some(Some(ip)) if taken.contains(&ip) => {
-                return refuse("InvalidIPAddress.InUse", "The specified address is already in use.");
-            }
-            Some(Some(ip)) => ip,
-            None => match subnet.usable().find(|ip| !taken.contains(ip)) {
-                Some(ip) => ip,
-                None => {
-                    return refuse(
-                        "InsufficientFreeAddressesInSubnet",
-                        format!("There are not enough free addresses in subnet '{subnet_id}'."),
-                    );
-                }
-            },
-        };
+        let ip = free_ip(region, subnet_id, ip, &[])?;
         let (vpc, subnet, description) = (subnet.vpc.clone(), subnet_id.into(), String::new());
         Ok(Self(Interface {
             vpc,
             subnet,
             ip,
+            secondary_ips: Vec::new(),
             groups,
             description,
             checks_source: true,
@@ -137,12 +125,53 @@ impl Draft {
         }))
     }
 
+    /// With the addresses that a call lists for it. `primary` is the one that it names elsewhere, if any.
+    pub fn as_asked(
+        region: &Region,
+        subnet: &str,
+        groups: Vec<String>,
+        asked: &Params,
+        primary: Option<&str>,
+    ) -> Outcome<Self> {
+        let mut listed = asked.groups("PrivateIpAddresses");
+        listed.sort_by_key(|own| own.flag("Primary") != Some(true));
+        let mut named = primary.into_iter().chain(listed.iter().filter_map(|own| own.get("PrivateIpAddress"))).unique();
+        let mut draft = Self::new(region, subnet, Some(groups), named.next())?;
+        let unnamed = (0..asked.number("SecondaryPrivateIpAddressCount")?.unwrap_or_default()).map(|_| None);
+        for wanted in named.map(Some).chain(unnamed) {
+            let ip = free_ip(region, subnet, wanted, &draft.0.ips().collect_vec())?;
+            draft.0.secondary_ips.push(ip);
+        }
+        Ok(draft)
+    }
+
     pub fn make(mut self, region: &mut Region, description: &str, params: &Params) -> String {
         let id = region.new_tagged(Interface::KIND, params);
         self.0.description = description.into();
-        region.subnets.update(&self.0.subnet, |subnet| subnet.used += 1);
+        region.subnets.update(&self.0.subnet, |subnet| subnet.used += 1 + self.0.secondary_ips.len());
         region.interfaces.insert(&id, self.0);
         id
+    }
+}
+
+/// The address that is wanted, or else the subnet's first that neither an interface nor `reserved` has.
+fn free_ip(region: &Region, subnet_id: &str, wanted: Option<&str>, reserved: &[IpAddr]) -> Outcome<IpAddr> {
+    let subnet = &region.subnets[subnet_id];
+    let others = region.interfaces.inside(&subnet.vpc).flat_map(|(_, other)| other.ips());
+    let taken: HashSet<IpAddr> = others.chain(reserved.iter().copied()).collect();
+    match wanted.map(|ip| ip.parse().ok().filter(|ip| subnet.usable().any(|own| own == *ip))) {
+        Some(None) => invalid("Address does not fall within the subnet's address range"),
+        Some(Some(ip)) if taken.contains(&ip) => {
+            refuse("InvalidIPAddress.InUse", "The specified address is already in use.")
+        }
+        Some(Some(ip)) => Ok(ip),
+        None => match subnet.usable().find(|ip| !taken.contains(ip)) {
+            Some(ip) => Ok(ip),
+            None => refuse(
+                "InsufficientFreeAddressesInSubnet",
+                format!("There are not enough free addresses in subnet '{subnet_id}'."),
+            ),
+        },
     }
 }
 
@@ -178,7 +207,7 @@ pub fn remove(region: &mut Region, id: &str) {
         address::unbind(region, &address);
     }
     if let Some(interface) = region.remove(|region| &mut region.interfaces, id) {
-        region.subnets.update(&interface.subnet, |subnet| subnet.used -= 1);
+        region.subnets.update(&interface.subnet, |subnet| subnet.used -= 1 + interface.secondary_ips.len());
     }
 }
 
@@ -188,6 +217,10 @@ pub fn show_groups(region: &Region, groups: &[String]) -> Value {
 }
 
 impl Interface {
+    fn ips(&self) -> impl Iterator<Item = IpAddr> {
+        [self.ip].into_iter().chain(self.secondary_ips.iter().copied())
+    }
+
     pub fn instance(&self) -> Option<&str> {
         self.attachment.as_ref().map(|attachment| attachment.to.as_str()).filter(|to| to.starts_with("i-"))
     }
@@ -259,6 +292,10 @@ impl Described for Interface {
                 "allocationId": self.address, "associationId": binding.map(|binding| &binding.id),
             })
         });
+        let primary = json!({
+            "privateIpAddress": self.ip, "privateDnsName": self.dns_name(), "primary": true, "association": association,
+        });
+        let secondary = self.secondary_ips.iter().map(|ip| json!({"privateIpAddress": ip, "primary": false}));
         json!({
             "networkInterfaceId": id, "subnetId": self.subnet, "vpcId": self.vpc, "ownerId": region.account(),
             "availabilityZone": region.subnets[&self.subnet].zone, "description": self.description,
@@ -266,17 +303,14 @@ impl Described for Interface {
             "status": if self.attachment.is_some() { "in-use" } else { "available" },
             "privateIpAddress": self.ip, "privateDnsName": self.dns_name(), "sourceDestCheck": self.checks_source,
             "groupSet": show_groups(region, &self.groups), "attachment": attachment, "association": association,
-            "privateIpAddressesSet": [{
-                "privateIpAddress": self.ip, "privateDnsName": self.dns_name(), "primary": true, "association": association,
-            }],
-            "ipv6AddressesSet": [],
+            "privateIpAddressesSet": Value::from_iter([primary].into_iter().chain(secondary)), "ipv6AddressesSet": [],
         })
     }
 }
 
 fn create(region: &mut Region, params: &Params) -> Outcome {
-    let ip = params.get("PrivateIpAddress").or(params.get("PrivateIpAddresses.1.PrivateIpAddress"));
-    let draft = Draft::new(region, params.required("SubnetId")?, Some(params.owned_list("SecurityGroupId")), ip)?;
+    let (subnet, groups) = (params.required("SubnetId")?, params.owned_list("SecurityGroupId"));
+    let draft = Draft::as_asked(region, subnet, groups, params, params.get("PrivateIpAddress"))?;
     let id = draft.make(region, params.get("Description").unwrap_or_default(), params);
     let mut shown = region.show::<Interface>(&id);
     shown["status"] = "pending".into();

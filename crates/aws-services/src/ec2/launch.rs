@@ -94,7 +94,7 @@ fn port(region: &Region, params: &Params, asked: &Params) -> Outcome<(Port, Stri
         groups.push(default_vpc::group_named(region, name)?);
     }
     let ip = asked.get("PrivateIpAddress").or(params.get("PrivateIpAddress"));
-    Ok((Port::New(Draft::new(region, &subnet, Some(groups), ip)?), subnet))
+    Ok((Port::New(Draft::as_asked(region, &subnet, groups, asked, ip)?), subnet))
 }
 
 fn connect(region: &mut Region, instance: &str, port: Port, asked: &Params, device: i64, params: &Params) -> String {

@@ -66,14 +66,29 @@ fn by_name(region: &Region, name: &str) -> Outcome<String> {
     Group::table(region).ids_inside(name).pop().ok_or_else(|| PLACEMENT_GROUP.not_found(name))
 }
 
-/// The id and name of the group that a launch asks for.
-pub(super) fn of_launch(region: &Region, params: &Params) -> Outcome<Option<(String, String)>> {
+/// An instance's place in a group.
+#[derive(Clone, Debug)]
+pub(super) struct Placement {
+    pub group: String,
+    pub name: String,
+    pub partition: Option<i64>,
+}
+
+pub(super) fn of_launch(region: &Region, params: &Params) -> Outcome<Option<Placement>> {
     let id = match (params.required("Placement.GroupId"), params.required("Placement.GroupName")) {
         (Ok(id), _) => id.to_owned(),
         (_, Ok(name)) => by_name(region, name)?,
         _ => return Ok(None),
     };
-    Group::table(region).get(&id).map(|group| Some((id, group.name.clone())))
+    let group = Group::table(region).get(&id)?;
+    let partition = match (params.number("Placement.PartitionNumber")?, group.partitions) {
+        (None, partitions) => partitions.and(Some(1)),
+        (Some(number), Some(count)) if (1..=count).contains(&number) => Some(number),
+        (Some(number), _) => {
+            return invalid(format!("The placement group '{}' has no partition {number}.", group.name));
+        }
+    };
+    Ok(Some(Placement { group: id, name: group.name.clone(), partition }))
 }
 
 fn create(region: &mut Region, params: &Params) -> Outcome {
@@ -99,7 +114,7 @@ fn delete(region: &mut Region, params: &Params) -> Outcome {
     let name = params.required("GroupName")?;
     let id = by_name(region, name)?;
     let members = region.instances.iter().filter(|(_, own)| own.state != State::Terminated);
-    if members.filter_map(|(_, own)| own.placement.as_ref()).any(|(group, _)| *group == id) {
+    if members.filter_map(|(_, own)| own.placement.as_ref()).any(|own| own.group == id) {
         return refuse(
             "InvalidPlacementGroup.InUse",
             format!("The placement group '{name}' is in use and may not be deleted."),

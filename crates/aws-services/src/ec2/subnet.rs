@@ -110,6 +110,7 @@ impl Described for Subnet {
         ("availability-zone", "availabilityZone"),
         ("availabilityZone", "availabilityZone"),
         ("availability-zone-id", "availabilityZoneId"),
+        ("availabilityZoneId", "availabilityZoneId"),
         ("default-for-az", "defaultForAz"),
         ("defaultForAz", "defaultForAz"),
         ("map-public-ip-on-launch", "mapPublicIpOnLaunch"),

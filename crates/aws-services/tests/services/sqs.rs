@@ -85,6 +85,15 @@ fn a_policy_is_shown_with_a_version_and_with_accounts_as_arns() {
 }
 
 #[test]
+fn a_statement_needs_no_principal() {
+    let mut account = Account::new();
+    account.example("sqs_queue", "q");
+    let given = json!({"Version": "2012-10-17", "Statement": [{"Effect": "Deny", "Action": "sqs:*"}]}).to_string();
+    account.ok("sqs:SetQueueAttributes", setting("q", json!({"Policy": given})));
+    assert_eq!(account.read(&sqs::queue::KIND, "q").unwrap()["Policy"], given);
+}
+
+#[test]
 fn another_accounts_url_does_not_name_our_namesake() {
     let place = Account::new().place;
     assert_eq!(sqs::queue::KIND.id.of("http://localhost:5000/123456789012/q", &place).as_deref(), Some("q"));

@@ -62,7 +62,8 @@ impl Aws {
         for (kind, _) in roles.iter().filter(|(_, role)| matches!(role, Role::Change | Role::Put(_))) {
             named.extend(kind.id.all_in(input, place).iter().map(|id| (handle(kind, id, &place.region), "")));
         }
-        if was_refused {
+        // EC2 looks for what a launch template names only at a launch, where no call of the tool names it.
+        if was_refused || call.action.starts_with("CreateLaunchTemplate") {
             let arns = arns_in(input)
                 .into_iter()
                 .chain(call.params.iter().map(|(_, own)| own).filter(|own| own.starts_with("arn:")));
@@ -86,7 +87,10 @@ impl Aws {
                 }
                 _ => None,
             };
-            lacks.extend(calls.map(|calls| Lack { handle, calls }));
+            let versioning = json!({"Bucket": handle.id, "VersioningConfiguration": {"Status": "Enabled"}});
+            let is_replica = call.action == "PutBucketReplication" && handle.kind == "s3_bucket";
+            let settings = is_replica.then(|| ("s3:PutBucketVersioning".into(), versioning));
+            lacks.extend(calls.map(|calls| Lack { handle, calls: calls.into_iter().chain(settings).collect() }));
         }
         lacks
     }

@@ -126,6 +126,28 @@ fn an_instance_changes_its_type_only_while_stopped_and_holds_its_placement_group
         DescribeInstances => reservationSet.instancesSet.instanceType=t3.large reservationSet.instancesSet.instanceState.name=pending"]);
 }
 
+#[test]
+fn an_instance_lies_in_one_of_its_groups_partitions() {
+    check(&[NETWORK, "
+        CreatePlacementGroup GroupName=apart Strategy=partition PartitionCount=2
+        RunInstances ImageId=ami-12345678 SubnetId=$subnet Placement.GroupName=apart Placement.PartitionNumber=3 => InvalidParameterValue
+        RunInstances ImageId=ami-12345678 SubnetId=$subnet Placement.GroupName=apart Placement.PartitionNumber=2 => instancesSet.placement.partitionNumber=2"]);
+}
+
+#[test]
+fn secondary_addresses_are_taken_from_the_subnet_and_given_back() {
+    check(&["
+        vpc = CreateVpc CidrBlock=10.1.0.0/16
+        subnet = CreateSubnet VpcId=$vpc CidrBlock=10.1.0.0/28
+        own = CreateNetworkInterface SubnetId=$subnet PrivateIpAddresses.1.PrivateIpAddress=10.1.0.9 PrivateIpAddresses.2.PrivateIpAddress=10.1.0.7 PrivateIpAddresses.2.Primary=true
+        DescribeNetworkInterfaces => networkInterfaceSet.privateIpAddress=10.1.0.7
+        CreateNetworkInterface SubnetId=$subnet PrivateIpAddress=10.1.0.9 => InvalidIPAddress.InUse
+        CreateNetworkInterface SubnetId=$subnet SecondaryPrivateIpAddressCount=9 => InsufficientFreeAddressesInSubnet
+        DescribeSubnets SubnetId.1=$subnet => subnetSet.availableIpAddressCount=9
+        DeleteNetworkInterface NetworkInterfaceId=$own
+        DescribeSubnets SubnetId.1=$subnet => subnetSet.availableIpAddressCount=11"]);
+}
+
 #[tokio::test]
 async fn volumes_that_outlive_their_instance_are_swept_by_their_tags_alone() {
     let stays = "BlockDeviceMapping.1.DeviceName=/dev/xvda BlockDeviceMapping.1.Ebs.DeleteOnTermination=false";

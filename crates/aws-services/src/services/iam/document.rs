@@ -14,7 +14,9 @@ pub enum Purpose {
     Identity,
     /// Who may assume a role.
     Trust,
-    /// Who may use a bucket, key, queue or the like. Services differ on `Resource` and `Sid`, so those are theirs to
+    /// Who may use a queue. SQS takes a statement with no principal, which then holds for nobody.
+    Queue,
+    /// Who may use a bucket, key, topic or the like. Services differ on `Resource` and `Sid`, so those are theirs to
     /// check.
     Resource,
 }
@@ -67,7 +69,7 @@ pub fn check(scene: &Scene, document: &str, purpose: Purpose) -> Result<Value, F
     }
     statements.into_iter().try_for_each(|statement| check_statement(scene, statement, purpose))?;
     let sids = path::texts(&policy, "Statement.Sid");
-    if purpose != Purpose::Resource && !sids.iter().all_unique() {
+    if matches!(purpose, Purpose::Identity | Purpose::Trust) && !sids.iter().all_unique() {
         return Err(Flaw::RepeatedSid);
     }
     if purpose == Purpose::Identity && !sids.concat().chars().all(|letter| letter.is_ascii_alphanumeric()) {
@@ -114,6 +116,7 @@ fn check_statement(scene: &Scene, statement: &Value, purpose: Purpose) -> Result
             }
         }
         (Purpose::Trust, _) if !resources.is_empty() => return Err(Flaw::Prohibited("Resource")),
+        (Purpose::Queue, None) => {}
         (_, None) => return Err(Flaw::Missing("Principal")),
         (_, Some(principal)) => check_principal(scene, principal)?,
     }

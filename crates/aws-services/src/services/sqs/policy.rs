@@ -8,7 +8,7 @@ use crate::services::iam::document::{self, Purpose};
 
 /// The policy as these services keep it: its statements in a list, and any other list of one as that one.
 pub(crate) fn read(scene: &Scene, text: &str, service: &str) -> Result<Value, Flaw> {
-    let mut policy = document::check(scene, text, Purpose::Resource)?;
+    let mut policy = document::check(scene, text, if service == "sqs" { Purpose::Queue } else { Purpose::Resource })?;
     if !path::texts(&policy, "Statement.Sid").iter().all_unique() {
         return Err(Flaw::RepeatedSid);
     }
