@@ -435,3 +435,30 @@ fn the_guess_behind_an_error_is_shown_as_the_yaml_that_would_replace_it() {
     ended.is(3, "assume:").is(3, "\"var.network\": \"x").is(3, "# main.tf:2");
     assert!(!ended.text.contains("\"var.team\""), "{}", ended.text);
 }
+
+#[test]
+fn an_interface_with_further_addresses_shows_no_drift() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/main.tf",
+        r#"resource "aws_vpc" "a" {
+          cidr_block                       = "10.0.0.0/16"
+          assign_generated_ipv6_cidr_block = true
+        }
+        resource "aws_subnet" "a" {
+          vpc_id          = aws_vpc.a.id
+          cidr_block      = "10.0.0.0/24"
+          ipv6_cidr_block = cidrsubnet(aws_vpc.a.ipv6_cidr_block, 8, 1)
+        }
+        resource "aws_network_interface" "a" {
+          subnet_id          = aws_subnet.a.id
+          private_ips        = ["10.0.0.5", "10.0.0.7"]
+          ipv6_address_count = 2
+        }"#,
+    );
+    sandbox.results("run app", 0);
+    assert_eq!(sandbox.json("out/result.json")["assumptions"].as_array().map_or(0, Vec::len), 0);
+}

@@ -79,6 +79,7 @@ const TEXTS: &[(&str, &str)] = &[
     (r"runtime$", "provided.al2"),
     (r"version$", "1"),
     (r"hex$|dec$", "12345678"),
+    (r"^resource$", "arn:aws:s3:::{name}/*"),
     (r"^(identifier|principal)$", "arn:aws:iam::{account}:root"),
 ];
 #[rustfmt::skip]

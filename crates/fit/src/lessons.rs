@@ -20,6 +20,7 @@ const WRONG_VALUES: &[&str] = &[
 ];
 pub(crate) const WRONG_CODE: [&str; 5] =
     ["Reference to", "Unsupported argument", "Unsupported block", "Invalid reference", "Call to unknown"];
+const MISSING_ARGUMENT: &str = "Missing required argument";
 const FAILED_CHECKS: [&str; 3] = ["Invalid value for variable", "precondition failed", "postcondition failed"];
 
 /// Arguments that a stand-in can serve, by a word in the error that says so.
@@ -211,6 +212,7 @@ impl Evidence<'_> {
             _ if is_said(&WRONG_CODE) => false,
             _ if is_said(WRONG_VALUES) || is_said(&FAILED_CHECKS) => self.has_guesses,
             _ if block.has_ident("data") => true,
+            _ if summary == MISSING_ARGUMENT => self.has_guesses,
             Some(_) if self.joins_accounts && is_a_conflict => true,
             // It may need what has been left out.
             Some(_) if follows_a_gap && !is_a_conflict => true,
@@ -231,7 +233,7 @@ impl Evidence<'_> {
             text.to_lowercase().contains(&format!(" at '{}' failed", own.key.replace('_', ""))) && self.is_tainted(text)
         });
         // It came out as null, or has been left off.
-        let required = text.split('"').nth(1).filter(|_| summary == "Missing required argument");
+        let required = text.split('"').nth(1).filter(|_| summary == MISSING_ARGUMENT);
         let was_omitted = |name: &str| !is_new(&lesson(Change::Omit(name.into())));
         let required = required.filter(|name| block.body.has_attribute(name) || was_omitted(name));
         let attribute = attribute.map(|own| own.key.as_str());

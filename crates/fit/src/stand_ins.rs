@@ -31,7 +31,7 @@ const LOOKUPS: &[(&str, &str)] = &[
     ("aws_route53_zone", "name = \"{domain}\"\ntags = { Name = \"chaos-stand-in\" }"),
     ("aws_lb", r#"name = "chaos-stand-in""#),
     ("aws_lb_target_group", r#"name = "chaos-stand-in""#),
-    ("aws_lb_listener", "port = 80\nload_balancer_arn = data.aws_lb.{self}.arn"),
+    ("aws_lb_listener", "port = 8642\nload_balancer_arn = data.aws_lb.{self}.arn"),
     ("aws_wafv2_web_acl", "name = \"chaos-stand-in\"\nscope = \"REGIONAL\""),
     ("aws_acm_certificate", "domain = \"stand-in.test\"\nkey_types = [\"EC_prime256v1\", \"EC_secp384r1\"]"),
 ];
@@ -79,7 +79,8 @@ pub fn lookups_for(code: &str, domain: &str) -> String {
 fn balancer() -> [StandIn; 3] {
     let group = json!({"Name": NAME, "Protocol": "HTTP", "Port": 80, "VpcId": "$vpc", "TargetType": "ip"});
     let forward = json!([{"Type": "forward", "TargetGroupArn": "$lb_target_group.arn"}]);
-    let listener = json!({"LoadBalancerArn": "$lb.arn", "Protocol": "HTTP", "Port": 80, "DefaultActions": forward});
+    // Its port is none that a program would put a listener of its own on.
+    let listener = json!({"LoadBalancerArn": "$lb.arn", "Protocol": "HTTP", "Port": 8642, "DefaultActions": forward});
     [
         call(
             "lb",

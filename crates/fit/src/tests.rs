@@ -302,6 +302,13 @@ fn the_lowest_major_version_is_the_highest_floor_of_any_module() {
 }
 
 #[test]
+fn an_empty_object_in_a_file_is_a_placeholder() {
+    let main = "variable \"login\" { type = object({ region = string }) }";
+    let (fitted, _) = fitted(&[("main.tf", main), ("dev.tfvars", "login = {}")]);
+    assert_eq!(fitted.values["var.login"]["region"], "us-east-1");
+}
+
+#[test]
 fn the_quotas_that_may_be_raised_exist() {
     let declared = chaos_aws_services::services::ALL.iter().flat_map(|own| own.quotas).map(|own| own.name);
     let known = declared.chain(chaos_aws_services::ec2::quota_names()).collect_vec();

@@ -60,10 +60,16 @@ pub fn from_own_files(index: &Index, dir: &Path, inputs: &Values) -> BTreeMap<St
     let is_open =
         |own: &&Block| !wanted.is_empty() && !inputs.contains_key(own.label()) && (is_in_use || is_blank(own));
     let optional = index.root().blocks("variable").filter(is_open).map(Block::label);
+    let is_an_object = |name: &str| {
+        let declared = index.root().named("variable", name).and_then(|own| own.attributes.get("type")?.as_func_call());
+        declared.is_some_and(|call| call.name.name.as_str() == "object")
+    };
     wanted
         .iter()
         .copied()
         .chain(optional)
+        // A file has `{}` where a secret object is to be filled in.
+        .filter(|name| !is_an_object(name) || values.get(*name) != Some(&Values::new().into()))
         .filter_map(|name| Some((name.into(), (values.get(name).filter(is_filled_in)?.clone(), file.clone()))))
         .collect()
 }

@@ -96,12 +96,16 @@ impl Project {
         };
         let with_call = |failure: &Failure| {
             let is_its = |own: &&&CallRecord| {
-                failure.text.contains(&own.call.action)
-                    && own.error.as_ref().is_some_and(|error| failure.text.contains(&error.message))
+                // Before version 5 the provider does not name the action.
+                let is_named =
+                    |error: &ApiError| [&own.call.action, &error.code].iter().any(|name| failure.text.contains(*name));
+                own.error.as_ref().is_some_and(|error| is_named(error) && failure.text.contains(&error.message))
             };
+            let likeness =
+                |call: &&&CallRecord| call.call.params.iter().filter(|(_, own)| failure.text.contains(own)).count();
             let said = |call: &CallRecord| call.call.params.iter().map(|(name, own)| format!("{name}={own}")).join(" ");
             calls_of(self, |calls| {
-                let refused = calls.iter().rfind(is_its);
+                let refused = calls.iter().filter(is_its).max_by_key(likeness);
                 Failure {
                     refused: refused.map(|own| said(own)),
                     misses_a_stranger: refused.is_some_and(|own| misses_a_stranger(own, &calls, &fitted.own_names)),

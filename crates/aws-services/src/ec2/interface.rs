@@ -50,6 +50,9 @@ fn holder_of(interface: &Value) -> Option<String> {
     text(interface, "attachment.instanceId").filter(|_| interface["attachment"]["deleteOnTermination"] == "true")
 }
 
+/// On one interface, with the largest instance types.
+const MOST_IPV6: i64 = 64;
+
 pub static FAMILY: Family = Family { kinds: &[&INTERFACE], writes: WRITES, actions: ACTIONS };
 
 #[rustfmt::skip]
@@ -76,6 +79,7 @@ pub struct Interface {
     pub subnet: String,
     pub ip: IpAddr,
     secondary_ips: Vec<IpAddr>,
+    ipv6_addresses: Vec<IpAddr>,
     pub groups: Vec<String>,
     description: String,
     pub checks_source: bool,
@@ -116,6 +120,7 @@ impl Draft {
             subnet,
             ip,
             secondary_ips: Vec::new(),
+            ipv6_addresses: Vec::new(),
             groups,
             description,
             checks_source: true,
@@ -133,6 +138,7 @@ impl Draft {
         asked: &Params,
         primary: Option<&str>,
     ) -> Outcome<Self> {
+        asked.without(&["Ipv6Addresses", "Ipv4Prefix", "Ipv4PrefixCount", "Ipv6Prefix", "Ipv6PrefixCount"])?;
         let mut listed = asked.groups("PrivateIpAddresses");
         listed.sort_by_key(|own| own.flag("Primary") != Some(true));
         let mut named = primary.into_iter().chain(listed.iter().filter_map(|own| own.get("PrivateIpAddress"))).unique();
@@ -142,6 +148,7 @@ impl Draft {
             let ip = free_ip(region, subnet, wanted, &draft.0.ips().collect_vec())?;
             draft.0.secondary_ips.push(ip);
         }
+        draft.0.ipv6_addresses = free_ipv6(region, subnet, asked.number("Ipv6AddressCount")?.unwrap_or_default())?;
         Ok(draft)
     }
 
@@ -172,6 +179,20 @@ fn free_ip(region: &Region, subnet_id: &str, wanted: Option<&str>, reserved: &[I
                 format!("There are not enough free addresses in subnet '{subnet_id}'."),
             ),
         },
+    }
+}
+
+fn free_ipv6(region: &Region, subnet_id: &str, count: i64) -> Outcome<Vec<IpAddr>> {
+    let subnet = &region.subnets[subnet_id];
+    match (count, subnet.ranges().nth(1)) {
+        (0, _) => Ok(Vec::new()),
+        (1..=MOST_IPV6, Some(range)) => {
+            let taken: HashSet<_> =
+                region.interfaces.inside(&subnet.vpc).flat_map(|(_, own)| &own.ipv6_addresses).collect();
+            Ok(range.hosts().skip(4).filter(|ip| !taken.contains(ip)).take(count as usize).collect())
+        }
+        (_, Some(_)) => invalid(format!("Value ({count}) for parameter ipv6AddressCount is invalid.")),
+        (_, None) => invalid("Subnet does not contain any IPv6 CIDR block ranges"),
     }
 }
 
@@ -303,7 +324,8 @@ impl Described for Interface {
             "status": if self.attachment.is_some() { "in-use" } else { "available" },
             "privateIpAddress": self.ip, "privateDnsName": self.dns_name(), "sourceDestCheck": self.checks_source,
             "groupSet": show_groups(region, &self.groups), "attachment": attachment, "association": association,
-            "privateIpAddressesSet": Value::from_iter([primary].into_iter().chain(secondary)), "ipv6AddressesSet": [],
+            "privateIpAddressesSet": Value::from_iter([primary].into_iter().chain(secondary)),
+            "ipv6AddressesSet": Value::from_iter(self.ipv6_addresses.iter().map(|ip| json!({"ipv6Address": ip}))),
         })
     }
 }

@@ -148,6 +148,14 @@ fn secondary_addresses_are_taken_from_the_subnet_and_given_back() {
         DescribeSubnets SubnetId.1=$subnet => subnetSet.availableIpAddressCount=11"]);
 }
 
+#[test]
+fn an_interface_has_ipv6_addresses_only_in_a_subnet_with_such_a_range() {
+    check(&[
+        NETWORK,
+        "CreateNetworkInterface SubnetId=$subnet Ipv6AddressCount=1 => InvalidParameterValue: Subnet does not contain any IPv6",
+    ]);
+}
+
 #[tokio::test]
 async fn volumes_that_outlive_their_instance_are_swept_by_their_tags_alone() {
     let stays = "BlockDeviceMapping.1.DeviceName=/dev/xvda BlockDeviceMapping.1.Ebs.DeleteOnTermination=false";
