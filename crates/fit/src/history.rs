@@ -10,7 +10,7 @@ use crate::lessons::{Change, Failure, Lesson};
 #[rustfmt::skip]
 pub(crate) const RAISED: &[(&str, &str, usize)] = &[
     ("AddressLimitExceeded", "eip", 100), ("VpcLimitExceeded", "vpc", 100), ("NatGatewayLimitExceeded", "nat_gateway", 100),
-    (" InternetGatewayLimitExceeded", "internet_gateway", 100), ("RouteLimitExceeded", "route", 1000),
+    ("InternetGatewayLimitExceeded", "internet_gateway", 100), ("RouteLimitExceeded", "route", 1000),
     ("RulesPerSecurityGroupLimitExceeded", "security_group_rule", 200), ("NetworkAclEntryLimitExceeded", "network_acl_rule", 40),
     ("SecurityGroupsPerInterfaceLimitExceeded", "network_interface_group", 16),
     ("PoliciesPerRole", "iam_policies_per_role", 20), ("ACLSizePerRole", "iam_trust_policy_size", 4096),
@@ -24,7 +24,8 @@ const OPENED_BY: [(&str, &str); 3] = [
 ];
 
 pub(crate) fn raise_for(error: &str) -> Option<Change> {
-    RAISED.iter().find(|(word, ..)| error.contains(word)).map(|(_, name, value)| Change::RaisedQuota(name, *value))
+    let has = |word: &str| error.split(|letter: char| !letter.is_ascii_alphabetic()).any(|own| own == word);
+    RAISED.iter().find(|(word, ..)| has(word)).map(|(_, name, value)| Change::RaisedQuota(name, *value))
 }
 
 /// For a folder that has been applied: the way past an error that comes only when all of it is made anew, and why.
