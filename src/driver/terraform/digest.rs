@@ -15,6 +15,8 @@ use super::state::items;
 
 /// A word this long that has a digit is taken for an id.
 const ID_LENGTH: usize = 8;
+/// So is one this long in capitals, since a hosted zone's id has no digit now and then.
+const CAPITALS_ID_LENGTH: usize = 13;
 
 /// A resource's or lookup's instance in the state.
 struct Instance<'a> {
@@ -31,6 +33,11 @@ fn words(value: &Value) -> Vec<String> {
     let text = chaos_core::secrets::scrub(&value.to_string()).into_owned();
     let text = UUID.replace_all(&text, |found: &regex::Captures| found[0].replace('-', ""));
     text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map_into().collect()
+}
+
+fn is_id(word: &str) -> bool {
+    word.len() >= ID_LENGTH && word.contains(|letter: char| letter.is_ascii_digit())
+        || word.len() >= CAPITALS_ID_LENGTH && word.chars().all(|letter| letter.is_ascii_uppercase())
 }
 
 fn written(block: &Block) -> String {
@@ -82,7 +89,6 @@ pub fn of(state: &Value, index: &Index, release: &str) -> BTreeMap<String, Strin
     let mut passing = HashSet::new();
     for Instance { block, given, chosen, .. } in &instances {
         let is_random = blocks[block].label().starts_with("random_");
-        let is_id = |word: &str| word.len() >= ID_LENGTH && word.contains(|letter: char| letter.is_ascii_digit());
         passing.extend(chosen.iter().filter(|word| (is_random || is_id(word)) && !given.contains(word)));
     }
     let by_block = instances.iter().into_group_map_by(|instance| instance.block.as_str());
@@ -137,6 +143,7 @@ mod tests {
             after.into_iter().filter(|(block, digest)| before[block] != *digest).map(|(block, _)| block).join(" ")
         };
         assert_eq!(changed(&PROGRAM.replace("a.id", "a.id # why\n"), "10.0.0.0/16", "6"), "");
+        assert_eq!(digests(PROGRAM, "10.0.0.0/16", "vpc-ZVXHADEFYKFBOBMTJAEUT", "6"), before);
         assert_eq!(changed(PROGRAM, "10.1.0.0/16", "6"), "aws_subnet.b aws_vpc.a");
         let ordered = PROGRAM.replace("a.id", "a.id\nlifecycle { create_before_destroy = true }");
         assert_eq!(changed(&ordered, "10.0.0.0/16", "6"), "aws_subnet.b");
