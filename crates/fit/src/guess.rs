@@ -152,7 +152,8 @@ impl Guesser<'_> {
 
     /// The arguments that a value is given to may say more than its own name.
     pub fn text_for(&self, name: &str, shape: &Shape, number: usize) -> Value {
-        let (name, (unnumbered, zone)) = (plain(name), subnets::without_ordinal(&plain(name)));
+        let name = plain(name);
+        let (unnumbered, zone) = subnets::without_ordinal(&name);
         let names = [&*unnumbered].into_iter().chain(shape.arguments()).map(singular).collect_vec();
         let subnet = (subnets::first_of_tier(&name) + (number + zone) % ZONES).to_string();
         let found = TEXTS.iter().find(|(pattern, _)| names.iter().any(|name| finds(pattern, name)));

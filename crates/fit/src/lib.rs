@@ -136,7 +136,6 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     let by_folder = index.scopes(&inputs).into_group_map_by(|scope| scope.module().dir());
     for (folder, scopes) in by_folder.into_iter().sorted_by_key(|(folder, _)| *folder) {
         let replaced = choose::replaced(&scopes, request, &mut notes);
-        let is_disabled = |block: &&Block| scopes.iter().all(|scope| scope.is_enabled(block) == Some(false));
         let variables = (folder == dir).then_some(&supplied);
         let counted = replaced.iter().copied().filter(|block| census::is_in_doubt(&scopes, block)).collect_vec();
         censuses.extend(scopes.iter().cartesian_product(&counted).map(|(own, block)| Census::of(own.module(), block)));
@@ -145,7 +144,6 @@ pub fn fit(request: &Request) -> Result<Fitted> {
             module: scopes[0].module(),
             scopes: &scopes,
             uses: &uses[folder],
-            disabled: replaced.iter().copied().filter(is_disabled).collect(),
             replaced,
             variables,
             guesser: &guesser,

@@ -45,8 +45,6 @@ pub struct Rewrite<'a> {
     pub scopes: &'a [Scope<'a>],
     pub uses: &'a Shape,
     pub replaced: Vec<&'a Block>,
-    /// Those of them that no call of the module turns on.
-    pub disabled: Vec<&'a Block>,
     /// Those of them whose instances Terraform is to count.
     pub counted: Vec<&'a Block>,
     /// For the root.
@@ -189,6 +187,10 @@ impl Rewrite<'_> {
         self.guesser.region != self.request.region
     }
 
+    pub(crate) fn calls_that_may_make(&self, block: &Block) -> Vec<Scope<'_>> {
+        self.scopes.iter().copied().filter(|scope| scope.is_enabled(block) != Some(false)).collect()
+    }
+
     fn has_learned(&self, change: &Change) -> bool {
         self.request.lessons.iter().any(|own| own.change == *change)
     }
@@ -311,13 +313,14 @@ impl Rewrite<'_> {
             .blocks("import")
             .for_each(|block| note(AssumptionKind::LeftOut, block, "its resource is created instead of imported"));
         for resource in self.module.blocks("resource") {
-            let calls = || self.scopes.iter().filter(|scope| scope.is_enabled(resource) != Some(false));
-            if calls().next().is_none() {
+            let calls = self.calls_that_may_make(resource);
+            if calls.is_empty() {
                 continue;
             }
             let may_be_set = |value: Option<Value>| value.is_none_or(|own| !own.is_null() && own != false);
             let is_on = |name: &&str| {
-                resource.attributes.contains_key(*name) && calls().any(|own| may_be_set(own.attribute(resource, name)))
+                resource.attributes.contains_key(*name)
+                    && calls.iter().any(|own| may_be_set(own.attribute(resource, name)))
             };
             if let Some(protection) = PROTECTIONS.into_iter().chain([KEY_FROM_ELSEWHERE]).find(is_on) {
                 note(AssumptionKind::LeftOut, resource, &format!("its {protection} is left off"));

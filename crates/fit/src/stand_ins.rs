@@ -67,9 +67,10 @@ pub fn lookups_for(code: &str, domain: &str) -> String {
             .flatten()
             .map(move |own| (own, name, alias))
     });
+    let subnet_count = subnets::needed_by(code).to_string();
     let lookup = |(kind, name, alias): (&str, &str, &str)| {
         let arguments = LOOKUPS.iter().find(|own| own.0 == kind)?.1.replace("{domain}", domain).replace("{self}", name);
-        let arguments = arguments.replace("{subnets}", &subnets::needed_by(code).to_string());
+        let arguments = arguments.replace("{subnets}", &subnet_count);
         let provider = if alias.is_empty() { String::new() } else { format!("provider = aws.{alias}\n") };
         Some(format!("data \"{kind}\" \"{name}\" {{\n{provider}{arguments}\n}}\n"))
     };

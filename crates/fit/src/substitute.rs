@@ -122,15 +122,15 @@ impl Rewrite<'_> {
             }
             _ => one.into(),
         };
+        let is_repeated = count.or(for_each).is_some();
         // Then nothing needs to be made for it.
-        if count.or(for_each).is_some() && self.disabled.iter().any(|own| std::ptr::eq(*own, block)) {
+        if is_repeated && self.calls_that_may_make(block).is_empty() {
             return instances("null");
         }
         let (used, mut shape) = (self.uses.at(&way_to(&address(block))), Shape::default());
         for name in ["id", "arn", "name"] {
             shape.add(&way_to(&[name]));
         }
-        let is_repeated = count.or(for_each).is_some();
         // A splat makes a list of a single block too.
         let single = [&used].into_iter().chain(used.0.get(&Step::Item));
         for instance in if is_repeated { used.0.values().collect::<Vec<_>>() } else { single.collect() } {

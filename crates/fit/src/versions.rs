@@ -7,7 +7,6 @@ use hcl_edit::structure::Body;
 use itertools::Itertools;
 
 use crate::lessons::{Change, Lesson};
-use crate::references::key_name;
 use crate::{Notes, Request};
 
 /// From the most that a program can be given to the least.
@@ -77,14 +76,8 @@ pub fn utilities_named_in(error: &str) -> impl Iterator<Item = String> {
 
 pub(crate) fn lowest_major(index: &Index) -> u32 {
     let required = index.modules.iter().flat_map(|module| module.settings("required_providers"));
-    let constraint = |entry: &Expression| match entry {
-        Expression::Object(fields) => {
-            let version = fields.iter().find(|(key, _)| key_name(key) == Some("version"))?;
-            Some(version.1.expr().as_str()?.to_owned())
-        }
-        text => Some(text.as_str()?.to_owned()),
-    };
-    let all = required.filter_map(|own| constraint(own.attributes.get("aws")?)).join(",");
+    let entries = required.filter_map(|own| own.attributes.get("aws"));
+    let all = entries.filter_map(|entry| chaos_hcl::field(entry, "version").unwrap_or(entry).as_str()).join(",");
     let floors = all.split(',').filter(|bound| !bound.trim_start().starts_with(['<', '!']));
     floors.filter_map(|bound| major_in(bound)?.parse().ok()).max().unwrap_or_default()
 }

@@ -132,6 +132,6 @@ pub(super) fn key_text(key: &ObjectKey) -> Option<&str> {
 }
 
 /// One entry of an object that is written out.
-pub(super) fn field<'a>(object: &'a Expression, name: &str) -> Option<&'a Expression> {
+pub fn field<'a>(object: &'a Expression, name: &str) -> Option<&'a Expression> {
     object.as_object()?.iter().find(|(key, _)| key_text(key) == Some(name)).map(|(_, value)| value.expr())
 }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::Value;
 
-pub use self::block::Block;
+pub use self::block::{Block, field};
 pub use self::evaluate::{Scope, Values, variable_from_text};
 pub use self::file::{
     CliConfig, Problem, automatic_variable_files, is_configuration, native_files, read_blocks, read_body,

@@ -69,7 +69,7 @@ pub struct Subnet {
     hostname_type: String,
     pub table: Option<Association>,
     pub acl: Association,
-    /// How many interfaces it holds.
+    /// How many of its addresses interfaces hold.
     pub used: usize,
 }
 
