@@ -16,7 +16,7 @@ use chaos_core::clock::{Clock, Mode};
 use chaos_core::cloud::{Allow, Cloud, Grant, Owner, Session};
 use chaos_engine::gateway::{Gateway, Pace, Wiring};
 use chaos_engine::journal::{self, Event, Header, Journal, RuleId};
-use chaos_engine::judge::{CANCELLED, entries_of, judge_step};
+use chaos_engine::judge::{CANCELLED, judge_step};
 use chaos_sim::Settings;
 use chaos_suite::{Draft, FindingKind, Inject, Outcome, Step, Verb};
 
@@ -219,7 +219,7 @@ impl Execution {
                 self.recover().await?;
             }
             let (has_missed, is_known) = self.journal.view(|entries| {
-                let findings = judge_step(&step, number, entries_of(entries, number));
+                let findings = judge_step(&step, number, entries);
                 let has_missed = findings.iter().any(|finding| finding.kind == FindingKind::Expectation);
                 (
                     has_missed,

@@ -114,9 +114,8 @@ fn has_code(call: &CallRecord, code: &str) -> bool {
 
 fn judge_steps(scenario: &Scenario, entries: &[Entry], verdict: &mut Verdict) {
     for (number, step) in (1..).zip(&scenario.steps) {
-        let own = entries_of(entries, number);
-        verdict.steps.push(summarise(step.verb, own));
-        verdict.findings.extend(judge_step(step, number, own));
+        verdict.steps.push(summarise(step.verb, entries_of(entries, number)));
+        verdict.findings.extend(judge_step(step, number, entries));
     }
     let (number, own) = (scenario.steps.len() + 1, entries_of(entries, scenario.steps.len() + 1));
     if own.is_empty() {
@@ -129,10 +128,11 @@ fn judge_steps(scenario: &Scenario, entries: &[Entry], verdict: &mut Verdict) {
         } else {
             format!("ended in {outcome}")
         };
-        let refused = journal::calls(own).rev().filter(|call| call.call.write && call.error.is_some()).collect_vec();
-        let refused = refused
-            .into_iter()
+        // Only a write's last try counts, since a retry may have overcome its refusal.
+        let refused = journal::calls(own)
+            .rev()
             .unique_by(|call| &call.call)
+            .filter(|call| call.call.write && call.error.is_some())
             .map(|call| (call, leaks::holders(own, call)))
             .collect_vec();
         // A refusal that something explains says more than one that the tool quotes, and that more than a later one.
@@ -285,4 +285,34 @@ fn collect(header: &Header, saved: &Saved, verdict: &mut Verdict) -> Vec<String>
     }
     (verdict.is_complete, verdict.was_cancelled) = (end.is_some(), end == Some(true));
     errors
+}
+
+#[cfg(test)]
+mod tests {
+    use chaos_core::cloud::{ApiError, Call};
+
+    use super::*;
+
+    #[test]
+    fn a_stuck_destroy_does_not_quote_a_refusal_that_a_retry_overcame() {
+        let write = |action: &str, is_refused: bool| {
+            let call = Call { action: action.into(), write: true, ..Call::default() };
+            let error = is_refused.then(|| ApiError::new(400, "InUse", "it is in use"));
+            Event::Call(CallRecord { step: 1, call, error, ..CallRecord::default() }.into())
+        };
+        let events = [
+            Event::StepStarted { step: 1 },
+            write("DeleteForest", true),
+            write("DeleteTree", true),
+            write("DeleteTree", false),
+            Event::AttemptEnded { step: 1, outcome: Outcome::Failure, error: None, changes: None },
+            Event::StepEnded { step: 1 },
+        ];
+        let mut verdict = Verdict::default();
+        judge_steps(&Scenario::default(), &events.map(Entry::first), &mut verdict);
+        assert_eq!(
+            verdict.findings[0].message,
+            "the final destroy ended in failure: DeleteForest got InUse: it is in use"
+        );
+    }
 }

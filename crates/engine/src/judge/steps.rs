@@ -1,7 +1,8 @@
 //! What each step did, and whether that was as written.
 
+use super::origin::without_keys;
 use super::verdict::{Finding, ResourceTime, StepResult};
-use crate::journal::{self, Cause, Changes, Entry, Event};
+use crate::journal::{self, Cause, Changes, Entry, Event, Tracked};
 use chaos_core::cloud::{Life, Resource};
 use chaos_core::text::seconds;
 use chaos_suite::{Count, FindingKind, Outcome, Step, Verb};
@@ -54,8 +55,23 @@ pub fn with_error(what: String, result: &StepResult) -> String {
     result.brief_error().map_or(what.clone(), |error| format!("{what}: {error}"))
 }
 
-/// The step's missed expectations, and its drift.
-pub fn judge_step(step: &Step, number: usize, entries: &[Entry]) -> Vec<Finding> {
+/// A resource that a plan would change, and another of its type with the same id. Each undoes the other's settings.
+fn rivals<'a>(whole: &'a [Entry], number: usize, changing: &[String]) -> Option<[&'a str; 2]> {
+    let state = whole.iter().rev().find_map(|entry| match &entry.event {
+        Event::ToolState { step, resources, .. } if *step <= number => Some(resources),
+        _ => None,
+    })?;
+    let type_of = |own: &Tracked| without_keys(&own.address).rsplit('.').nth(1).map(String::from);
+    state.iter().filter(|own| !own.id.is_empty() && changing.contains(&own.address)).find_map(|own| {
+        let is_rival = |other: &&Tracked| other.id == own.id && other.address != own.address;
+        let rival = state.iter().filter(is_rival).find(|other| type_of(other) == type_of(own))?;
+        Some([&*own.address, &*rival.address])
+    })
+}
+
+/// The step's missed expectations, and its drift. `whole` is the scenario's journal.
+pub fn judge_step(step: &Step, number: usize, whole: &[Entry]) -> Vec<Finding> {
+    let entries = entries_of(whole, number);
     let result = summarise(step.verb, entries);
     let Some(outcome) = result.outcome.filter(|_| !was_signalled(entries, Cause::Cancel)) else { return Vec::new() };
     let (expect, mut misses) = (&step.expect, Vec::new());
@@ -90,8 +106,11 @@ pub fn judge_step(step: &Step, number: usize, entries: &[Entry]) -> Vec<Finding>
     let (mut drift, mut differing) = (None, String::new());
     for entry in entries {
         match (&entry.event, &step.changes) {
-            (Event::Planned { arguments, .. }, _) if !arguments.is_empty() => {
+            (Event::Planned { addresses, arguments }, _) if !arguments.is_empty() => {
                 differing = format!("; what differs is {}", arguments.join(", "));
+                if let Some([one, other]) = rivals(whole, number, addresses) {
+                    differing += &format!("; {one} has the same id as {other}, so they may overwrite each other");
+                }
             }
             (Event::AttemptEnded { changes: Some(plan), .. }, Some(expected)) => {
                 compare(expected.create, plan.create, "to create".into());
