@@ -8,8 +8,9 @@ pub const OTHER_TYPES: &[&str] = &[
     "internet_gateway_attachment", "main_route_table_association", "network_acl_association", "network_acl_rule",
     "network_interface_attachment", "network_interface_sg_attachment", "route", "route_table_association",
     "security_group_rule", "volume_attachment", "vpc_block_public_access_options", "vpc_dhcp_options_association",
-    "vpc_endpoint_policy", "vpc_endpoint_route_table_association", "vpc_endpoint_subnet_association",
-    "vpc_ipam_pool_cidr", "vpc_ipv4_cidr_block_association", "vpc_peering_connection_accepter",
+    "vpc_endpoint_policy", "vpc_endpoint_route_table_association", "vpc_endpoint_security_group_association",
+    "vpc_endpoint_subnet_association", "vpc_ipam_pool_cidr", "vpc_ipv4_cidr_block_association",
+    "vpc_ipv6_cidr_block_association", "vpc_peering_connection_accepter",
     "vpc_peering_connection_options", "vpc_security_group_egress_rule", "vpc_security_group_ingress_rule",
     "vpn_gateway_attachment", "vpn_gateway_route_propagation",
 ];
