@@ -210,6 +210,91 @@ fn drift_names_the_argument_that_never_settles() {
 }
 
 #[test]
+fn drift_names_two_resources_that_are_one_in_the_cloud() {
+    if has(&["terraform"]) {
+        let sandbox = Sandbox::new();
+        let alarm = |name: &str, more: &str| {
+            format!(
+                r#"resource "aws_cloudwatch_metric_alarm" "{name}" {{
+                  alarm_name          = "busy"
+                  comparison_operator = "GreaterThanThreshold"
+                  evaluation_periods  = 1
+                  metric_name         = "{name}"
+                  namespace           = "app"
+                  period              = 60
+                  statistic           = "Sum"
+                  {more}
+                }}
+                "#
+            )
+        };
+        let second = alarm("second", "depends_on = [aws_cloudwatch_metric_alarm.first]");
+        sandbox.write("app/main.tf", alarm("first", "") + &second);
+        let said = "aws_cloudwatch_metric_alarm.first has the same id as aws_cloudwatch_metric_alarm.second";
+        sandbox.chaos("run app").is(1, said);
+    }
+}
+
+#[test]
+fn a_null_default_that_cannot_serve_is_guessed_and_another_companys_service_is_left_out() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/main.tf",
+        r#"variable "enabled" {
+          type    = bool
+          default = null
+        }
+        resource "aws_vpc" "a" {
+          count      = var.enabled ? 1 : 0
+          cidr_block = "10.1.0.0/16"
+        }
+        resource "aws_vpc_endpoint" "vendor" {
+          vpc_id            = aws_vpc.a[0].id
+          vpc_endpoint_type = "Interface"
+          service_name      = "com.amazonaws.vpce.us-east-1.vpce-svc-0123456789abcdef0"
+        }"#,
+    );
+    let ended = sandbox.chaos("run app");
+    ended.is(0, "var.enabled (main.tf:1): it is taken to be true");
+    ended.is(0, "aws_vpc_endpoint.vendor (main.tf:9): it cannot be fitted");
+}
+
+#[test]
+fn a_vpcs_ipv6_range_and_an_endpoints_group_are_judged() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "app/main.tf",
+        r#"resource "aws_vpc" "a" {
+          cidr_block = "10.1.0.0/16"
+          lifecycle { ignore_changes = [assign_generated_ipv6_cidr_block] }
+        }
+        resource "aws_vpc_ipv6_cidr_block_association" "a" {
+          vpc_id                           = aws_vpc.a.id
+          assign_generated_ipv6_cidr_block = true
+        }
+        resource "aws_security_group" "a" { vpc_id = aws_vpc.a.id }
+        resource "aws_vpc_endpoint" "a" {
+          vpc_id            = aws_vpc.a.id
+          vpc_endpoint_type = "Interface"
+          service_name      = "com.amazonaws.us-east-1.sqs"
+        }
+        resource "aws_vpc_endpoint_security_group_association" "a" {
+          vpc_endpoint_id             = aws_vpc_endpoint.a.id
+          security_group_id           = aws_security_group.a.id
+          replace_default_association = true
+        }"#,
+    );
+    let made = sandbox.results("run app", 0)[0]["steps"][0]["resources"].as_array().unwrap().len();
+    assert_eq!(made, 5);
+}
+
+#[test]
 fn an_older_providers_try_at_a_deleted_balancers_interfaces_is_no_finding() {
     if has(&["terraform"]) {
         let sandbox = Sandbox::new();
@@ -288,7 +373,8 @@ fn what_could_not_be_made_anew_is_assumed_only_of_a_folder_that_has_been_applied
     let sandbox = Sandbox::new();
     sandbox.write(
         "app/main.tf",
-        r#"resource "aws_s3_bucket" "old" { bucket = "old" }
+        r#"variable "suffix" {}
+        resource "aws_s3_bucket" "old" { bucket = "old-${var.suffix}" }
         resource "aws_s3_bucket_acl" "old" {
           bucket = aws_s3_bucket.old.id
           acl    = "private"
@@ -307,7 +393,7 @@ fn what_could_not_be_made_anew_is_assumed_only_of_a_folder_that_has_been_applied
 
     sandbox.write("app/backend.tf", "terraform {\nbackend \"s3\" {}\n}\n");
     let ended = sandbox.chaos("run app");
-    ended.is(0, "aws_s3_bucket_acl.old (main.tf:2)").is(0, "before April 2023").is(0, "it overwrites");
+    ended.is(0, "aws_s3_bucket_acl.old (main.tf:3)").is(0, "before April 2023").is(0, "it overwrites");
     ended.is(0, "sim.quotas.eip");
 
     // Here the bucket is opened, only too late.
@@ -323,6 +409,33 @@ fn what_could_not_be_made_anew_is_assumed_only_of_a_folder_that_has_been_applied
         }"#,
     );
     sandbox.chaos("run app").is(1, "AccessControlListNotSupported");
+}
+
+#[test]
+fn an_applied_folder_gets_past_a_retired_runtime_and_instances_that_one_apply_cannot_count() {
+    if !has(&["terraform"]) {
+        return;
+    }
+    let function = r#"resource "aws_lambda_function" "old" {
+          function_name = "old"
+          role          = "arn:aws:iam::123456789012:role/shared"
+          filename      = "old.zip"
+          handler       = "main.handle"
+          runtime       = "python3.6"
+        }"#;
+    let queues = r#"resource "aws_sqs_queue" "first" {}
+        resource "aws_sqs_queue" "counted" { count = length(aws_sqs_queue.first.arn) > 0 ? 1 : 0 }
+        resource "aws_sqs_queue" "keyed" { for_each = toset([aws_sqs_queue.first.arn]) }"#;
+    for (main, exit_code, error, assumption) in [
+        (function, 1, "no longer supported", "Lambda has retired its own"),
+        (queues, 3, "Invalid count argument", "known only after an earlier apply"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("app/main.tf", main);
+        sandbox.chaos("run app").is(exit_code, error);
+        sandbox.write("app/backend.tf", "terraform {\nbackend \"s3\" {}\n}\n");
+        sandbox.chaos("run app").is(0, assumption);
+    }
 }
 
 #[test]

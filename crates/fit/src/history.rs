@@ -28,6 +28,16 @@ pub(crate) fn raise_for(error: &str) -> Option<Change> {
     RAISED.iter().find(|(word, ..)| has(word)).map(|(_, name, value)| Change::RaisedQuota(name, *value))
 }
 
+fn has_retired_runtime(failure: &Failure) -> bool {
+    failure.text.contains("runtime parameter of") && failure.text.contains("no longer supported")
+}
+
+/// Whether it would fail like this on any new account, whatever else in the call is a guess.
+pub(crate) fn is_outdated(failure: &Failure) -> bool {
+    let is_own_bucket = !failure.text.contains(crate::stand_ins::NAME);
+    has_retired_runtime(failure) || bucket_opener(&failure.text).is_some() && is_own_bucket
+}
+
 /// For a folder that has been applied: the way past an error that comes only when all of it is made anew, and why.
 pub(crate) fn way_past(failure: &Failure, resource_type: &str) -> Option<(Change, &'static str)> {
     let says = |words: &str| failure.text.contains(words);
@@ -38,7 +48,7 @@ pub(crate) fn way_past(failure: &Failure, resource_type: &str) -> Option<(Change
             (Change::Omit(if says("PutBucketPolicy") { "policy" } else { "acl" }.into()), old_bucket)
         }
         _ if failure.bucket_is_never_opened => (Change::Replace, old_bucket),
-        "aws_lambda_function" if says("runtime parameter of") && says("no longer supported") => {
+        "aws_lambda_function" if has_retired_runtime(failure) => {
             (Change::Guess("runtime".into()), "Lambda has retired its own, so it could not be made anew")
         }
         "aws_route53_record" if says("type='SOA'] but it already") || says("type='NS'] but it already") => {

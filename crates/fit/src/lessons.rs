@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use chaos_hcl::{Block, Module};
+use chaos_hcl::{Block, Index, Module};
 use hcl_edit::Span;
 use regex::Regex;
 
@@ -50,6 +50,8 @@ pub struct Failure {
     pub summary: String,
     /// All that the tool said.
     pub text: String,
+    /// A variable that is null in the expression that failed.
+    pub null_variable: Option<String>,
     /// The parameters of the call that the cloud refused, if it came to that.
     pub refused: Option<String>,
     /// Whether that call named something that is not there, and that no call of the program made either.
@@ -66,6 +68,8 @@ pub enum Change {
     Guess(String),
     /// This attribute goes.
     Omit(String),
+    /// The root's variable gets a guess, since the program cannot do with its default of null.
+    Require,
     /// Validations and conditions go, everywhere.
     NoChecks,
     /// No provider's settings depend on a value that may hold a stand-in, which is looked up through a provider.
@@ -104,6 +108,10 @@ impl Lesson {
     /// With an end to its instances too, since their number could not be worked out.
     fn leaves_out(&self) -> bool {
         self.leaves_out_a_resource() || self.block[0] == "resource" && self.ends_instances()
+    }
+
+    pub(crate) fn requires(&self, variable: &str) -> bool {
+        self.change == Change::Require && self.block[1] == variable
     }
 
     pub(crate) fn ends_instances(&self) -> bool {
@@ -176,6 +184,14 @@ impl Evidence<'_> {
             .filter(|raise| self.may_raise_quotas && self.earlier.iter().all(|own| own.change != *raise))
     }
 
+    fn required_variable(&self, Failure { file, text, null_variable, .. }: &Failure) -> Option<Lesson> {
+        let name = null_variable.as_ref().filter(|_| file.parent() == Some(Path::new("")))?;
+        let block = vec!["variable".into(), name.clone()];
+        let lesson = Lesson { folder: PathBuf::new(), block, change: Change::Require, error: text.clone() };
+        let default = Index::read(self.dir).root().named("variable", name)?.constant("default")?;
+        default.is_null().then_some(lesson)
+    }
+
     /// `None` if the failure is the program's own, or nothing can be done about it.
     pub fn lesson(&self, failure: &Failure) -> Option<Lesson> {
         let Failure { file, byte, summary, text, refused, misses_a_stranger, .. } = failure;
@@ -183,6 +199,9 @@ impl Evidence<'_> {
         if let Some(change) = self.change_to_the_whole(failure) {
             let (folder, block, error) = (PathBuf::new(), vec!["provider".into()], text.clone());
             return Some(Lesson { folder, block, change, error }).filter(is_new);
+        }
+        if let Some(lesson) = self.required_variable(failure).filter(is_new) {
+            return Some(lesson);
         }
         let body = chaos_hcl::read_body(&self.dir.join(file)).ok().filter(|_| !file.ends_with(crate::rewrite::FILE))?;
         let holds = |span: Option<std::ops::Range<usize>>| span.is_some_and(|span| span.contains(byte));
@@ -209,7 +228,7 @@ impl Evidence<'_> {
         let follows_a_gap = self.earlier.iter().any(Lesson::leaves_out);
         let is_the_fittings = match refused {
             _ if text.contains(chaos_core::cloud::NOT_MODELLED) || lacks_a_file || *misses_a_stranger => true,
-            _ if is_said(&WRONG_CODE) => false,
+            _ if is_said(&WRONG_CODE) || history::is_outdated(failure) => false,
             _ if is_said(WRONG_VALUES) || is_said(&FAILED_CHECKS) => self.has_guesses,
             _ if block.has_ident("data") => true,
             _ if summary == MISSING_ARGUMENT => self.has_guesses,

@@ -120,14 +120,8 @@ pub fn fit(request: &Request) -> Result<Fitted> {
     let guesser = Guesser { region: &region, domain: &domain, account, real_ids, keys: &keys };
     let mut notes = Notes { root: &dir, all: Vec::new(), values: Values::new() };
     let mut written = serde_json::to_string(&request.inputs)?;
-    let supplied = variables::supply(
-        (index.root(), &uses[&*dir]),
-        &from_files,
-        &request.assumed,
-        &guesser,
-        &mut inputs,
-        &mut notes,
-    );
+    let supplied =
+        variables::supply((index.root(), &uses[&*dir]), &from_files, request, &guesser, &mut inputs, &mut notes);
     std::fs::write(dir.join("zzzz_chaos.auto.tfvars.json"), serde_json::to_vec(&supplied.plain)?)?;
     let workspace = workspace::choose(&index, &inputs, &mut notes);
     versions::note_and_unlock(&index, request, &mut notes);

@@ -156,6 +156,23 @@ fn deletion_protection_is_left_off() {
 }
 
 #[test]
+fn a_delete_that_needs_a_device_is_left_off() {
+    let main =
+        "resource \"aws_s3_bucket_versioning\" \"a\" {\nversioning_configuration {\nmfa_delete = \"Enabled\"\n}\n}\n";
+    let (fitted, code) = fitted(&[("main.tf", main)]);
+    assert_eq!((assumed(&fitted), code.contains("mfa")), (vec![(LeftOut, "aws_s3_bucket_versioning.a")], false));
+}
+
+#[test]
+fn the_stand_in_bucket_keeps_versions_only_for_a_program_that_replicates() {
+    let is_versioned = |kind: &str| {
+        let main = format!("variable \"bucket\" {{}}\nresource \"{kind}\" \"a\" {{ bucket = var.bucket }}");
+        fitted(&[("main.tf", &main)]).0.stand_ins.iter().any(|own| own.action == "s3:PutBucketVersioning")
+    };
+    assert_eq!(["aws_s3_bucket_replication_configuration", "aws_s3_bucket_policy"].map(is_versioned), [true, false]);
+}
+
+#[test]
 fn a_stand_in_has_the_attributes_that_loops_over_it_use() {
     let main = "resource \"aws_braket_job\" \"a\" { for_each = toset([\"x\"]) }
                 output \"a\" { value = { for key, job in aws_braket_job.a : key => job.queue_position } }

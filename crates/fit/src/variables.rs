@@ -10,11 +10,11 @@ use hcl_edit::visit::{self, Visit};
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::Notes;
 use crate::guess::Guesser;
 use crate::references::key_name;
 use crate::shape::{Shape, Step, way_to};
 use crate::uses::is_optional;
+use crate::{Notes, Request};
 
 /// A file for one of these is likelier to be small and harmless than production's.
 pub const PREFERRED: [&str; 7] = ["example", "sample", "test", "dev", "sandbox", "integration", "staging"];
@@ -104,7 +104,8 @@ fn of_type(guesser: &Guesser, name: &str, declared: &Expression, shape: &Shape, 
             None => guesser.text_for(name, shape, number),
         },
         ("number", _) => guesser.number(name, shape).unwrap_or(1).into(),
-        ("bool", _) => false.into(),
+        // A switch for the whole program must be on, or there is nothing to test.
+        ("bool", _) => ["create", "enable", "enabled"].contains(&name).into(),
         (_, Some(("list" | "set", item))) => {
             guesser.list(name, shape, |number| of_type(guesser, name, item, &shape.at(&[Step::Item]), number))
         }
@@ -153,7 +154,7 @@ pub fn without_ids(guesser: &Guesser, value: &Value, number: usize) -> Value {
 pub fn supply(
     (root, uses): (&Module, &Shape),
     from_files: &BTreeMap<String, (Value, String)>,
-    assumed: &Values,
+    Request { assumed, lessons, .. }: &Request,
     guesser: &Guesser,
     inputs: &mut Values,
     notes: &mut Notes,
@@ -174,7 +175,9 @@ pub fn supply(
             note(format!("its value is from {file}"));
             supplied.plain.insert(name.into(), value.clone());
         }
-        let is_required = !variable.attributes.contains_key("default") || lacks_a_name && name == "name";
+        let is_required = !variable.attributes.contains_key("default")
+            || lacks_a_name && name == "name"
+            || lessons.iter().any(|own| own.requires(name));
         let address = format!("var.{name}");
         let earlier = assumed.get(crate::EARLIER_OUTPUTS).and_then(|outputs| outputs.get(name)).filter(|_| is_required);
         let written = assumed.get(&address).or(earlier);

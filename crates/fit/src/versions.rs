@@ -75,8 +75,7 @@ pub fn utilities_named_in(error: &str) -> impl Iterator<Item = String> {
 }
 
 pub(crate) fn lowest_major(index: &Index) -> u32 {
-    let required = index.modules.iter().flat_map(|module| module.settings("required_providers"));
-    let entries = required.filter_map(|own| own.attributes.get("aws"));
+    let entries = index.requirements("aws");
     let all = entries.filter_map(|entry| chaos_hcl::field(entry, "version").unwrap_or(entry).as_str()).join(",");
     let floors = all.split(',').filter(|bound| !bound.trim_start().starts_with(['<', '!']));
     floors.filter_map(|bound| major_in(bound)?.parse().ok()).max().unwrap_or_default()

@@ -51,10 +51,9 @@ impl<'a> Memory<'a> {
             .blocks("resource")
             .find(|block| block.label().split('_').next() == Some(provider))
             .filter(|_| index.is_complete())?;
-        let required = index.modules.iter().flat_map(|module| module.settings("required_providers"));
-        let required = required.filter_map(|block| block.attributes.get(provider));
         let configured = index.providers(provider).filter_map(|block| block.attributes.get("version"));
-        let wanted = required
+        let wanted = index
+            .requirements(provider)
             .chain(configured)
             .map(|own| own.to_string().split_whitespace().join(""))
             .sorted()

@@ -58,6 +58,7 @@ impl Events {
                         byte,
                         summary,
                         text: text.clone(),
+                        null_variable: null_variable(diagnostic),
                         ..Failure::default()
                     });
                 }
@@ -105,6 +106,11 @@ pub fn differing_arguments(plan: &Value) -> Vec<String> {
         forcing.chain(changed.map(|(name, _)| name.as_str()))
     });
     names.sorted().dedup().take(ARGUMENTS_SHOWN).map_into().collect()
+}
+
+fn null_variable(diagnostic: &Value) -> Option<String> {
+    let mut nulls = diagnostic["snippet"]["values"].as_array()?.iter().filter(|own| own["statement"] == "is null");
+    nulls.find_map(|own| Some(own["traversal"].as_str()?.strip_prefix("var.")?.into()))
 }
 
 fn describe(diagnostic: &Value) -> String {

@@ -16,7 +16,9 @@ fn calls_of<T>(project: &Project, read: impl Fn(Vec<&CallRecord>) -> T) -> T {
 /// Whether a call was refused for want of something that the program only names. What the program makes itself, and
 /// needs too early, is a finding.
 fn misses_a_stranger(refused: &CallRecord, calls: &[&CallRecord], own_names: &[(String, String)]) -> bool {
-    let is_absence = |error: &&ApiError| ["NotFound", "NoSuch"].iter().any(|word| error.code.contains(word));
+    // The last is for an endpoint to another company's service.
+    let absences = ["NotFound", "NoSuch", "InvalidServiceName"];
+    let is_absence = |error: &&ApiError| absences.iter().any(|word| error.code.contains(word));
     let Some(error) = refused.error.as_ref().filter(is_absence) else { return false };
     let words =
         error.message.split([' ', '\'', '"', '[', ']']).map(|word| word.trim_end_matches(['.', ','])).collect_vec();
