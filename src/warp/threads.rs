@@ -3,6 +3,8 @@
 //! Two files are read without `procfs`. Its `status` builds a map of some fifty strings, too slow for every thread
 //! before every jump, and its `syscall` refuses the short form of a thread that is stopped outside a call.
 
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
@@ -29,18 +31,18 @@ fn of(process: i32) -> Option<Vec<i32>> {
 }
 
 fn read(process: i32, thread: i32, file: &str) -> Option<String> {
-    std::fs::read_to_string(format!("/proc/{process}/task/{thread}/{file}")).ok()
+    // These files have no size, so `fs::read_to_string` would take them in many small reads.
+    let mut text = String::with_capacity(4096);
+    File::open(format!("/proc/{process}/task/{thread}/{file}")).ok()?.take(u64::MAX).read_to_string(&mut text).ok()?;
+    Some(text)
 }
 
 /// How often a process's threads have run so far, if all of them are in the given state now.
 fn switches(process: i32, state: &str) -> Option<u64> {
     let of_thread = |thread| {
         let status = read(process, thread, "status").filter(|status| status.contains(state))?;
-        status
-            .lines()
-            .filter_map(|line| line.split_once("ctxt_switches:"))
-            .map(|(_, count)| count.trim().parse::<u64>().ok())
-            .sum::<Option<u64>>()
+        let counts = status.split("ctxt_switches:").skip(1);
+        counts.map(|rest| rest.split_whitespace().next()?.parse::<u64>().ok()).sum::<Option<u64>>()
     };
     of(process)?.into_iter().map(of_thread).sum()
 }

@@ -1,7 +1,7 @@
 //! HTTP as the harness moves it, and the one way out to the network.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -140,7 +140,9 @@ impl Transport for Network {
 
 /// The system's authorities (or `SSL_CERT_FILE`'s), and those in `AWS_CA_BUNDLE` or `REQUESTS_CA_BUNDLE`.
 pub fn trusted_roots() -> Result<Vec<CertificateDer<'static>>> {
-    let mut roots = rustls_native_certs::load_native_certs().certs;
+    // Every scenario asks, and these lie in hundreds of files.
+    static SYSTEM: LazyLock<Vec<CertificateDer>> = LazyLock::new(|| rustls_native_certs::load_native_certs().certs);
+    let mut roots = SYSTEM.clone();
     for variable in ["AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE"] {
         let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from) else {
             continue;

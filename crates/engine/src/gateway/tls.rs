@@ -9,8 +9,9 @@ use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
     KeyUsagePurpose,
 };
-use rustls::ServerConfig;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::{NamedGroup, ServerConfig};
 use tokio_rustls::TlsAcceptor;
 
 pub struct Authority {
@@ -21,6 +22,13 @@ pub struct Authority {
 /// A tool shakes hands for nearly every call, and this is the curve that Go has assembly code for.
 fn new_key() -> Result<KeyPair> {
     Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
+}
+
+/// Without P-384, which recent providers ask for first and which takes both ends milliseconds for each handshake.
+fn quick_cryptography() -> Arc<CryptoProvider> {
+    let mut provider = Arc::unwrap_or_clone(chaos_core::transport::cryptography());
+    provider.kx_groups.retain(|group| group.name() != NamedGroup::secp384r1);
+    provider.into()
 }
 
 impl Authority {
@@ -47,7 +55,7 @@ impl Authority {
         params.use_authority_key_identifier_extension = true;
         let key = new_key()?;
         let certificate = params.signed_by(&key, &self.issuer)?;
-        let config = ServerConfig::builder_with_provider(chaos_core::transport::cryptography())
+        let config = ServerConfig::builder_with_provider(quick_cryptography())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![certificate.der().clone()], PrivatePkcs8KeyDer::from(key.serialize_der()).into())?;
