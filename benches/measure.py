@@ -308,8 +308,20 @@ def explored(what: str, program: Path) -> float:
     return took
 
 
+def causes(folder: str) -> set[str]:
+    """A stop loses whatever is being made, so the calls that time it are no part of its cause."""
+    found = json.loads(Path(folder, "result.json").read_text())["causes"]
+    return {re.sub(r" while it waits for .*?(?=, [a-z])", "", cause["explanation"]) for cause in found}
+
+
 def network() -> None:
-    explored("the network", NETWORK)
+    took, started = explored("the network", NETWORK), time.perf_counter()
+    released = [os.environ["CHAOS_RELEASED"], "explore", str(NETWORK), "-q", "--out", "released"]
+    assert subprocess.run(released, stdout=subprocess.DEVNULL, check=False).returncode in (0, 1)
+    baseline, now, then = time.perf_counter() - started, causes("out"), causes("released")
+    print(f"  the first release takes {baseline:.0f} s ({took / baseline:.2f}x); {len(now & then)} causes are the same")
+    for cause in sorted(now ^ then):
+        print(f"  only {'now' if cause in now else 'then'}: {cause}")
 
 
 def service() -> None:
