@@ -260,6 +260,10 @@ fn a_null_default_that_cannot_serve_is_guessed_and_another_companys_service_is_l
     let ended = sandbox.chaos("run app");
     ended.is(0, "var.enabled (main.tf:1): it is taken to be true");
     ended.is(0, "aws_vpc_endpoint.vendor (main.tf:9): it cannot be fitted");
+
+    let elsewhere = sandbox.read("app/main.tf").replace("vpce.us-east-1.vpce-svc-0123456789abcdef0", "us-west-2.sqs");
+    sandbox.write("app/main.tf", elsewhere);
+    sandbox.chaos("run app").is(1, "InvalidServiceName");
 }
 
 #[test]

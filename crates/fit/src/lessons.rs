@@ -185,7 +185,8 @@ impl Evidence<'_> {
     }
 
     fn required_variable(&self, Failure { file, text, null_variable, .. }: &Failure) -> Option<Lesson> {
-        let name = null_variable.as_ref().filter(|_| file.parent() == Some(Path::new("")))?;
+        let is_about_null = text.to_lowercase().contains("null");
+        let name = null_variable.as_ref().filter(|_| file.parent() == Some(Path::new("")) && is_about_null)?;
         let block = vec!["variable".into(), name.clone()];
         let lesson = Lesson { folder: PathBuf::new(), block, change: Change::Require, error: text.clone() };
         let default = Index::read(self.dir).root().named("variable", name)?.constant("default")?;

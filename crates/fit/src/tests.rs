@@ -165,11 +165,12 @@ fn a_delete_that_needs_a_device_is_left_off() {
 
 #[test]
 fn the_stand_in_bucket_keeps_versions_only_for_a_program_that_replicates() {
-    let is_versioned = |kind: &str| {
-        let main = format!("variable \"bucket\" {{}}\nresource \"{kind}\" \"a\" {{ bucket = var.bucket }}");
-        fitted(&[("main.tf", &main)]).0.stand_ins.iter().any(|own| own.action == "s3:PutBucketVersioning")
+    let calls = |kind: &str| {
+        let main = format!("variable \"bucket_arn\" {{}}\nresource \"{kind}\" \"a\" {{ target = var.bucket_arn }}");
+        fitted(&[("main.tf", &main)]).0.stand_ins.iter().map(|own| own.action).collect_vec()
     };
-    assert_eq!(["aws_s3_bucket_replication_configuration", "aws_s3_bucket_policy"].map(is_versioned), [true, false]);
+    assert_eq!(calls("aws_s3_bucket_replication_configuration"), ["s3:CreateBucket", "s3:PutBucketVersioning"]);
+    assert_eq!(calls("aws_s3_bucket_policy"), ["s3:CreateBucket"]);
 }
 
 #[test]

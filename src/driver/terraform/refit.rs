@@ -16,9 +16,11 @@ fn calls_of<T>(project: &Project, read: impl Fn(Vec<&CallRecord>) -> T) -> T {
 /// Whether a call was refused for want of something that the program only names. What the program makes itself, and
 /// needs too early, is a finding.
 fn misses_a_stranger(refused: &CallRecord, calls: &[&CallRecord], own_names: &[(String, String)]) -> bool {
-    // The last is for an endpoint to another company's service.
-    let absences = ["NotFound", "NoSuch", "InvalidServiceName"];
-    let is_absence = |error: &&ApiError| absences.iter().any(|word| error.code.contains(word));
+    // An endpoint's service may be another company's. A wrong name for one of AWS's own is the program's fault.
+    let is_absence = |error: &&ApiError| {
+        ["NotFound", "NoSuch"].iter().any(|word| error.code.contains(word))
+            || error.code == "InvalidServiceName" && error.message.contains(".vpce-svc-")
+    };
     let Some(error) = refused.error.as_ref().filter(is_absence) else { return false };
     let words =
         error.message.split([' ', '\'', '"', '[', ']']).map(|word| word.trim_end_matches(['.', ','])).collect_vec();
