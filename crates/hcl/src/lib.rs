@@ -157,13 +157,13 @@ impl Index {
         self.modules.iter().flat_map(move |module| module.providers(provider))
     }
 
-    /// Every block of every module, at any depth.
     /// A provider's entries in the `required_providers` of all modules.
     pub fn requirements<'a>(&'a self, provider: &'a str) -> impl Iterator<Item = &'a hcl_edit::expr::Expression> {
         let required = self.modules.iter().flat_map(|module| module.settings("required_providers"));
         required.filter_map(move |block| block.attributes.get(provider))
     }
 
+    /// Every block of every module, at any depth.
     pub fn all_blocks(&self) -> impl Iterator<Item = &Block> {
         self.modules
             .iter()

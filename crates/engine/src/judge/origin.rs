@@ -18,6 +18,11 @@ pub fn without_keys(address: &str) -> String {
     KEY.replace_all(address, "").into()
 }
 
+/// `aws_vpc` for `module.a["x"].aws_vpc.b[0]`. `None` for a bare name.
+pub(super) fn type_in(address: &str) -> Option<String> {
+    without_keys(address).rsplit('.').nth(1).map(Into::into)
+}
+
 /// The addresses under which the tool's state has ever held what a call made.
 fn holders<'a>(entries: &'a [Entry], call: &CallRecord) -> Vec<&'a str> {
     holders_of(entries, |id| call.created.iter().any(|made| made.key().eq_ignore_ascii_case(id)))
@@ -33,9 +38,7 @@ fn holders_of(entries: &[Entry], is_it: impl Fn(&str) -> bool) -> Vec<&str> {
 /// The addresses that can have made the call.
 fn senders<'a>(entries: &'a [Entry], call: &CallRecord, kind: &str) -> Vec<&'a str> {
     let is_of_kind = |address: &&str| {
-        without_keys(address)
-            .rsplit('.')
-            .nth(1)
+        type_in(address)
             .is_none_or(|own| own.replacen("aws_alb", "aws_lb", 1).split_once('_').is_some_and(|own| own.1 == kind))
     };
     // A twin was made for whoever got what another attempt at the same request made.

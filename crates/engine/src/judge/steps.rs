@@ -1,6 +1,6 @@
 //! What each step did, and whether that was as written.
 
-use super::origin::without_keys;
+use super::origin::type_in;
 use super::verdict::{Finding, ResourceTime, StepResult};
 use crate::journal::{self, Cause, Changes, Entry, Event, Tracked};
 use chaos_core::cloud::{Life, Resource};
@@ -61,10 +61,9 @@ fn rivals<'a>(whole: &'a [Entry], number: usize, changing: &[String]) -> Option<
         Event::ToolState { step, resources, .. } if *step <= number => Some(resources),
         _ => None,
     })?;
-    let type_of = |own: &Tracked| without_keys(&own.address).rsplit('.').nth(1).map(String::from);
     state.iter().filter(|own| !own.id.is_empty() && changing.contains(&own.address)).find_map(|own| {
         let is_rival = |other: &&Tracked| other.id == own.id && other.address != own.address;
-        let rival = state.iter().filter(is_rival).find(|other| type_of(other) == type_of(own))?;
+        let rival = state.iter().filter(is_rival).find(|other| type_in(&other.address) == type_in(&own.address))?;
         Some([&*own.address, &*rival.address])
     })
 }
